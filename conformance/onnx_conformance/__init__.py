@@ -1,0 +1,1 @@
+"""ONNX 1 Part 3, the conformance test package."""

@@ -1,0 +1,37 @@
+"""Vector files: one for each triple, at `<root>/<domain>/<operator>/<version>.json`."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from onnx_conformance.corpus.vector import Vector, load_vector, store_vector
+from onnx_conformance.resources import VECTORS
+
+FORMAT = "onnx-conformance-vectors"
+FORMAT_VERSION = 1
+
+
+def vector_files(root: Path = VECTORS, operators: Collection[str] = ()) -> list[Path]:
+    """The files of a corpus, or of some of its operators, in the order of their triples."""
+    folders = (folder for folder in root.glob("*/*") if not operators or folder.name in operators)
+    paths = [path for folder in folders for path in folder.glob("*.json")]
+    return sorted(paths, key=lambda path: (path.parent.parts, path.stem.zfill(8)))
+
+
+def read_vector_file(path: Path) -> list[Vector]:
+    """Read a file that is known to be sound. The shipped corpus is checked by the build, not on each run."""
+    return [load_vector(record) for record in json.loads(path.read_bytes())["vectors"]]
+
+
+def iter_vectors(root: Path = VECTORS, operators: Collection[str] = ()) -> Iterator[Vector]:
+    """The vectors of a sound corpus, one file in memory at a time."""
+    for path in vector_files(root, operators):
+        yield from read_vector_file(path)
+
+
+def render_vector_file(triple: str, vectors: Iterable[Vector]) -> bytes:
+    """The bytes of a vector file: vectors sorted by id, one to a line, so that a diff names what changed."""
+    records = [store_vector(vector) for vector in sorted(vectors, key=lambda vector: vector.id)]
+    head = {"format": FORMAT, "format_version": FORMAT_VERSION, "triple": triple, "count": len(records)}
+    lines = ",\n".join(json.dumps(record, separators=(",", ":"), ensure_ascii=False) for record in records)
+    return f'{json.dumps(head)[:-1]}, "vectors": [\n{lines}\n]}}\n'.encode()

@@ -1,0 +1,1 @@
+"""Clause 6: tolerances, and the comparison of an output with its expected value."""

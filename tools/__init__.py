@@ -1,0 +1,1 @@
+"""Tools for editors of the standard. They use the package; the package never uses them."""
