@@ -1,0 +1,1 @@
+"""Our validating consumer. `codes` and `findings` import nothing heavy; `check` does the work."""
