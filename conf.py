@@ -1,0 +1,31 @@
+"""Sphinx configuration of the standard. `make html` runs `sphinx-build -c . spec _build/html`."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent))
+
+from onnx_conformance._version import __version__
+
+project = "ONNX 1 Part 3: Conformance test package"
+author = "The onnx-conformance contributors"
+copyright = f"{author}. Prose under CC BY 4.0; code, schemas and vectors under Apache-2.0"
+release = __version__
+language = "en"
+
+extensions = ["myst_parser", "tools.sphinxext"]
+nitpicky = True
+smartquotes = False
+highlight_language = "text"
+myst_enable_extensions = ["colon_fence", "deflist", "dollarmath"]
+
+html_theme = "furo"
+html_title = "ONNX 1 Part 3"
+html_copy_source = False
+html_use_index = False
+html_secnumber_suffix = "\N{EN SPACE}"
+html_theme_options = {
+    "top_of_page_buttons": [],
+    "light_css_variables": {"color-brand-visited": "var(--color-brand-content)"},
+    "dark_css_variables": {"color-brand-visited": "var(--color-brand-content)"},
+}

@@ -1,0 +1,119 @@
+"""The `requirement` directive, and the `req` role that cites one."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from docutils import nodes
+from docutils.parsers.rst import directives
+from sphinx.addnodes import pending_xref
+from sphinx.application import Sphinx
+from sphinx.builders import Builder
+from sphinx.domains import Domain
+from sphinx.environment import BuildEnvironment
+from sphinx.roles import XRefRole
+from sphinx.util.docutils import SphinxDirective
+from sphinx.util.nodes import make_refnode
+from sphinx.writers.html5 import HTML5Translator
+
+from tools.sphinxext.problems import fail
+
+_ID = re.compile(r"[a-z][a-z0-9_-]*(\.[A-Za-z0-9_-]+)+")
+
+
+@dataclass(frozen=True)
+class Requirement:
+    id: str
+    title: str
+    text: str
+    docname: str
+    path: str
+    line: int
+
+    @property
+    def anchor(self) -> str:
+        return f"req-{self.id}"
+
+
+class requirement(nodes.General, nodes.Element):
+    """A requirement: a heading paragraph, the rule, and later the evidence for it."""
+
+
+class RequirementDirective(SphinxDirective):
+    required_arguments = 1
+    final_argument_whitespace = True
+    has_content = True
+    option_spec: ClassVar = {"id": directives.unchanged_required}
+
+    def run(self) -> list[nodes.Node]:
+        id_ = self.options.get("id", "")
+        node = requirement("", *self.parse_content_to_nodes(), requirement=id_)
+        self.set_source_info(node)
+        if not _ID.fullmatch(id_):
+            message = f"the requirement {self.arguments[0]!r} has no id of dotted words"
+            fail(self, message, "Add a line such as `:id: compare.infinity`", "bad-id")
+            return [node]
+        title = nodes.strong("", "", *self.parse_inline(self.arguments[0])[0])
+        text = " ".join(node.astext().split())
+        record = Requirement(id_, title.astext(), text, self.env.docname, str(node.source), node.line or 1)
+        self.env.get_domain("requirement").data.setdefault("all", []).append(record)
+        link = nodes.reference("", "", nodes.literal(id_, id_), refid=record.anchor, internal=True)
+        node.insert(0, nodes.paragraph("", "", title, nodes.Text(" "), link, classes=["requirement-head"]))
+        node["ids"].append(record.anchor)
+        return [node]
+
+
+class _Citation(XRefRole):
+    def create_xref_node(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        self.refdomain = "requirement"
+        return super().create_xref_node()
+
+
+class RequirementDomain(Domain):
+    name = "requirement"
+    label = "Requirements"
+
+    def clear_doc(self, docname: str) -> None:
+        self.data["all"] = [record for record in self.data.get("all", []) if record.docname != docname]
+
+    def resolve_xref(
+        self,
+        env: BuildEnvironment,
+        fromdocname: str,
+        builder: Builder,
+        typ: str,
+        target: str,
+        node: pending_xref,
+        contnode: nodes.Element,
+    ) -> nodes.reference | None:
+        for record in self.data.get("all", []):
+            if record.id == target:
+                return make_refnode(
+                    builder, fromdocname, record.docname, record.anchor, contnode, record.title
+                )
+        return None
+
+    def resolve_any_xref(self, *arguments: Any, **options: Any) -> list[tuple[str, nodes.reference]]:
+        return []
+
+
+def stated_requirements(env: BuildEnvironment) -> list[Requirement]:
+    """The requirements of the text in reading order, duplicates included."""
+    order = {docname: place for place, docname in enumerate(env.collect_relations())}
+    records = env.get_domain("requirement").data.get("all", [])
+    return sorted(records, key=lambda record: order.get(record.docname, len(order)))
+
+
+def _visit(writer: HTML5Translator, node: requirement) -> None:
+    writer.body.append(writer.starttag(node, "div", CLASS="requirement"))
+
+
+def _depart(writer: HTML5Translator, node: requirement) -> None:
+    writer.body.append("</div>\n")
+
+
+def setup(app: Sphinx) -> None:
+    app.add_domain(RequirementDomain)
+    app.add_node(requirement, html=(_visit, _depart))
+    app.add_directive("requirement", RequirementDirective)
+    app.add_role("req", _Citation(warn_dangling=True))
