@@ -1,4 +1,4 @@
-"""Finds obligations that stand outside a requirement. The `bcp14` role mentions a keyword without using it."""
+"""Finds obligations outside a requirement. The `bcp14` role mentions a keyword without using it."""
 
 import re
 from collections.abc import Iterator
