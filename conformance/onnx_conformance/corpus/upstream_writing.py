@@ -1,0 +1,79 @@
+"""Writes cases in the directory layout of ONNX's backend tests, which existing runners read."""
+
+import json
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, OptionalProto, SequenceProto, TensorProto, TypeProto, ValueInfoProto
+
+from onnx_conformance.corpus.graph_io import fed_inputs, message_kind_of
+from onnx_conformance.corpus.upstream import MODEL_FILE, TOLERANCE_FILE
+from onnx_conformance.judge.tolerances import Allclose
+from onnx_conformance.values import Value
+from onnx_conformance.values.proto import from_proto, to_proto
+
+_ELEMENT_CODES = {"tensor_type": 1, "sequence_type": 3, "map_type": 4, "optional_type": 5}
+
+
+def write_case(
+    folder: Path,
+    model: ModelProto,
+    data_sets: Iterable[tuple[Sequence[Value], Sequence[Value]]],
+    tolerance: Allclose | None = None,
+) -> None:
+    """Write a model with the inputs and the outputs of each data set. `tolerance` is left out if usual."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MODEL_FILE).write_bytes(model.SerializeToString())
+    if tolerance and tolerance != Allclose():
+        (folder / TOLERANCE_FILE).write_text(
+            json.dumps({"atol": tolerance.atol, "rtol": tolerance.rtol}) + "\n"
+        )
+    for position, (inputs, outputs) in enumerate(data_sets):
+        data = folder / f"test_data_set_{position}"
+        data.mkdir(exist_ok=True)
+        write_values(data, "input", inputs, fed_inputs(model))
+        write_values(data, "output", outputs, model.graph.output)
+
+
+def write_values(
+    folder: Path, stem: str, values: Sequence[Value], declared: Sequence[ValueInfoProto]
+) -> None:
+    for position, (value, value_info) in enumerate(zip(values, declared, strict=True)):
+        (folder / f"{stem}_{position}.pb").write_bytes(_message(value, value_info).SerializeToString())
+
+
+def write_installed_cases(root: Path) -> None:
+    """Write the node cases of the installed `onnx`, which computes them at import. It takes a while."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        from onnx.backend.test.case.node import collect_testcases
+
+        cases = collect_testcases()
+    for case in cases:
+        assert case.model and case.data_sets
+        data_sets = [(list(map(_value, ins)), list(map(_value, outs))) for ins, outs in case.data_sets]
+        write_case(root / case.name, case.model, data_sets, Allclose(case.rtol, case.atol))
+
+
+def _message(value: Value, declared: ValueInfoProto) -> Any:
+    """Runners match a file to an input by its name, and read even an empty container's element type."""
+    message = to_proto(value, "optional" if message_kind_of(declared) == "optional" else None)
+    message.name = declared.name
+    type_: TypeProto = declared.type
+    if isinstance(message, SequenceProto | OptionalProto) and (value is None or not len(value)):
+        container = type_.optional_type if isinstance(message, OptionalProto) else type_.sequence_type
+        message.elem_type = _ELEMENT_CODES.get(container.elem_type.WhichOneof("value") or "", 0)
+    return message
+
+
+def _value(item: Any) -> Value:
+    if isinstance(item, TensorProto | SequenceProto | OptionalProto):
+        return from_proto(item)
+    if isinstance(item, dict):
+        return {key: _value(member) for key, member in item.items()}
+    if isinstance(item, list):
+        return [_value(member) for member in item]
+    return None if item is None else np.asarray(item)

@@ -1,0 +1,1 @@
+"""How vectors reach an implementation: the protocol, the worker processes and the run itself."""

@@ -1,0 +1,117 @@
+"""Messages as bytes: one line of JSON, then the blobs that it announces, each after its length."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+PROTOCOL_VERSION = 1
+MAX_HEADER = 2**24  # bytes, with the line feed
+MAX_BLOB = 2**40
+LENGTH_BYTES = 8
+
+
+class Garbled(ValueError):
+    """The bytes break the protocol. The message says how."""
+
+
+@dataclass(frozen=True)
+class Message:
+    """A header without its `blobs` count, and the blobs to which it refers by position."""
+
+    header: dict[str, Any]
+    blobs: Sequence[bytes] = ()
+
+
+def encode_message(message: Message) -> bytes:
+    header = {**message.header, "blobs": len(message.blobs)} if message.blobs else message.header
+    parts = [_ENCODER.encode(header).encode(), b"\n"]
+    for blob in message.blobs:
+        parts += (len(blob).to_bytes(LENGTH_BYTES, "little"), blob)
+    return b"".join(parts)
+
+
+class MessageReader:
+    """Cuts a stream into messages, however its bytes arrive."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+        self._header: dict[str, Any] | None = None
+        self._count = 0
+        self._blobs: list[bytes] = []
+
+    @property
+    def inside_message(self) -> bool:
+        return bool(self._buffer) or self._header is not None
+
+    def feed(self, data: bytes) -> None:
+        self._buffer += data
+
+    def next_message(self) -> Message | None:
+        """The next message, or None until all of it has been fed. Raises Garbled."""
+        if self._header is None:
+            self._header = self._take_header()
+            if self._header is None:
+                return None
+            self._count = self._header.pop("blobs", 0)
+            if type(self._count) is not int or self._count < 0:
+                raise Garbled("`blobs` is not a count")
+        while len(self._blobs) < self._count:
+            blob = self._take_blob()
+            if blob is None:
+                return None
+            self._blobs.append(blob)
+        message = Message(self._header, self._blobs)
+        self._header, self._blobs = None, []
+        return message
+
+    def _take_header(self) -> dict[str, Any] | None:
+        buffer = self._buffer
+        if buffer and not buffer.startswith(b"{"):
+            raise Garbled(f"a header begins with '{{', but this output is {_excerpt(buffer)}")
+        end = buffer.find(b"\n", 0, MAX_HEADER)
+        if end < 0:
+            if len(buffer) >= MAX_HEADER:
+                raise Garbled(f"the header is longer than {MAX_HEADER} bytes")
+            return None
+        line = buffer[:end]
+        del buffer[: end + 1]
+        try:
+            header: dict[str, Any] = _DECODER.decode(line.decode())
+        except (ValueError, RecursionError) as error:
+            raise Garbled(f"the header is not JSON ({error}): {_excerpt(line)}") from None
+        return header
+
+    def _take_blob(self) -> bytes | None:
+        buffer = self._buffer
+        if len(buffer) < LENGTH_BYTES:
+            return None
+        length = int.from_bytes(buffer[:LENGTH_BYTES], "little")
+        if length > MAX_BLOB:
+            raise Garbled(f"a blob claims {length} bytes; its length is 8 bytes, least significant first")
+        end = LENGTH_BYTES + length
+        if len(buffer) < end:
+            return None
+        with memoryview(buffer) as view:
+            blob = bytes(view[LENGTH_BYTES:end])
+        del buffer[:end]
+        return blob
+
+
+def _excerpt(data: bytearray) -> str:
+    return ascii(data[:80].decode("utf-8", "replace")) + ("..." if len(data) > 80 else "")
+
+
+def _unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError("an object has two members of one name")
+    return members
+
+
+def _no_constant(literal: str) -> None:
+    raise ValueError(f"{literal} is not a JSON number")
+
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique_members, parse_constant=_no_constant)

@@ -1,0 +1,60 @@
+"""From an implementation's replies to the result of a vector. Pure, like the interpretation before it."""
+
+from collections.abc import Sequence
+
+from onnx_conformance.corpus.validation import ValidationCase
+from onnx_conformance.corpus.vector import DataSet
+from onnx_conformance.judge import validation
+from onnx_conformance.judge.accuracy import largest_errors
+from onnx_conformance.judge.compare import compare_outputs
+from onnx_conformance.reports.results import Outcome, Result
+from onnx_conformance.runner.replies import Failed, Outputs, Refused, Reply, Verdict
+
+
+def evaluation_result(vector_id: str, data_sets: Sequence[DataSet], reply: Reply) -> Result:
+    if not isinstance(reply, Outputs):
+        return unanswered(vector_id, reply)
+    accuracy: dict[str, float] = {}
+    for position, (actual, data_set) in enumerate(zip(reply.sets, data_sets, strict=True)):
+        if deviation := compare_outputs(actual, data_set.outputs, position):
+            return Result(vector_id, Outcome.FAIL, deviation)
+        for type_name, error in largest_errors(actual, data_set.outputs).items():
+            accuracy[type_name] = max(error, accuracy.get(type_name, 0.0))
+    return Result(vector_id, Outcome.PASS, accuracy=accuracy)
+
+
+def validation_result(
+    vector_id: str, case: ValidationCase, replies: Sequence[Reply], rejection_only: bool | None = None
+) -> Result:
+    """`replies` are those on the model and its twin.
+
+    With `rejection_only` diagnostics are ignored. Without it they are owed, so none given counts as an empty
+    list. With None, a reply is judged on them if it has them.
+    """
+    verdicts = [reply for reply in replies if isinstance(reply, Verdict)]
+    if len(verdicts) < len(replies):
+        return unanswered(
+            vector_id, min(replies, key=lambda r: (isinstance(r, Verdict), isinstance(r, Refused)))
+        )
+    owed = None if rejection_only is None else ()
+    judged = [
+        validation.Reply(
+            v.valid, None if rejection_only else owed if v.diagnostics is None else v.diagnostics
+        )
+        for v in verdicts
+    ]
+    deviation = validation.judge_validation(case.conforms, case.diagnostics, judged)
+    if deviation is None:
+        return Result(vector_id, Outcome.PASS)
+    said = verdicts[-1 if "twin" in deviation.rule else 0].message
+    return Result(vector_id, Outcome.FAIL, deviation, said)
+
+
+def unanswered(vector_id: str, reply: Reply) -> Result:
+    """An `error`. Only a claim can turn a refusal into `unsupported`."""
+    assert isinstance(reply, Refused | Failed)
+    if isinstance(reply, Refused):
+        return Result(
+            vector_id, Outcome.ERROR, message=reply.message or "refused, with no reason", refused=True
+        )
+    return Result(vector_id, Outcome.ERROR, message=reply.message)

@@ -1,0 +1,100 @@
+"""Child processes as the operating system sees them: their memory, their end, and a guard over both."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+# Remembers the last list of process groups that it was told. Its input ends when the harness does, even by
+# SIGKILL, which no handler inside the harness could see.
+_GUARD_SCRIPT = """
+while read -r line; do groups=$line; done
+for group in $groups; do kill -s KILL -- "-$group"; done
+rm -rf -- "$1"
+"""
+
+
+class Guard:
+    """Ends the workers' process groups and removes their scratch folder, however the harness ends."""
+
+    def __init__(self) -> None:
+        self.scratch = tempfile.mkdtemp(prefix="onnx-conformance-")
+        self._groups: set[int] = set()
+        self._shell = subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD_SCRIPT, "onnx-conformance-guard", self.scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def watch(self, group: int) -> None:
+        self._groups.add(group)
+        self._tell()
+
+    def kill(self, group: int) -> None:
+        """End a worker, its process group, and those of its descendants that have left the group."""
+        family = descendants(group)
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
+        for pid in family:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
+        self._groups.discard(group)
+        self._tell()
+
+    def close(self) -> None:
+        assert self._shell.stdin
+        self._shell.kill()
+        self._shell.wait()
+        self._shell.stdin.close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _tell(self) -> None:
+        assert self._shell.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._shell.stdin.write(" ".join(map(str, self._groups)).encode() + b"\n")
+
+
+def descendants(pid: int) -> list[int]:
+    """The living descendants of a process; none where the system has no /proc."""
+    children: list[int] = []
+    with contextlib.suppress(OSError):
+        for task in os.listdir(f"/proc/{pid}/task"):
+            children += map(int, _read(f"/proc/{pid}/task/{task}/children").split())
+    return [*children, *(later for child in children for later in descendants(child))]
+
+
+def resident_bytes(pid: int) -> int:
+    """The memory that a process and its descendants occupy; 0 where the system has no /proc."""
+    fields = (_read(f"/proc/{member}/statm").split() for member in (pid, *descendants(pid)))
+    return sum(int(pages[1]) for pages in fields if pages) * os.sysconf("SC_PAGE_SIZE")
+
+
+def machine_bytes() -> int:
+    """The memory of this machine, or of the container if that is less."""
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limit = _read("/sys/fs/cgroup/memory.max").strip()
+    return min(physical, int(limit)) if limit.isdigit() else physical
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def describe_exit(status: int) -> str:
+    if status >= 0:
+        return f"it exited with status {status}"
+    names = {number.value: number.name for number in signal.Signals}
+    return f"it was killed by {names.get(-status, f'signal {-status}')}"
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_text()
+    except OSError:
+        return ""
