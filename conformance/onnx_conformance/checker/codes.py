@@ -53,7 +53,8 @@ _GROUPS: dict[str, tuple[tuple[str, ...], ...]] = {
          "5.3.2", "onnx.proto, OperatorSetIdProto"),
         ("opset-duplicate", "warning", "A model or function lists each domain once among its imports.",
          "", "onnx.proto, ModelProto", "operator-set-imports"),
-        ("metadata-duplicate-key", "error", "No key occurs twice in the metadata of the model.",
+        ("metadata-duplicate-key", "error",
+         "No key occurs twice in the metadata of the model. In any other metadata, a repeat is a warning.",
          "5.5", "checker.cc", "uniqueness"),
         ("extension-invalid", "error",
          "A training binding joins an initializer to an output that exists. A device configuration has a "

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from onnx_conformance.checker.codes import Severity
+from onnx_conformance.checker.codes import RULES, Severity
 from onnx_conformance.errors import InputError
 
 
@@ -30,3 +30,17 @@ class ModelCheck:
 
 class ModelRefused(InputError):
     """The checker gives no verdict: the model is newer than it knows, or exceeds one of its limits."""
+
+
+def finding(code: str, where: str, message: str) -> Diagnostic:
+    """A diagnostic with the severity that its code has."""
+    return Diagnostic(code, RULES[code].severity, where, message)
+
+
+def quoted(text: str | bytes, limit: int = 80) -> str:
+    """Text from a model as it may stand in a message: in quotes, short, and with no control character."""
+    return repr(text[:limit]) + ("..." if len(text) > limit else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

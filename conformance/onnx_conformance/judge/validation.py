@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
+
+from onnx_conformance.judge.deviation import Deviation
 
 
 @dataclass(frozen=True)
@@ -19,42 +20,27 @@ class Reply:
         return sorted({code for code, level in self.diagnostics or () if level == severity})
 
 
-@dataclass(frozen=True)
-class Misjudgement:
-    """Why a validation vector fails. `kind` is `verdict` for a wrong verdict, else `diagnostic`."""
-
-    kind: Literal["verdict", "diagnostic"]
-    subject: Literal["model", "twin"]
-    expected: str
-    actual: str
-
-    @property
-    def message(self) -> str:
-        subject = "the model" if self.subject == "model" else "the conforming twin"
-        return f"{subject}: expected {self.expected}, got {self.actual}"
-
-
 def judge_validation(
     conforms: bool, diagnostics: Collection[str], replies: Sequence[Reply]
-) -> Misjudgement | None:
+) -> Deviation | None:
     """None if the vector passes. `replies` are those on the model and, where there is one, on the twin."""
     if len(replies) != (2 if diagnostics else 1):
         raise ValueError("a vector with diagnostics takes two replies, and any other takes one")
     reply = replies[0]
     if not (_accepts(reply) if conforms else not reply.valid):
-        return Misjudgement("verdict", "model", "acceptance" if conforms else "rejection", _verdict(reply))
+        return Deviation("validate.verdict", "acceptance" if conforms else "rejection", _verdict(reply))
     if not diagnostics:
         return None
     twin = replies[1]
     if not _accepts(twin):
-        return Misjudgement("verdict", "twin", "acceptance", _verdict(twin))
+        return Deviation("validate.twin", "acceptance", _verdict(twin))
     severity = "warning" if conforms else "error"
     wanted = f"{severity} {' or '.join(diagnostics)}"
     if reply.diagnostics is not None and set(reply.codes(severity)).isdisjoint(diagnostics):
-        return Misjudgement("diagnostic", "model", wanted, _listed(reply, severity))
+        return Deviation("validate.diagnostic", wanted, _listed(reply, severity))
     if not set(twin.codes("warning")).isdisjoint(diagnostics):
         unwanted = f"no warning {' or '.join(diagnostics)}"
-        return Misjudgement("diagnostic", "twin", unwanted, _listed(twin, "warning"))
+        return Deviation("validate.twin-warning", unwanted, _listed(twin, "warning"))
     return None
 
 

@@ -1,0 +1,131 @@
+"""Rules on the model as a whole: versions, imports, metadata, training and devices."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from onnx import ModelProto
+
+from onnx_conformance.checker.findings import Diagnostic, finding, quoted
+from onnx_conformance.checker.operators import plain_domain
+from onnx_conformance.checker.survey import Survey, listed, repeats
+
+_HAVE_METADATA = ("FunctionProto", "GraphProto", "NodeProto", "TensorProto", "ValueInfoProto")
+
+# The IR version that brought each field. Sequences, maps and opaque types were in ONNX-ML from the start.
+_FIELD_SINCE = {
+    "AttributeProto.type": 2,
+    "ModelProto.opset_import": 3,
+    "NodeProto.domain": 3,
+    "GraphProto.quantization_annotation": 5,
+    "GraphProto.sparse_initializer": 6,
+    "AttributeProto.sparse_tensor": 6,
+    "AttributeProto.sparse_tensors": 6,
+    "ModelProto.training_info": 7,
+    "ModelProto.functions": 8,
+    "TypeProto.optional_type": 8,
+    "TypeProto.sparse_tensor_type": 8,
+    "FunctionProto.attribute_proto": 9,
+    "FunctionProto.overload": 10,
+    "FunctionProto.value_info": 10,
+    "NodeProto.overload": 10,
+    **{f"{message}.metadata_props": 10 for message in _HAVE_METADATA},
+    "ModelProto.configuration": 11,
+    "NodeProto.device_configurations": 11,
+}
+
+
+def check(survey: Survey) -> Iterator[Diagnostic]:
+    model = survey.model
+    if model.ir_version < 1:
+        problem = f"is {model.ir_version}" if model.HasField("ir_version") else "is missing"
+        yield finding("ir-version-invalid", "ir_version", f"the IR version {problem}")
+    if not model.HasField("graph"):
+        yield finding(
+            "graph-missing", "model", "there is no main graph; is the file an ONNX model, and whole?"
+        )
+    for name, where in survey.fields.items():
+        if _FIELD_SINCE.get(name, 0) > survey.ir_version:
+            since = f"came with IR version {_FIELD_SINCE[name]}, and the model declares {model.ir_version}"
+            yield finding("ir-feature-too-new", where, f"the field {name} {since}")
+    if not survey.opsets:
+        hint = (
+            "; a file that is truncated after its graph loses the imports" if model.HasField("graph") else ""
+        )
+        yield finding("opset-import-missing", "model", f"the model imports no operator set{hint}")
+    for where, owner in (("", model), *listed(model, "functions")):
+        yield from _imports(where, owner)
+    yield from _metadata(survey)
+    yield from _training(model)
+    yield from _devices(survey)
+
+
+def _imports(where: str, owner: Any) -> Iterator[Diagnostic]:
+    entries = list(listed(owner, "opset_import", where))
+    domains = [(place, plain_domain(entry.domain) or "ai.onnx") for place, entry in entries]
+    for (place, domain), (_, entry) in zip(domains, entries, strict=True):
+        if entry.version < 1:
+            version = f"version {entry.version}" if entry.HasField("version") else "no version"
+            yield finding("opset-version-invalid", place, f"{quoted(domain)} is imported with {version}")
+    for place, domain, first in repeats(domains):
+        message = f"{quoted(domain)} is also imported at {first}; the highest version counts"
+        yield finding("opset-duplicate", place, message)
+
+
+def _metadata(survey: Survey) -> Iterator[Diagnostic]:
+    yield from _repeated_keys("", survey.model)
+    others: list[tuple[str, Any]] = [
+        (site.where, site.node) for site in survey.sites if site.node.metadata_props
+    ]
+    others += survey.tensors
+    for body in survey.bodies:
+        others += [(body.where, body.proto), *body.declarations()]
+    for where, owner in others:
+        yield from (replace(found, severity="warning") for found in _repeated_keys(where, owner))
+
+
+def _repeated_keys(where: str, owner: Any) -> Iterator[Diagnostic]:
+    if len(owner.metadata_props) > 1:
+        keys = ((place, entry.key) for place, entry in listed(owner, "metadata_props", where))
+        for place, key, first in repeats(keys):
+            yield finding("metadata-duplicate-key", place, f"the key {quoted(key)} is also at {first}")
+
+
+def _training(model: ModelProto) -> Iterator[Diagnostic]:
+    if not model.training_info:
+        return
+    shared_state = {tensor.name for tensor in model.graph.initializer}
+    shared_outputs = {output.name for output in model.graph.output}
+    updates = []
+    for where, info in listed(model, "training_info"):
+        state = {tensor.name for tensor in info.algorithm.initializer}
+        for member, graph in (
+            ("initialization_binding", info.initialization),
+            ("update_binding", info.algorithm),
+        ):
+            outputs, updating = {output.name for output in graph.output}, member == "update_binding"
+            for place, binding in listed(info, member, where):
+                if binding.key not in state and binding.key not in shared_state:
+                    yield finding("extension-invalid", place, f"{quoted(binding.key)} is no initializer")
+                if binding.value not in outputs and not (updating and binding.value in shared_outputs):
+                    message = f"{quoted(binding.value)} is no output of the graph that the binding reads"
+                    yield finding("extension-invalid", place, message)
+                if updating:
+                    updates.append((place, binding.key))
+    for place, key, first in repeats(updates):
+        yield finding("extension-invalid", place, f"{quoted(key)} is also updated at {first}")
+
+
+def _devices(survey: Survey) -> Iterator[Diagnostic]:
+    for where, configuration in listed(survey.model, "configuration"):
+        count, named = configuration.num_devices, len(configuration.device)
+        if not configuration.name or count < 1:
+            yield finding("extension-invalid", where, "the configuration lacks a name or a number of devices")
+        elif named not in (0, count):
+            yield finding("extension-invalid", where, f"the configuration names {named} of {count} devices")
+    known = {configuration.name for configuration in survey.model.configuration}
+    for site in survey.sites:
+        for index, use in enumerate(site.node.device_configurations):
+            if use.configuration_id not in known:
+                message = f"the model has no device configuration {quoted(use.configuration_id)}"
+                yield finding("extension-invalid", f"{site.where}.device_configurations[{index}]", message)

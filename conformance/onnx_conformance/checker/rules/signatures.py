@@ -1,0 +1,139 @@
+"""Check the types at one node against its operator, and have `onnx` infer those of its outputs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from onnx import AttributeProto, NodeProto, TensorProto, TypeProto, helper, shape_inference
+from onnx.checker import ValidationError
+
+from onnx_conformance.checker.operators import Operator, Parameter, parameter_at
+from onnx_conformance.checker.value_types import (
+    describe,
+    known_extents,
+    notation,
+    tensor_part,
+    without_shapes,
+)
+
+Problem = tuple[str, str]  # a code, and the words that follow the name of the node
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """What is known of a value: its type, and its elements if it is a small constant."""
+
+    type: TypeProto | None = None
+    constant: TensorProto | None = None
+    absent: bool = False
+
+
+UNKNOWN, ABSENT = Known(), Known(absent=True)
+
+# Operator versions for which `onnx` infers shapes that their text does not give. Only types are used.
+_SHAPES_UNRELIABLE: dict[str, range] = {}
+
+# Operators for which `onnx` takes an unknown rank or extent of an input for 0, or for an error. The input
+# is given by its position, or None for any. Where it is not fully known, only types are used.
+_NEEDS_EXTENTS: dict[str, int | None] = {
+    "Attention": None,
+    "FlexAttention": None,
+    "Resize": 3,
+    "STFT": 2,
+    "StringNormalizer": None,
+}
+
+
+def constraint_problems(
+    side: str, parameters: tuple[Parameter, ...], values: Sequence[Known]
+) -> Iterator[Problem]:
+    bound: dict[str, str] = {}
+    for position, value in enumerate(values):
+        parameter = parameter_at(parameters, position)
+        if value.type is None or parameter is None:
+            continue
+        actual = notation(value.type)
+        if actual not in parameter.types:
+            allowed = sorted(parameter.types)
+            hint = f"; it may be {', '.join(allowed)}" if len(allowed) <= 6 else ""
+            yield "type-constraint", f"cannot have {actual} as its {side} {parameter.name}{hint}"
+        elif parameter.variable and bound.setdefault(parameter.variable, actual) != actual:
+            both = f"{bound[parameter.variable]} and {actual}"
+            yield (
+                "type-variable-mismatch",
+                f"has {side}s of {both}, which must be one type {parameter.variable}",
+            )
+
+
+def infer_outputs(
+    operator: Operator,
+    attributes: Mapping[str, AttributeProto],
+    inputs: Sequence[Known],
+    outputs: Sequence[str],
+    opsets: Mapping[str, int],
+) -> tuple[list[TypeProto | None], Problem | None]:
+    """The types of the outputs, given inputs that are all typed or absent, and why inference failed, if it did.
+
+    The cause of a failure is found by experiment, not from its text: if it goes away with the shapes and
+    constants of the inputs, they were the cause.
+    """
+    node = NodeProto(
+        op_type=operator.name,
+        domain=operator.schema.domain,
+        input=["" if value.absent else f"input_{index}" for index, value in enumerate(inputs)],
+        output=[name and f"output_{index}" for index, name in enumerate(outputs)],
+        attribute=attributes.values(),
+    )
+    types = {name: value.type for name, value in zip(node.input, inputs, strict=True) if value.type}
+    constants = {
+        name: value.constant for name, value in zip(node.input, inputs, strict=True) if value.constant
+    }
+    imports = [helper.make_opsetid(operator.schema.domain, opsets[operator.schema.domain])]
+
+    def attempt(
+        types: dict[str, TypeProto], data: dict[str, TensorProto]
+    ) -> list[TypeProto | None] | Exception:
+        try:
+            found = shape_inference.infer_node_outputs(operator.schema, node, types, data, None, imports)
+        except Exception as error:  # C++ errors of every kind arrive here, under several Python classes
+            return error
+        return [_usable(found.get(name)) for name in node.output]
+
+    first = attempt(types, constants) if _shapes_reliable(operator, inputs) else None
+    if isinstance(first, list):
+        return first, None
+    second = attempt({name: without_shapes(type_) for name, type_ in types.items()}, {})
+    inferred = (
+        [t and without_shapes(t) for t in second] if isinstance(second, list) else [None] * len(outputs)
+    )
+    if not isinstance(first, shape_inference.InferenceError | ValidationError):
+        return inferred, None  # `onnx` broke down, which says nothing about the model
+    reason = f"onnx says: {ascii(' '.join(str(first).split())[:300])[1:-1]}"
+    if isinstance(second, list) or operator.name in ("FlexAttention", "STFT"):  # these fail without shapes
+        shown = ", ".join(describe(type_) for type_ in list(types.values())[:8])
+        return inferred, ("shape-incompatible", f"cannot be applied to {shown}; {reason}")
+    if isinstance(second, ValidationError):
+        return inferred, ("type-constraint", f"would give a type that {operator} does not allow; {reason}")
+    if any(attribute.HasField("g") for attribute in attributes.values()):
+        return inferred, ("type-conflict", f"does not agree with its subgraphs; {reason}")
+    return inferred, ("attribute-value", f"has attributes that {operator} does not permit; {reason}")
+
+
+def _shapes_reliable(operator: Operator, inputs: Sequence[Known]) -> bool:
+    if operator.name in _NEEDS_EXTENTS:
+        position = _NEEDS_EXTENTS[operator.name]
+        needed = inputs if position is None else inputs[position : position + 1]
+        shapes = [known_extents(value.type) for value in needed if value.type]
+        if any(shape is None or None in shape for shape in shapes):
+            return False
+    return operator.version not in _SHAPES_UNRELIABLE.get(operator.name, ())
+
+
+def _usable(type_: TypeProto | None) -> TypeProto | None:
+    """The inferred type if it is complete, with any negative extent made unknown."""
+    if type_ is None or "?" in notation(type_):
+        return None
+    if (tensor := tensor_part(type_)) is not None:
+        for dim in tensor.shape.dim:
+            if dim.dim_value < 0:
+                dim.Clear()
+    return type_
