@@ -1,0 +1,1 @@
+"""The definitions of the operators, one module for each family."""

@@ -1,0 +1,104 @@
+"""What editors write down by hand under spec/records: open questions, statuses and known divergences."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from onnx_conformance.errors import InputError
+
+RECORDS = Path(__file__).resolve().parents[1] / "spec" / "records"
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that Part 1 or Part 2 leaves open. Informative vectors name it; `vectors` lists others."""
+
+    id: str
+    source: Path
+    title: str
+    text: str
+    part: int = 2
+    vectors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Status:
+    """Why operator versions are `self-checked`, `underspecified` or `deprecated` rather than `witnessed`.
+
+    With `question`, every vector of these versions is informative.
+    """
+
+    id: str
+    source: Path
+    status: str
+    triples: tuple[str, ...]
+    reason: str
+    question: str | None = None
+
+
+@dataclass(frozen=True)
+class Unexercised:
+    """Cells that no model can exercise, each written as `ai.onnx/Op/1 T=tensor(float)`."""
+
+    id: str
+    source: Path
+    cells: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Divergence:
+    """One cause for which a witness answers wrongly, crashes or hangs. `reason` cites the operator's text."""
+
+    id: str
+    source: Path
+    reason: str
+    vectors: tuple[str, ...] = ()
+
+
+def questions(root: Path = RECORDS) -> dict[str, Question]:
+    return {q.id: q for q in _load(Question, root / "questions")}
+
+
+def statuses(root: Path = RECORDS) -> dict[str, Status]:
+    """By triple."""
+    return {triple: status for status in _load(Status, root / "status") for triple in status.triples}
+
+
+def unexercised(root: Path = RECORDS) -> dict[str, Unexercised]:
+    """By cell, in the form of `str(Cell)`."""
+    return {cell: entry for entry in _load(Unexercised, root / "cells") for cell in entry.cells}
+
+
+def divergences(witness: str, root: Path = RECORDS) -> list[Divergence]:
+    return list(_load(Divergence, root / "divergences" / witness))
+
+
+def _load(record: type[T], folder: Path) -> Iterator[T]:
+    seen: dict[str, Path] = {}
+    for path in sorted(folder.glob("*.toml")):
+        try:
+            tables: dict[str, Any] = tomllib.loads(path.read_text(encoding="utf-8"))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{path}: {error}") from None
+        for name, table in tables.items():
+            if seen.setdefault(name, path) != path:
+                raise InputError(f"{path}: [{name}] is in {seen[name]} too")
+            fields = {"id": name, "source": path} | {k: _frozen(v) for k, v in table.items()}
+            try:
+                yield record(**fields)
+            except TypeError as error:
+                raise InputError(f"{path}: [{name}]: {error}") from None
+
+
+def _frozen(value: Any) -> Any:
+    return (
+        tuple(value)
+        if isinstance(value, list)
+        else " ".join(value.split())
+        if isinstance(value, str)
+        else value
+    )
