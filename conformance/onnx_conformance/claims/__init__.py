@@ -1,0 +1,1 @@
+"""Clause 5: claims, profiles, and the vectors that they select."""

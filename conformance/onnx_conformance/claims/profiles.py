@@ -1,0 +1,68 @@
+"""The profiles of each conformance class, as conditions on a vector's features."""
+
+from dataclasses import dataclass
+
+from onnx_conformance.claims.claim import EVALUATING, PRODUCER, VALIDATING
+from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features
+
+ML_DOMAIN = "ai.onnx.ml"
+
+
+def is_standard(domain: str) -> bool:
+    """Other domains belong to a model's own functions, or are custom, and no claim names them."""
+    return domain == DEFAULT_DOMAIN or domain.startswith(f"{DEFAULT_DOMAIN}.")
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`domain` is the one that a claim of this profile must name.
+
+    With `only_domain`, a vector imports no other standard domain; with `uses_domain`, it uses an operator of
+    this one. `levels` are the values of a vector's `profile` feature that the profile owes.
+    """
+
+    description: str
+    domain: str = DEFAULT_DOMAIN
+    only_domain: bool = False
+    uses_domain: bool = False
+    barred_traits: frozenset[str] = frozenset()
+    levels: tuple[str, ...] = ()
+
+    def admits(self, features: Features) -> bool:
+        return (
+            self.barred_traits.isdisjoint(features.traits)
+            and (not self.levels or features.profile in self.levels)
+            and (not self.only_domain or all(d == self.domain for d in features.opsets if is_standard(d)))
+            and (not self.uses_domain or any(use.domain == self.domain for use in features.operators))
+        )
+
+
+_BEYOND_CORE = frozenset({"control-flow", "map", "optional", "sequence", "training"})
+_BEYOND_STATIC = _BEYOND_CORE | {"data-dependent", "dynamic", "symbolic"}
+_RULE_PROFILES = {
+    "base": Profile("The rules of Part 1, Clause 10.", levels=("base",)),
+    "strict": Profile("Every rule that has a diagnostic.", levels=("base", "strict")),
+}
+
+# The first profile of a class is the one that probing assumes.
+PROFILES: dict[str, dict[str, Profile]] = {
+    EVALUATING: {
+        "full": Profile("Everything in the claimed operator sets."),
+        "core": Profile(
+            "Inference on tensors in ai.onnx: no training, control flow, sequences, maps or optionals.",
+            only_domain=True,
+            barred_traits=_BEYOND_CORE,
+        ),
+        "static": Profile(
+            "The core profile with every shape fixed when the model is loaded.",
+            only_domain=True,
+            barred_traits=_BEYOND_STATIC,
+        ),
+        "ml": Profile("The operators of ai.onnx.ml.", domain=ML_DOMAIN, uses_domain=True),
+    },
+    VALIDATING: _RULE_PROFILES,
+    PRODUCER: _RULE_PROFILES,
+}
+
+# A producer is judged on the models that it emits, so no kind of vector is its own.
+KIND_OF_CLASS = {EVALUATING: "evaluation", VALIDATING: "validation"}

@@ -1,0 +1,31 @@
+"""Record the failures of reports as known, for `run --baseline`.
+
+A vector that fails in one of the reports and passes in another is marked flaky. An existing baseline is updated:
+it keeps its reasons, its flaky entries, and the entries of vectors that the reports did not run.
+"""
+
+import argparse
+from pathlib import Path
+
+from onnx_conformance.formats.escaping import one_line, plural
+from onnx_conformance.formats.writing import check_destination
+from onnx_conformance.reports.baseline import Baseline, read_baseline, update_baseline, write_baseline
+from onnx_conformance.reports.files import read_report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("reports", nargs="+", type=Path, metavar="REPORT")
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE", help="the baseline")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    path = arguments.output
+    check_destination(path)
+    old = read_baseline(path) if path.is_file() and path.stat().st_size else Baseline({})
+    new = update_baseline(old, [read_report(report) for report in arguments.reports])
+    write_baseline(path, new)
+    flaky = sum(known.flaky for known in new.failures.values())
+    added, removed = new.failures.keys() - old.failures.keys(), old.failures.keys() - new.failures.keys()
+    changes = f"{flaky:,} flaky; {len(added):,} added, {len(removed):,} removed"
+    print(one_line(f"{path}: {plural(len(new.failures), 'known failure')}, {changes}"))
+    return 0

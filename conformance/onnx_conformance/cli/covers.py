@@ -1,0 +1,60 @@
+"""Tell which nodes of a model a report shows as passed, failed, excluded or untested.
+
+A node is judged by the vectors of its operator's version with the same types and modes. Nothing is run, and
+external data is not read. The exit status is 0 only if every node is passed.
+"""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from google.protobuf.message import DecodeError
+from onnx import ModelProto
+
+from onnx_conformance.claims.claim import EVALUATING
+from onnx_conformance.cli.options import add_json_option, print_json
+from onnx_conformance.errors import InputError
+from onnx_conformance.formats.escaping import one_line, plural
+from onnx_conformance.reports.coverage import STATUSES, model_coverage
+from onnx_conformance.reports.files import read_conformance_report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("report", type=Path, metavar="REPORT")
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    add_json_option(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    report, claim, manifest = read_conformance_report(arguments.report)
+    if claim.conformance_class != EVALUATING:
+        raise InputError(
+            f"{arguments.report} is on a {claim.conformance_class}; it says nothing of evaluation"
+        )
+    nodes = model_coverage(_read_model(arguments.model), report, claim, manifest)
+    counts = Counter(node.status for node in nodes)
+    covered = counts["passed"] == len(nodes)
+    if arguments.json:
+        totals = {status: counts[status] for status in STATUSES}
+        print_json({"covered": covered, "totals": totals, "nodes": [vars(node) for node in nodes]})
+        return int(not covered)
+    groups: dict[tuple[str, str, str], list[str]] = {}
+    for node in sorted(nodes, key=lambda node: (STATUSES.index(node.status), node.use)):
+        groups.setdefault((node.status, node.use, node.reason), []).append(node.node)
+    for (status, use, reason), names in groups.items():
+        print(f"{status:9}{one_line(f'{use}: {reason}')}")
+        print(f"{'':9}{plural(len(names), 'node')}: {one_line(', '.join(names), 90)}")
+    print(f"{plural(len(nodes), 'node')}: {', '.join(f'{counts[status]:,} {status}' for status in STATUSES)}")
+    return int(not covered)
+
+
+def _read_model(path: Path) -> ModelProto:
+    try:
+        model = ModelProto.FromString(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except DecodeError:
+        raise InputError(f"cannot read {path}: it is not an ONNX model, or it is truncated") from None
+    if not model.graph.node:
+        raise InputError(f"{path} holds no graph with nodes")
+    return model

@@ -1,0 +1,96 @@
+"""Options that several commands share, and the reading of their values."""
+
+import argparse
+import json
+import math
+import re
+
+from onnx_conformance.claims.filters import Filter, Shard
+
+
+def add_all_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--all", action="store_true", help="cut no list short")
+
+
+def add_json_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--json", action="store_true", help="write JSON, and nothing else, to stdout")
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def add_filter_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("filters")
+    group.add_argument("--op", action="append", default=[], help="only this operator; repeat for several")
+    group.add_argument("--tag", action="append", default=[], help="only this tag, such as smoke; repeatable")
+    group.add_argument(
+        "-k", type=pattern, default="", metavar="REGEX", help="only ids in which this is found"
+    )
+
+
+def filter_of(arguments: argparse.Namespace) -> Filter:
+    return Filter(tuple(sorted(set(arguments.op))), tuple(sorted(set(arguments.tag))), arguments.k)
+
+
+def add_implementation_options(parser: argparse.ArgumentParser) -> None:
+    """`--impl`, `--option` (a list of pairs) and `--timeout` (None unless given)."""
+    group = parser.add_argument_group("implementation")
+    group.add_argument(
+        "--impl",
+        required=True,
+        metavar="NAME",
+        help="onnxruntime, reference, onnx.reference, onnx.checker, openvino, tract, torch, backend:MODULE, "
+        "exec:COMMAND or outputs:DIR",
+    )
+    group.add_argument(
+        "--option",
+        action="append",
+        type=key_value,
+        default=[],
+        metavar="KEY=VALUE",
+        help="an option for the implementation, such as providers=CPUExecutionProvider; repeatable",
+    )
+    group.add_argument("--timeout", type=seconds, metavar="S", help="seconds to wait for each reply")
+
+
+def add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=positive, metavar="N", help="worker processes (default: one a core)")
+
+
+def pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, OverflowError) as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a regular expression: {error}") from None
+    return text
+
+
+def shard(text: str) -> Shard:
+    match = re.fullmatch(r"([0-9]+)/([0-9]+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"expected I/N with I from 1 to N, such as 1/4, not {text!r}")
+    return Shard(int(match[1]), int(match[2]))
+
+
+def key_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not key or not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
+    return key, value
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {text!r}")
+    return number

@@ -1,0 +1,95 @@
+"""Check a report, claim, baseline or vector file: its schema, then its meaning.
+
+A truthful report of failures is a valid report. Nothing is run: `verify` does that.
+"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from onnx_conformance.claims.claim import load_claim
+from onnx_conformance.claims.files import claim_problems, unknown_names
+from onnx_conformance.cli.options import add_all_option, add_json_option, print_json
+from onnx_conformance.corpus.edition import find_manifest, read_entries
+from onnx_conformance.formats.escaping import one_line, plural
+from onnx_conformance.formats.problems import Problem, describe_problems
+from onnx_conformance.formats.schemas import format_of
+from onnx_conformance.formats.strict_json import read_json
+from onnx_conformance.reports.baseline import baseline_problems, load_baseline
+from onnx_conformance.reports.facts import describe_claim, describe_totals
+from onnx_conformance.reports.report import NOT_CONFORMANCE, load_report
+from onnx_conformance.reports.validation import report_problems
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    add_all_option(parser)
+    add_json_option(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    path = arguments.file
+    document = read_json(path)
+    name = format_of(document, list(_FORMATS), str(path))
+    noun, find_problems, describe = _FORMATS[name]
+    problems = find_problems(document)
+    notes = [] if problems else describe(document)
+    if arguments.json:
+        found = [vars(problem) for problem in problems]
+        print_json(
+            {"path": str(path), "format": name, "valid": not problems, "problems": found, "notes": notes}
+        )
+    elif problems:
+        print(one_line(f"{path} is not a valid {noun}: {plural(len(problems), 'problem')}"))
+        print("\n".join(describe_problems(problems, len(problems) if arguments.all else 3)))
+    else:
+        print("\n".join(map(one_line, [f"{path} is a valid {noun}.", *notes])))
+    return int(bool(problems))
+
+
+def _describe_report(document: Any) -> list[str]:
+    report = load_report(document)
+    edition = report.package.edition
+    return [
+        f"{report.implementation}: {describe_totals(report.totals)}",
+        f"Verdict: {report.verdict_in_words}",
+        f"It is consistent with itself and with edition {edition}." if edition else NOT_CONFORMANCE,
+        "Its results have not been reproduced: `onnx-conformance verify` reruns them.",
+    ]
+
+
+def _describe_claim(document: Any) -> list[str]:
+    claim = load_claim(document)
+    warnings = unknown_names(claim, read_entries()) if claim.exclusions else []
+    summary = f"{describe_claim(claim)}; {plural(len(claim.exclusions), 'exclusion')}"
+    return [summary, *(f"warning: {warning}" for warning in warnings)]
+
+
+def _describe_baseline(document: Any) -> list[str]:
+    failures = load_baseline(document).failures
+    flaky = sum(known.flaky for known in failures.values())
+    unknown = sorted(failures.keys() - {entry.id for entry in read_entries()}) if failures else []
+    warnings = [
+        f"warning: {plural(len(unknown), 'id')} of no installed vector, such as {first}"
+        for first in unknown[:1]
+    ]
+    return [f"{plural(len(failures), 'known failure')}, {flaky:,} flaky", *warnings]
+
+
+def _vector_file_problems(document: Any) -> list[Problem]:
+    from onnx_conformance.corpus.soundness import vector_file_problems  # imports onnx
+
+    return vector_file_problems(document)
+
+
+_FORMATS: dict[str, tuple[str, Callable[[Any], list[Problem]], Callable[[Any], list[str]]]] = {
+    "report": ("report", lambda document: report_problems(document, find_manifest), _describe_report),
+    "claim": ("claim", claim_problems, _describe_claim),
+    "baseline": ("baseline", baseline_problems, _describe_baseline),
+    "vectors": (
+        "vector file",
+        _vector_file_problems,
+        lambda document: [f"{plural(document['count'], 'vector')} of {document['triple']}"],
+    ),
+}

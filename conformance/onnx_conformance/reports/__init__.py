@@ -1,0 +1,1 @@
+"""Clause 7: recording, checking and rendering the results of a run."""

@@ -1,0 +1,111 @@
+"""Known failures. A baseline decides whether a run is a regression, and never changes its report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from onnx_conformance.formats.problems import Problem, json_path
+from onnx_conformance.formats.schemas import format_of, header, refuse_problems, schema_problems
+from onnx_conformance.formats.strict_json import read_json
+from onnx_conformance.formats.writing import render_json, write_atomically
+from onnx_conformance.reports.report import Report
+from onnx_conformance.reports.results import Outcome, Result
+
+
+@dataclass(frozen=True)
+class Known:
+    outcome: Outcome
+    flaky: bool = False
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    failures: Mapping[str, Known]
+    implementation: str = ""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A report's results against a baseline. `known` did not pass, as expected; `fixed` now pass."""
+
+    regressions: tuple[Result, ...]
+    known: tuple[Result, ...]
+    fixed: tuple[Result, ...]
+
+
+def against_baseline(report: Report, baseline: Baseline) -> Standing:
+    regressions, known, fixed = [], [], []
+    for result in report.results:
+        entry = baseline.failures.get(result.id)
+        if _is_setback(result):
+            # To answer wrongly, or to crash, is worse than to refuse.
+            worse = entry and entry.outcome is Outcome.UNSUPPORTED and not (result.refused or entry.flaky)
+            (regressions if entry is None or worse else known).append(result)
+        elif entry and not entry.flaky and result.outcome is Outcome.PASS:
+            fixed.append(result)
+    return Standing(tuple(regressions), tuple(known), tuple(fixed))
+
+
+def update_baseline(old: Baseline, reports: Sequence[Report]) -> Baseline:
+    """Record the reports' failures; one that passes in another of the reports is flaky.
+
+    Reasons and flaky entries are kept, and so are the entries of vectors that no report ran.
+    """
+    runs: dict[str, list[Result]] = {}
+    for report in reports:
+        for result in report.results:
+            runs.setdefault(result.id, []).append(result)
+    failures = dict(old.failures)
+    for vector_id, results in runs.items():
+        setbacks = [result.outcome for result in results if _is_setback(result)]
+        entry = failures.get(vector_id)
+        if setbacks:
+            outcome = min(setbacks, key=lambda outcome: outcome is Outcome.UNSUPPORTED)
+            entry = entry or Known(outcome)
+            flaky = entry.flaky or any(result.outcome is Outcome.PASS for result in results)
+            failures[vector_id] = replace(entry, outcome=outcome, flaky=flaky)
+        elif entry and not entry.flaky:
+            del failures[vector_id]
+    return Baseline(failures, str(reports[-1].implementation))
+
+
+def _is_setback(result: Result) -> bool:
+    """Probing turns a new refusal into an exclusion, which must not hide that the vector used to pass."""
+    return result.failed or result.refused
+
+
+def baseline_problems(document: Any) -> list[Problem]:
+    problems = schema_problems(document, "baseline")
+    seen: set[str] = set()
+    for position, entry in enumerate(() if problems else document["failures"]):
+        if entry["id"] in seen:
+            path = json_path("failures", position)
+            problems.append(Problem(path, "baseline.schema", "repeats an earlier id", entry["id"]))
+        seen.add(entry["id"])
+    return problems
+
+
+def load_baseline(stored: Mapping[str, Any]) -> Baseline:
+    failures = {
+        entry["id"]: Known(Outcome(entry["outcome"]), entry.get("flaky", False), entry.get("reason", ""))
+        for entry in stored["failures"]
+    }
+    return Baseline(failures, stored.get("implementation", ""))
+
+
+def read_baseline(path: Path) -> Baseline:
+    document = read_json(path)
+    format_of(document, ["baseline"], str(path))
+    refuse_problems(baseline_problems(document), f"{path} is not a valid baseline")
+    return load_baseline(document)
+
+
+def write_baseline(path: Path, baseline: Baseline) -> None:
+    failures = [
+        {"id": vector_id} | {member: value for member, value in vars(known).items() if value}
+        for vector_id, known in sorted(baseline.failures.items())
+    ]
+    document = header("baseline") | {"implementation": baseline.implementation, "failures": failures}
+    write_atomically(path, render_json(document, by_line=["failures"]))

@@ -1,0 +1,150 @@
+"""What a report says about each node of a model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from onnx import ModelProto, NodeProto, TypeProto, checker, defs, inliner, shape_inference
+
+from onnx_conformance.claims.claim import Claim
+from onnx_conformance.claims.profiles import PROFILES
+from onnx_conformance.claims.selection import ExclusionIndex
+from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features, OperatorUse
+from onnx_conformance.corpus.manifest import Manifest
+from onnx_conformance.corpus.uses import notation, operator_use, typed_nodes
+from onnx_conformance.formats.escaping import plural
+from onnx_conformance.reports.report import Report
+from onnx_conformance.reports.results import Outcome, Result
+from onnx_conformance.values.types import BY_ONNX_NAME
+
+STATUSES = ("failed", "excluded", "untested", "passed")
+
+_Evidence = Sequence[tuple[OperatorUse, Result]]
+_CONTAINERS = {"seq": "sequence", "map": "map", "optional": "optional"}
+
+
+@dataclass(frozen=True)
+class NodeCoverage:
+    """`use` gives the operator's version and types in words; `failures` are ids of vectors."""
+
+    node: str
+    op_type: str
+    use: str
+    status: str
+    reason: str
+    failures: tuple[str, ...] = ()
+
+
+def model_coverage(model: ModelProto, report: Report, claim: Claim, manifest: Manifest) -> list[NodeCoverage]:
+    """One record for each node, in subgraphs and local functions too.
+
+    A node is judged by the vectors of its operator's version that bind the same types.
+    """
+    results = {result.id: result for result in report.results}
+    evidence: dict[str, list[tuple[OperatorUse, Result]]] = {}
+    for entry in manifest.entries:
+        for use in entry.features.operators:
+            if entry.id in results and entry.id.startswith(f"{use.triple}/"):
+                evidence.setdefault(use.triple, []).append((use, results[entry.id]))
+    opsets = {imported.domain or DEFAULT_DOMAIN: imported.version for imported in model.opset_import}
+    exclusions = ExclusionIndex(claim.exclusions)
+    covered = []
+    for position, (node, types) in enumerate(typed_nodes(_inferred(model).graph)):
+        domain = node.domain or DEFAULT_DOMAIN
+        record = NodeCoverage(
+            node.name or f"#{position}", node.op_type, f"{domain} {node.op_type}", "untested", ""
+        )
+        try:
+            schema = defs.get_schema(
+                node.op_type, opsets.get(domain, 0), "" if domain == DEFAULT_DOMAIN else domain
+            )
+        except (defs.SchemaError, TypeError):
+            covered.append(replace(record, reason="it is no standard operator of the imported operator sets"))
+            continue
+        use = operator_use(node, schema, types)
+        features = Features(model.ir_version, {domain: (opsets[domain],) * 2}, (use,), *_shown(node, types))
+        bindings = ", ".join(f"{variable} = {' and '.join(bound)}" for variable, bound in use.types.items())
+        record = replace(record, use=f"{use.operator}-{use.version}" + (f" ({bindings})" if bindings else ""))
+        if reason := _beyond(claim, domain, features):
+            covered.append(replace(record, reason=reason))
+        elif exclusion := exclusions.covering(features):
+            covered.append(replace(record, status="excluded", reason=f"the claim excludes {exclusion}"))
+        else:
+            covered.append(_judged(record, use, schema, evidence.get(use.triple, ())))
+    return covered
+
+
+def _inferred(model: ModelProto) -> ModelProto:
+    """Where inference fails, the nodes whose types are declared can still be judged."""
+    try:
+        model = inliner.inline_local_functions(model) if model.functions else model
+        return shape_inference.infer_shapes(model)
+    except (checker.ValidationError, shape_inference.InferenceError, RuntimeError, ValueError):
+        return model
+
+
+def _shown(node: NodeProto, types: Mapping[str, TypeProto]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The element types, and those of the traits that a node shows without any values."""
+    declared = [types[name] for name in (*node.input, *node.output) if name in types]
+    texts = " ".join(notation(type_) or "" for type_ in declared)
+    words = set(texts.translate(str.maketrans("(),", "   ")).split())
+    extents = [extent for type_ in declared for extent in type_.tensor_type.shape.dim]
+    shown = {trait: word in words for word, trait in _CONTAINERS.items()} | {
+        "control-flow": any(attribute.HasField("g") for attribute in node.attribute),
+        "empty": any(extent.HasField("dim_value") and not extent.dim_value for extent in extents),
+        "symbolic": any(not extent.HasField("dim_value") for extent in extents),
+    }
+    elements = sorted(BY_ONNX_NAME[word].name for word in words & BY_ONNX_NAME.keys())
+    return tuple(elements), tuple(trait for trait, is_shown in shown.items() if is_shown)
+
+
+def _beyond(claim: Claim, domain: str, features: Features) -> str:
+    imported, claimed = features.opsets[domain][0], claim.opsets.get(domain)
+    if claimed is None:
+        return f"the claim names no operator set of {domain}"
+    if imported > claimed:
+        return f"the model imports {domain} {imported}, and the claim ends at {claimed}"
+    if features.ir_version > claim.ir_version:
+        return f"the model has IR version {features.ir_version}, and the claim ends at {claim.ir_version}"
+    if not PROFILES[claim.conformance_class][claim.profile].admits(features):
+        return f"it is outside the profile {claim.profile}"
+    return ""
+
+
+def _judged(
+    record: NodeCoverage, use: OperatorUse, schema: defs.OpSchema, evidence: _Evidence
+) -> NodeCoverage:
+    if schema.type_constraints and not use.types:
+        return replace(record, reason="its types are neither declared nor can be inferred")
+    alike = [(tested, result) for tested, result in evidence if _alike(use, tested, schema)]
+    passed = [tested for tested, result in alike if result.outcome is Outcome.PASS]
+    if failures := tuple(dict.fromkeys(result.id for _, result in alike if result.failed)):
+        reason = f"{len(failures):,} of {plural(len(alike), 'vector')} did not pass, such as {failures[0]}"
+        return replace(record, status="failed", reason=reason, failures=failures)
+    if not passed:
+        if alike:
+            return replace(record, status="excluded", reason="the claim excludes every vector like it")
+        return replace(record, reason="the report has no vector with these types and modes")
+    untried = list(_untried(use, passed))
+    caveat = f"; none of them has {', '.join(untried)}" if untried else ""
+    return replace(record, status="passed", reason=f"{plural(len(passed), 'vector')} passed{caveat}")
+
+
+def _alike(use: OperatorUse, tested: OperatorUse, schema: defs.OpSchema) -> bool:
+    """The same types, and the same value of each attribute that names a mode."""
+    for variable, bound in use.types.items():
+        if set(bound).isdisjoint(tested.types.get(variable, bound)):
+            return False
+    for name, attribute in schema.attributes.items():
+        default = attribute.default_value.s.decode()
+        if default and use.attributes.get(name, default) != tested.attributes.get(name, default):
+            return False
+    return True
+
+
+def _untried(use: OperatorUse, passed: Sequence[OperatorUse]) -> Iterator[str]:
+    for name in use.attributes:
+        if not any(name in tested.attributes for tested in passed):
+            yield f"the attribute {name}"
+    for name in use.operands:
+        if not any(name in tested.operands for tested in passed):
+            yield f"the operand {name}"

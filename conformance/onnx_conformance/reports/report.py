@@ -1,0 +1,206 @@
+"""A report, and its JSON form."""
+
+import math
+import platform
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from onnx_conformance._version import __version__
+from onnx_conformance.claims.claim import Claim, load_claim, store_claim
+from onnx_conformance.claims.filters import Filter, Shard
+from onnx_conformance.formats.escaping import printable
+from onnx_conformance.formats.schemas import header
+from onnx_conformance.reports.results import Outcome, Result, count_outcomes, load_result, store_result
+from onnx_conformance.reports.verdict import Verdict, describe_verdict, verdict_of
+
+NOT_CONFORMANCE = "This is not a conformance report: its vectors are not those of an edition."
+
+
+@dataclass(frozen=True)
+class Implementation:
+    """What the implementation said of itself. `settings` are such as its precision."""
+
+    name: str
+    version: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}".strip()
+
+
+@dataclass(frozen=True)
+class Package:
+    """`edition` is empty where the vectors are not those of an edition."""
+
+    digest: str
+    edition: str = ""
+    version: str = __version__
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _this_platform() -> str:
+    return f"{platform.system()} {platform.machine()}"
+
+
+@dataclass(frozen=True)
+class Run:
+    """What ran, and how.
+
+    The members from `adapter` to `vectors` are the values of `--impl`, `--option`, `--timeout`, `--claim` and
+    `--vectors`, from which a command to rerun one vector is made. `settings` are those of `--set`.
+    """
+
+    command: str
+    date: str = field(default_factory=_now)
+    platform: str = field(default_factory=_this_platform)
+    settings: Mapping[str, str] = field(default_factory=dict)
+    adapter: str = ""
+    options: Mapping[str, str] = field(default_factory=dict)
+    timeout: float | None = None
+    claim_file: str = ""
+    vectors: str = ""
+    probed: bool = False
+    filter: Filter = field(default_factory=Filter)
+    shard: Shard | None = None
+    interrupted: bool = False
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The largest error in one element type among the passes, and the vector in which it arose."""
+
+    ulps: float
+    vector: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """`observations` are the results of informative vectors. Only a run of foreign vectors has no claim."""
+
+    implementation: Implementation
+    package: Package
+    run: Run
+    claim: Claim | None
+    results: tuple[Result, ...]
+    observations: tuple[Result, ...] = ()
+    accuracy: Mapping[str, Accuracy] = field(default_factory=dict)
+
+    @cached_property
+    def totals(self) -> dict[str, int]:
+        return count_outcomes(self.results)
+
+    @property
+    def restrictions(self) -> list[str]:
+        """The keys of `verdict.RESTRICTIONS` that apply."""
+        applies = {
+            "foreign": not self.package.edition,
+            "probed": self.run.probed,
+            "filtered": self.run.filter,
+            "sharded": self.run.shard,
+            "interrupted": self.run.interrupted,
+        }
+        return [name for name, holds in applies.items() if holds]
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.totals, self.restrictions)
+
+    @property
+    def verdict_in_words(self) -> str:
+        return describe_verdict(self.totals, self.restrictions)
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.failed]
+
+    @property
+    def succeeded(self) -> bool:
+        """Something passed, and nothing is `fail` or `error`."""
+        return self.totals["pass"] > 0 and not self.failures
+
+
+def largest_errors(results: Iterable[Result], *earlier: Mapping[str, Accuracy]) -> dict[str, Accuracy]:
+    """The accuracy over these results and those of earlier parts. Ties go to the first id."""
+    found = [
+        (name, Accuracy(float(f"{ulps:.4g}"), result.id))
+        for result in results
+        if result.outcome is Outcome.PASS
+        for name, ulps in result.accuracy.items()
+        if math.isfinite(ulps)
+    ]
+    found += [item for part in earlier for item in part.items()]
+    largest: dict[str, Accuracy] = {}
+    for name, accuracy in sorted(found, key=lambda item: (item[0], -item[1].ulps, item[1].vector)):
+        largest.setdefault(name, accuracy)
+    return largest
+
+
+def store_report(report: Report) -> dict[str, Any]:
+    implementation, package = report.implementation, report.package
+    return header("report") | {
+        **({} if package.edition else {"notice": NOT_CONFORMANCE}),
+        "implementation": _as_text(
+            {"name": implementation.name, "version": implementation.version}
+            | _given({"settings": dict(implementation.settings)})
+        ),
+        "package": _given({"version": package.version, "edition": package.edition, "digest": package.digest}),
+        "run": _as_text(_store_run(report.run)),
+        "verdict": report.verdict.value,
+        "totals": dict(report.totals),
+        **_given({"accuracy": {name: dict(vars(found)) for name, found in report.accuracy.items()}}),
+        **({"claim": store_claim(report.claim)} if report.claim else {}),
+        "results": [store_result(result) for result in report.results],
+        "observations": [store_result(result) for result in report.observations],
+    }
+
+
+def load_report(stored: Mapping[str, Any]) -> Report:
+    """From a document that meets the schema. Totals and verdict are computed again, never taken on trust."""
+    return Report(
+        Implementation(**stored["implementation"]),
+        Package(**stored["package"]),
+        _load_run(stored["run"]),
+        load_claim(stored["claim"]) if "claim" in stored else None,
+        tuple(map(load_result, stored["results"])),
+        tuple(map(load_result, stored.get("observations", ()))),
+        {name: Accuracy(**found) for name, found in stored.get("accuracy", {}).items()},
+    )
+
+
+def _store_run(run: Run) -> dict[str, Any]:
+    narrowed = run.filter
+    stored = {
+        "settings": dict(run.settings),
+        "options": dict(run.options),
+        "filter": _given(
+            {"operators": list(narrowed.operators), "tags": list(narrowed.tags), "pattern": narrowed.pattern}
+        ),
+        "shard": run.shard and dict(vars(run.shard)),
+    }
+    return _given(vars(run) | stored)
+
+
+def _load_run(stored: Mapping[str, Any]) -> Run:
+    given = stored.get("filter", {})
+    narrowed = Filter(
+        tuple(given.get("operators", ())), tuple(given.get("tags", ())), given.get("pattern", "")
+    )
+    shard = Shard(**stored["shard"]) if "shard" in stored else None
+    return Run(**{**stored, "filter": narrowed, "shard": shard})
+
+
+def _given(members: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in members.items() if value}
+
+
+def _as_text(value: Any) -> Any:
+    """Arguments and handshakes can hold lone surrogates, which no JSON file may."""
+    if isinstance(value, dict):
+        return {_as_text(key): _as_text(member) for key, member in value.items()}
+    return printable(value) if isinstance(value, str) else value

@@ -1,0 +1,50 @@
+"""Whether a second run bears a report out."""
+
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from onnx_conformance.reports.results import Outcome, Result
+
+# What a rerun can show: the words for it, and whether it tells against the report.
+FINDINGS = {
+    "reproduced": ("reproduced", False),
+    "differs": ("not reproduced", True),
+    "refused": ("excluded, and refused", False),
+    "answered": ("excluded, but answered correctly", False),
+    "wrong": ("excluded, but answered wrongly instead of refused", True),
+    "broke": ("excluded, and crashed or hung instead of refusing", False),
+}
+
+
+@dataclass(frozen=True)
+class Rerun:
+    reported: Result
+    observed: Result
+
+    @property
+    def finding(self) -> str:
+        """A key of `FINDINGS`."""
+        outcome = self.observed.outcome
+        if self.reported.outcome is not Outcome.UNSUPPORTED:
+            return "reproduced" if outcome is self.reported.outcome else "differs"
+        if self.observed.refused:
+            return "refused"
+        return {Outcome.PASS: "answered", Outcome.FAIL: "wrong"}.get(outcome, "broke")
+
+
+def draw_sample(results: Sequence[Result], size: int, seed: int) -> list[Result]:
+    """`size` of the results that were sent, and as many of the excluded: neither crowds the other out."""
+    generator = random.Random(seed)
+    ordered = sorted(results, key=lambda result: result.id)  # the vendor's order must not steer the draw
+    sent = [result for result in ordered if result.outcome is not Outcome.UNSUPPORTED]
+    excluded = [result for result in ordered if result.outcome is Outcome.UNSUPPORTED]
+    return [r for group in (sent, excluded) for r in generator.sample(group, min(size, len(group)))]
+
+
+def findings_of(reported: Mapping[str, Result], observed: Iterable[Result]) -> dict[str, list[Rerun]]:
+    groups: dict[str, list[Rerun]] = {finding: [] for finding in FINDINGS}
+    for result in sorted(observed, key=lambda result: result.id):
+        rerun = Rerun(reported[result.id], result)
+        groups[rerun.finding].append(rerun)
+    return groups

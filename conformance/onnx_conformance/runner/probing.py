@@ -1,0 +1,118 @@
+"""Finding the highest IR version and operator sets that an implementation loads, by asking it."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import ModelProto, TensorProto, helper
+
+from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
+from onnx_conformance.claims.profiles import ML_DOMAIN, PROFILES
+from onnx_conformance.corpus.features import DEFAULT_DOMAIN
+from onnx_conformance.runner.connection import Connection
+from onnx_conformance.runner.replies import Failed, Outputs, Reply, Verdict
+from onnx_conformance.runner.requests import evaluation_request, release_ir_version, validation_request
+
+# Operators that exist in every version of their domain. A version loads if any one of them does.
+_SIMPLE = {DEFAULT_DOMAIN: ("Relu", "Identity", "Neg"), ML_DOMAIN: ("Binarizer", "Normalizer")}
+_COMMON_OPSET = 13  # tried early, so that an operator proves itself before newer versions crash it
+_PATIENCE = 2  # crashes or hangs after which an operator that has never loaded is left alone
+
+
+def probe_claim(connection: Connection, conformance_class: str, profile: str) -> Claim:
+    """A claim with no exclusions. Where nothing simple loads, it names the newest versions."""
+    known = onnx.defs.C.schema_version_map()
+    opsets = {domain or DEFAULT_DOMAIN: last for domain, (_, last) in known.items()}
+    opsets.pop("ai.onnx.training", None)  # a name that has never had an operator
+    if PROFILES[conformance_class][profile].only_domain:
+        opsets = {DEFAULT_DOMAIN: opsets[DEFAULT_DOMAIN]}
+    claim = Claim(conformance_class, profile, onnx.IR_VERSION, opsets)
+    if connection.folder:
+        return claim
+    connection.require("evaluate" if conformance_class == EVALUATING else "validate")
+    probe = _Probe(connection, conformance_class)
+    claim = probe.default_domain(claim)
+    if ML_DOMAIN in opsets:
+        loading = probe.first_loading(ML_DOMAIN, _down(opsets[ML_DOMAIN], 0), claim)
+        claim = replace(claim, opsets={**claim.opsets, ML_DOMAIN: loading or opsets[ML_DOMAIN]})
+    if conformance_class == VALIDATING:
+        claim = replace(claim, rejection_only=not probe.gives_codes(claim))
+    return claim
+
+
+class _Probe:
+    def __init__(self, connection: Connection, conformance_class: str) -> None:
+        self._connection, self._class = connection, conformance_class
+        self._failures: Counter[str] = Counter()
+        self._proven: set[str] = set()
+
+    def default_domain(self, newest: Claim) -> Claim:
+        """The two limits are sought apart, since a runtime may refuse a model for its IR version alone."""
+        last = newest.opsets[DEFAULT_DOMAIN]
+        anchor = self.first_loading(DEFAULT_DOMAIN, [last, _COMMON_OPSET, *_down(last, 0)], newest)
+        if anchor is None:
+            return newest
+        least = release_ir_version(DEFAULT_DOMAIN, anchor)
+        higher = _down(newest.ir_version, least)
+        ir_version = next(
+            (ir for ir in higher if self._loads(DEFAULT_DOMAIN, {DEFAULT_DOMAIN: anchor}, ir)), least
+        )
+        claim = replace(newest, ir_version=max(ir_version, 3))
+        opset = self.first_loading(DEFAULT_DOMAIN, _down(last, anchor), claim) or anchor
+        return replace(claim, opsets={**claim.opsets, DEFAULT_DOMAIN: opset})
+
+    def first_loading(self, domain: str, versions: Iterable[int], claim: Claim) -> int | None:
+        """Each version is tried with the IR version that a run on this claim would give it."""
+        for version in versions:
+            opsets = {DEFAULT_DOMAIN: claim.opsets[DEFAULT_DOMAIN], domain: version}
+            released = max(4, *(release_ir_version(*imported) for imported in opsets.items()))
+            if self._loads(domain, opsets, min(released, claim.ir_version)):
+                return version
+        return None
+
+    def gives_codes(self, claim: Claim) -> bool:
+        model = _model(
+            DEFAULT_DOMAIN, "Relu", {DEFAULT_DOMAIN: claim.opsets[DEFAULT_DOMAIN]}, claim.ir_version
+        )
+        model.graph.node[0].input[0] = "undefined"
+        reply = self._ask(model)
+        return isinstance(reply, Verdict) and reply.diagnostics is not None
+
+    def _loads(self, domain: str, opsets: Mapping[str, int], ir_version: int) -> bool:
+        for operator in _SIMPLE[domain]:
+            if operator in self._proven or self._failures[operator] < _PATIENCE:
+                reply = self._ask(_model(domain, operator, opsets, ir_version))
+                if isinstance(reply, Outputs) or (isinstance(reply, Verdict) and reply.valid):
+                    self._proven.add(operator)
+                    return True
+                self._failures[operator] += isinstance(reply, Failed)
+        return False
+
+    def _ask(self, model: ModelProto) -> Reply:
+        if self._class == EVALUATING:
+            inputs = {"x": np.array([[1, 2]], np.float32)}
+            return self._connection.ask(evaluation_request(model.SerializeToString(), [inputs], ["y"]))
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.onnx")
+            path.write_bytes(model.SerializeToString())
+            return self._connection.ask(validation_request(path))
+
+
+def _down(first: int, stop: int) -> range:
+    return range(first, stop, -1)
+
+
+def _model(domain: str, operator: str, opsets: Mapping[str, int], ir_version: int) -> ModelProto:
+    def spelled(name: str) -> str:
+        return "" if name == DEFAULT_DOMAIN else name
+
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 2]) for name in "xy")
+    graph = helper.make_graph(
+        [helper.make_node(operator, ["x"], ["y"], domain=spelled(domain))], "probe", [x], [y]
+    )
+    imports = [helper.make_opsetid(spelled(name), version) for name, version in opsets.items()]
+    return helper.make_model(graph, opset_imports=imports, ir_version=ir_version)
