@@ -80,7 +80,7 @@ def _same_family(tensor: Array, kind: str) -> bool:
 
 
 def _from_torch(tensor: Any) -> Array:
-    """NumPy gets bfloat16 and the float8 types from torch only by way of float32, which holds them exactly."""
+    """NumPy gets bfloat16 and float8 from torch only by way of float32, which holds them exactly."""
     name = str(getattr(tensor, "dtype", "")).removeprefix("torch.").replace("_", "").removesuffix("fnu")
     if name.startswith(("bfloat16", "float8")):
         type_ = BY_NAME[name]

@@ -1,6 +1,6 @@
 """Tiny models that make and take apart the OrtValues for which ONNX Runtime's Python has no call.
 
-They are needed only where strings or sequences meet a narrow type, so a worker seldom pays for importing onnx.
+Only strings or sequences that meet a narrow type need them, so a worker seldom pays for importing onnx.
 """
 
 from collections.abc import Sequence

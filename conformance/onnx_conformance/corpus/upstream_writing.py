@@ -1,6 +1,7 @@
 """Writes cases in the directory layout of ONNX's backend tests, which existing runners read."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,20 +10,26 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, OptionalProto, SequenceProto, TensorProto, TypeProto, ValueInfoProto
 
+from onnx_conformance.corpus.features import DEFAULT_DOMAIN
 from onnx_conformance.corpus.graph_io import fed_inputs, message_kind_of
-from onnx_conformance.corpus.upstream import MODEL_FILE, TOLERANCE_FILE
-from onnx_conformance.judge.tolerances import Allclose
+from onnx_conformance.corpus.upstream import MODEL_FILE, TOLERANCE_FILE, UpstreamCase
+from onnx_conformance.corpus.vector import DataSet, Vector
+from onnx_conformance.judge.tolerances import Allclose, Expected
 from onnx_conformance.values import Value
 from onnx_conformance.values.proto import from_proto, to_proto
 
 _ELEMENT_CODES = {"tensor_type": 1, "sequence_type": 3, "map_type": 4, "optional_type": 5}
 
 
+def case_name(vector: Vector) -> str:
+    """Such as `test_Relu_14_float32_nan`: runners look one level down, for folders named like tests."""
+    if isinstance(vector, UpstreamCase):
+        return vector.name
+    return "test_" + re.sub(r"\W", "_", vector.id.removeprefix(f"{DEFAULT_DOMAIN}/"))
+
+
 def write_case(
-    folder: Path,
-    model: ModelProto,
-    data_sets: Iterable[tuple[Sequence[Value], Sequence[Value]]],
-    tolerance: Allclose | None = None,
+    folder: Path, model: ModelProto, data_sets: Iterable[DataSet], tolerance: Allclose | None
 ) -> None:
     """Write a model with the inputs and the outputs of each data set. `tolerance` is left out if usual."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -31,14 +38,14 @@ def write_case(
         (folder / TOLERANCE_FILE).write_text(
             json.dumps({"atol": tolerance.atol, "rtol": tolerance.rtol}) + "\n"
         )
-    for position, (inputs, outputs) in enumerate(data_sets):
+    for position, data_set in enumerate(data_sets):
         data = folder / f"test_data_set_{position}"
         data.mkdir(exist_ok=True)
-        write_values(data, "input", inputs, fed_inputs(model))
-        write_values(data, "output", outputs, model.graph.output)
+        _write_values(data, "input", data_set.inputs, fed_inputs(model))
+        _write_values(data, "output", [output.value for output in data_set.outputs], model.graph.output)
 
 
-def write_values(
+def _write_values(
     folder: Path, stem: str, values: Sequence[Value], declared: Sequence[ValueInfoProto]
 ) -> None:
     for position, (value, value_info) in enumerate(zip(values, declared, strict=True)):
@@ -54,8 +61,12 @@ def write_installed_cases(root: Path) -> None:
         cases = collect_testcases()
     for case in cases:
         assert case.model and case.data_sets
-        data_sets = [(list(map(_value, ins)), list(map(_value, outs))) for ins, outs in case.data_sets]
-        write_case(root / case.name, case.model, data_sets, Allclose(case.rtol, case.atol))
+        tolerance = Allclose(case.rtol, case.atol)
+        data_sets = [
+            DataSet(tuple(map(_value, inputs)), tuple(Expected(_value(item), tolerance) for item in outputs))
+            for inputs, outputs in case.data_sets
+        ]
+        write_case(root / case.name, case.model, data_sets, tolerance)
 
 
 def _message(value: Value, declared: ValueInfoProto) -> Any:

@@ -1,0 +1,134 @@
+"""Finding vectors: in the installed corpus, in someone's folder, or among the cases of the installed onnx."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from onnx_conformance.claims.filters import Filter
+from onnx_conformance.corpus.files import read_vector_file, vector_files
+from onnx_conformance.corpus.vector import Vector, VectorKind, load_vector
+from onnx_conformance.errors import InputError
+from onnx_conformance.formats.escaping import quoted
+from onnx_conformance.formats.problems import suggestion
+from onnx_conformance.resources import VECTORS
+
+INSTALLED_UPSTREAM = "upstream"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Vector files under `root`, or with `upstream` the `cases` that were found there in that layout."""
+
+    root: Path
+    cases: tuple[Vector, ...] = ()
+
+    @property
+    def upstream(self) -> bool:
+        """Whether a run of these vectors is no conformance run."""
+        return bool(self.cases)
+
+    def operators(self) -> set[str]:
+        return {case.operator for case in self.cases} or {path.name for path in self.root.glob("*/*/")}
+
+    def vectors(self, operators: Collection[str] = ()) -> Iterator[Vector]:
+        """All vectors, or those of some operators, one file in memory at a time."""
+        if self.cases:
+            yield from (case for case in self.cases if not operators or case.operator in operators)
+        else:
+            read = read_vector_file if self.root == VECTORS else _read_foreign_file
+            for path in vector_files(self.root, operators):
+                yield from read(path)
+
+    def filtered(self, filter_: Filter, kind: VectorKind | None = None) -> Iterator[Vector]:
+        """The vectors that a filter keeps. If it keeps none, the error suggests a name."""
+        filter_.check_operators(self.operators())
+        kept = False
+        for vector in self.vectors(filter_.operators):
+            if kind in (None, vector.kind) and filter_.keeps(vector):
+                kept = True
+                yield vector
+        if not kept:
+            raise filter_.nothing_kept(self.vectors()) if filter_ else InputError("there are no such vectors")
+
+    def find(self, vector_id: str) -> Vector:
+        operator = "".join(vector_id.split("/")[1:2])
+        near = {vector.id: vector for vector in self.vectors([operator])}
+        if vector_id in near:
+            return near[vector_id]
+        hint = suggestion(vector_id, near) or suggestion(operator, self.operators() - {operator})
+        raise InputError(
+            f"no vector has the id {quoted(vector_id, 200)}{hint}. "
+            "An id is domain/operator/version/name; the command `list` prints them"
+        )
+
+
+@contextmanager
+def open_source(location: str | os.PathLike[str] | None = None) -> Iterator[Source]:
+    """The installed corpus, the word `upstream`, or a folder in either layout."""
+    if location == INSTALLED_UPSTREAM:
+        from onnx_conformance.corpus.upstream_writing import write_installed_cases
+
+        with TemporaryDirectory(prefix="onnx-conformance-") as folder:
+            write_installed_cases(Path(folder))
+            yield folder_source(Path(folder))
+    else:
+        yield Source(VECTORS) if location is None else folder_source(Path(location))
+
+
+def folder_source(root: Path) -> Source:
+    from onnx_conformance.corpus.upstream import read_cases
+
+    if not root.is_dir():
+        raise InputError(f"{root} {'is not a directory' if root.exists() else 'does not exist'}")
+    if root.resolve() == VECTORS:
+        return Source(VECTORS)
+    cases = tuple(read_cases(root))
+    if not cases and not vector_files(root):
+        raise InputError(
+            f"{root} holds neither vector files (<domain>/<operator>/<version>.json) "
+            "nor cases in upstream's layout (<case>/model.onnx)"
+        )
+    return Source(root, cases)
+
+
+def collect_vectors(
+    op: str | Iterable[str] | None = None,
+    tag: str | Iterable[str] | None = None,
+    name: "str | re.Pattern[str] | None" = None,
+    *,
+    kind: VectorKind | None = "evaluation",
+    informative: bool = False,
+    directory: str | os.PathLike[str] | None = None,
+) -> list[Vector]:
+    """The vectors of any of the operators, with any of the tags, in whose id the expression `name` is found.
+
+    Informative vectors, on which correct implementations may differ, come only on request. `directory` holds
+    other vector files, or cases in upstream's layout. Raises InputError if no vector matches the filters.
+    """
+    try:
+        pattern = re.compile(name or "")
+    except re.error as error:
+        raise InputError(f"{name!r} is not a regular expression: {error}") from None
+    flags = "(?i)" if pattern.flags & re.IGNORECASE else ""
+    source = Source(VECTORS) if directory is None else folder_source(Path(directory))
+    vectors = source.filtered(Filter(_names(op), _names(tag), flags + pattern.pattern), kind)
+    return [vector for vector in vectors if informative or not vector.informative]
+
+
+def _names(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def _read_foreign_file(path: Path) -> list[Vector]:
+    from onnx_conformance.corpus.soundness import vector_file_problems
+    from onnx_conformance.formats.schemas import format_of, refuse_problems
+    from onnx_conformance.formats.strict_json import read_json
+
+    document = read_json(path)
+    format_of(document, ["vectors"], str(path))
+    refuse_problems(vector_file_problems(document), f"{path} is not a valid vector file")
+    return [load_vector(record) for record in document["vectors"]]

@@ -1,0 +1,99 @@
+"""One failure as a folder that someone can reproduce without this package."""
+
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from textwrap import indent
+
+from onnx_conformance._version import __version__
+from onnx_conformance.corpus.graph_io import output_names
+from onnx_conformance.corpus.showing import value_text, vector_text
+from onnx_conformance.corpus.upstream import UpstreamCase
+from onnx_conformance.corpus.upstream_tolerance import CannotCarry, covering_tolerance
+from onnx_conformance.corpus.upstream_writing import case_name, write_case
+from onnx_conformance.corpus.validation import laid_out, load_case
+from onnx_conformance.formats.escaping import printable
+from onnx_conformance.runner.replies import Identity, Outputs
+from onnx_conformance.runner.requests import raised_model
+from onnx_conformance.runner.run import Trial
+from onnx_conformance.values.proto import to_proto
+
+_LEGENDS = {
+    "evaluation": """\
+model.onnx is the model as it was sent. Each test_data_set folder holds its inputs as input_N.pb, the
+expected outputs as output_N.pb, and what was answered, if anything, as actual_N.pb.""",
+    "validation": "specimen/ holds the model with the files around it, and twin/ any conforming twin.",
+}
+
+
+def save_failure(
+    root: Path,
+    trial: Trial,
+    identity: Identity,
+    *,
+    opsets: Mapping[str, int] | None = None,
+    ir_version: int | None = None,
+    command: str = "",
+) -> Path:
+    """Write a folder named for the vector under `root`, and return it. `command` reruns the vector alone."""
+    vector, result = trial.vector, trial.result
+    folder = root / case_name(vector)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        if vector.kind == "evaluation":
+            answers = _save_evaluation(folder, trial, opsets, ir_version)
+        else:
+            answers = _save_validation(folder, trial)
+        details = [_LEGENDS[vector.kind], vector_text(vector), *answers]
+    except (ValueError, OSError):
+        if not isinstance(vector, UpstreamCase) or isinstance(trial.replies[0], Outputs):
+            raise
+        details = []  # The case itself is unreadable, as the result says.
+    settings = "".join(f", {key}={value}" for key, value in identity.settings.items())
+    summary = [
+        f"{vector.id}: {result.outcome}",
+        *filter(None, dict.fromkeys([result.explanation, result.message])),
+        "",
+        f"Implementation: {identity.name} {identity.version}{settings}",
+        f"Harness: onnx-conformance {__version__}",
+        *([f"Rerun: {command}"] if command else []),
+    ]
+    (folder / "README.txt").write_text(printable("\n\n".join(["\n".join(summary), *details])) + "\n", "utf-8")
+    return folder
+
+
+def _save_evaluation(
+    folder: Path, trial: Trial, opsets: Mapping[str, int] | None, ir_version: int | None
+) -> list[str]:
+    model, data_sets = raised_model(trial.vector, opsets, ir_version), trial.vector.data_sets
+    try:
+        tolerance = covering_tolerance([output for data_set in data_sets for output in data_set.outputs])
+    except CannotCarry:
+        tolerance = None
+    write_case(folder, model, data_sets, tolerance)
+    for stale in folder.glob("test_data_set_*/actual_*.pb"):
+        stale.unlink()
+    (reply,) = trial.replies
+    lines, names = [], output_names(model)
+    for number, outputs in enumerate(reply.sets if isinstance(reply, Outputs) else ()):
+        lines.append("Actual outputs" + (f" of data set {number}" if len(data_sets) > 1 else ""))
+        for position, value in enumerate(outputs):
+            path = folder / f"test_data_set_{number}" / f"actual_{position}.pb"
+            with suppress(TypeError):  # No message can hold a sequence of mixed kinds.
+                path.write_bytes(to_proto(value).SerializeToString())
+            name = names[position] if position < len(names) else "(surplus)"
+            lines.append(indent(f"{name}: {value_text(value)}", "  "))
+    return ["\n".join(lines)] if lines else []
+
+
+def _save_validation(folder: Path, trial: Trial) -> list[str]:
+    for name, specimen in zip(("specimen", "twin"), load_case(trial.vector.content).specimens, strict=False):
+        shutil.rmtree(folder / name, ignore_errors=True)
+        with laid_out(specimen) as path:
+            shutil.copytree(path.parents[1], folder / name, symlinks=True)
+        for link in specimen.links:
+            if link.kind == "hard":  # The copy has made two files of one.
+                (folder / name / link.path).unlink()
+                (folder / name / link.path).hardlink_to(folder / name / link.target)
+    return []
