@@ -13,7 +13,7 @@ copyright = f"{author}. Prose under CC BY 4.0; code, schemas and vectors under A
 release = __version__
 language = "en"
 
-extensions = ["myst_parser", "tools.sphinxext"]
+extensions = ["myst_parser", "tools.sphinxext", "tools.pdf.builder"]
 nitpicky = True
 smartquotes = False
 highlight_language = "text"
@@ -28,4 +28,15 @@ html_theme_options = {
     "top_of_page_buttons": [],
     "light_css_variables": {"color-brand-visited": "var(--color-brand-content)"},
     "dark_css_variables": {"color-brand-visited": "var(--color-brand-content)"},
+}
+templates_path = ["tools/sphinxext/templates"]
+html_sidebars = {
+    "**": [
+        "sidebar/brand.html",
+        "sidebar/search.html",
+        "sidebar/scroll-start.html",
+        "sidebar/navigation.html",
+        "editors.html",
+        "sidebar/scroll-end.html",
+    ]
 }

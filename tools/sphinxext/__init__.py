@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
-FEATURES = ("problems", "requirements", "keywords", "numbering", "mathml", "schemas", "prose")
+FEATURES: tuple[str, ...] = (
+    "problems",
+    "requirements",
+    "keywords",
+    "numbering",
+    "mathml",
+    "schemas",
+    "prose",
+)
+FEATURES += ("freshness", "vectors", "gate", "evidence", "generated")
 STATIC = Path(__file__).parent / "static"
 
 

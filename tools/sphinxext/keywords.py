@@ -8,7 +8,8 @@ from docutils.parsers.rst.roles import GenericRole
 from docutils.utils import get_source_line
 from sphinx.application import Sphinx
 
-from tools.sphinxext.problems import Problem, note_problem
+from tools.gate.problem import Problem
+from tools.sphinxext.problems import note_problem
 from tools.sphinxext.requirements import requirement
 
 _OBLIGATION = re.compile(r"\b(?:(?i:shall)|MUST)\b")

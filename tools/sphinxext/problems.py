@@ -1,27 +1,11 @@
 """Problems found while a document is read. They stay with the document, so every rebuild reports them."""
 
-import os
-from dataclasses import dataclass
-
 from sphinx.application import Sphinx
 from sphinx.domains import Domain
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 
-
-@dataclass(frozen=True, order=True)
-class Problem:
-    """What is wrong, where, and how to mend it. `kind` groups problems that share a cause."""
-
-    kind: str
-    path: str
-    line: int
-    message: str
-    cure: str
-
-    def __str__(self) -> str:
-        path = os.path.relpath(self.path) if self.path.startswith(os.getcwd() + os.sep) else self.path
-        return f"{path}:{self.line}: {self.message}. {self.cure}. [{self.kind}]"
+from tools.gate.problem import Problem
 
 
 class ProblemDomain(Domain):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from html import escape
 from typing import Any, ClassVar
 
 from docutils import nodes
@@ -16,16 +17,24 @@ from sphinx.util.docutils import SphinxDirective
 from sphinx.util.nodes import make_refnode
 from sphinx.writers.html5 import HTML5Translator
 
+from tools.sphinxext.mathml import to_mathml
 from tools.sphinxext.problems import fail
 
 _ID = re.compile(r"[a-z][a-z0-9_-]*(\.[A-Za-z0-9_-]+)+")
+_TAGS = {
+    nodes.paragraph: "p",
+    nodes.literal: "code",
+    nodes.bullet_list: "ul",
+    nodes.enumerated_list: "ol",
+    nodes.list_item: "li",
+}
 
 
 @dataclass(frozen=True)
 class Requirement:
     id: str
     title: str
-    text: str
+    html: str
     docname: str
     path: str
     line: int
@@ -37,6 +46,16 @@ class Requirement:
 
 class requirement(nodes.General, nodes.Element):
     """A requirement: a heading paragraph, the rule, and later the evidence for it."""
+
+
+def _as_html(node: nodes.Node) -> str:
+    """The rule without its links, for the page of its evidence."""
+    if isinstance(node, nodes.Text):
+        return escape(node.astext())
+    if isinstance(node, nodes.math | nodes.math_block):
+        return to_mathml(node)
+    content, tag = "".join(map(_as_html, node.children)), _TAGS.get(type(node))
+    return f"<{tag}>{content}</{tag}>" if tag else content
 
 
 class RequirementDirective(SphinxDirective):
@@ -54,8 +73,8 @@ class RequirementDirective(SphinxDirective):
             fail(self, message, "Add a line such as `:id: compare.infinity`", "bad-id")
             return [node]
         title = nodes.strong("", "", *self.parse_inline(self.arguments[0])[0])
-        text = " ".join(node.astext().split())
-        record = Requirement(id_, title.astext(), text, self.env.docname, str(node.source), node.line or 1)
+        html = _as_html(node)
+        record = Requirement(id_, title.astext(), html, self.env.docname, str(node.source), node.line or 1)
         self.env.get_domain("requirement").data.setdefault("all", []).append(record)
         link = nodes.reference("", "", nodes.literal(id_, id_), refid=record.anchor, internal=True)
         node.insert(0, nodes.paragraph("", "", title, nodes.Text(" "), link, classes=["requirement-head"]))

@@ -1,0 +1,77 @@
+# Every target makes its own environment in .venv from constraints.txt. To use one that exists, name its
+# folder: `make html VENV=/path/to/venv`. PYTHON is the interpreter (3.11 or later) that makes .venv.
+PYTHON ?= python3
+BUILD ?= _build
+BASE ?= HEAD
+
+ifdef VENV
+ENVIRONMENT :=
+else
+VENV := .venv
+ENVIRONMENT := .venv/installed
+endif
+PY := "$(VENV)/bin/python"
+
+export ORT_DISABLE_TELEMETRY := 1
+
+# Sphinx gives a warning only when it reads or writes a page, so a failed build forgets what it has read.
+SPHINX = $(PY) -m sphinx -W -b $(1) -c . -d "$(BUILD)/doctrees" spec "$(BUILD)/$(1)" \
+	|| { rm -rf "$(BUILD)/doctrees"; exit 1; }
+
+.PHONY: html pdf prose test lint check vectors faults results review dist edition picture clean
+
+html: $(ENVIRONMENT)  # the standard and the editors' pages, having run every vector
+	@$(call SPHINX,html)
+
+pdf: $(ENVIRONMENT)  # the standard as one document, behind the same gate
+	@$(call SPHINX,pdf)
+
+prose: $(ENVIRONMENT)  # a preview of the text that runs no vector
+	@$(call SPHINX,prose)
+
+test: $(ENVIRONMENT)
+	$(PY) -m pytest -n auto $(TESTS)
+
+lint: $(ENVIRONMENT)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+
+check: $(ENVIRONMENT)  # the committed vectors and fault scores are what the sources give
+	$(PY) -m tools.generate --check
+	$(PY) -m tools.faults.operators --check
+
+vectors: $(ENVIRONMENT)
+	$(PY) -m tools.generate
+
+faults: $(ENVIRONMENT)
+	$(PY) -m tools.faults.operators
+
+# OpenVINO works without its telemetry package, which --no-deps leaves out.
+results: $(ENVIRONMENT)  # the reports of the runtimes that are not witnesses
+	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet --no-deps -c constraints.txt openvino tract)
+	$(PY) -m tools.results openvino tract
+
+review: $(ENVIRONMENT)
+	@$(PY) -m tools.review "$(BASE)"
+
+dist: $(ENVIRONMENT)
+	$(PY) -m tools.dist dist
+
+edition: html  # make edition NAME=...
+	$(PY) -m tools.freeze "$(NAME)" "$(BUILD)/html/coverage.json"
+
+picture: html  # the README's picture of the coverage map; needs Chromium
+	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet -c constraints.txt playwright)
+	$(PY) -m tools.picture "$(BUILD)/html" docs/coverage.png
+
+clean:
+	rm -rf "$(BUILD)" dist
+
+# This writes to stderr, so that the output of `make review` stays Markdown.
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
+	@echo "Installing the pinned packages into .venv" >&2
+	@$(PYTHON) -m venv .venv
+	@$(PY) -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[editor,test]" >&2
+	@touch $@

@@ -1,0 +1,27 @@
+"""Reads pickled settings on stdin, and leaves the summary where Sphinx expects it."""
+
+import os
+import pickle
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+from tools.gate.cache import keep
+from tools.gate.findings import examine
+from tools.pages.corpus import write_corpus_pages
+from tools.project import run_command
+
+_MOST_PROCESSES = 8  # each starts a worker of its own
+
+
+def main() -> None:
+    settings, destination, key = pickle.load(sys.stdin.buffer)
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES)) as pool:
+        pool.submit(int).result()  # forks the processes now, while this one is small
+        findings = examine(settings, pool)
+        if settings.pages:
+            write_corpus_pages(settings.pages, findings, pool)
+    keep(destination, key, findings.summary)
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(main))

@@ -1,0 +1,227 @@
+"""Puts the corpus, the runs, the faults and the editors' records together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from onnx_conformance.checker.codes import RULES
+from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.reports.results import Outcome
+from tools import records
+from tools.catalogue import operator_versions
+from tools.gate import operators
+from tools.gate.corpus import Corpus, read_corpus
+from tools.gate.faults import Score, Scoring
+from tools.gate.part1 import decide_clauses
+from tools.gate.problem import Problem, line_of
+from tools.gate.reports import read_reports
+from tools.gate.rules import support_problems
+from tools.gate.runs import KINDS, REFERENCE, Runs, outcome_of, run_everything
+from tools.gate.settings import Settings
+from tools.gate.summary import Question, Summary, Support, Version, group_of
+from tools.gate.testimony import is_pinned, reference_problems, witness_problems
+from tools.project import ROOT
+
+_WITNESSES = [name for name in KINDS if name != REFERENCE]
+_CODES = ROOT / "conformance" / "onnx_conformance" / "checker" / "codes.py"
+_KEY_NAMES = {"kind", "counted", "domain", "operator", "triple", "version", "binds", "type", "trait", "tag"}
+_KEY_NAMES |= {"requirement", "question", "part1"}
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`keys` are what the search knows of each vector. `divergences` are reasons, by witness and vector."""
+
+    corpus: Corpus
+    runs: Runs
+    summary: Summary
+    keys: Mapping[str, Sequence[str]]
+    divergences: Mapping[tuple[str, str], str]
+
+
+def examine(settings: Settings, pool: Executor) -> Findings:
+    return _Examination(settings, pool).findings()
+
+
+def _keys(vector: Vector, runs: Runs) -> list[str]:
+    features, entry = vector.features, operator_versions().get(vector.triple)
+    own = [use for use in features.operators if use.triple == vector.triple]
+    bindings = (
+        f"{name}={type_[7:-1]}" for use in own for name, types in use.types.items() for type_ in types
+    )
+    named = {
+        "kind": [vector.kind],
+        "counted": ["no" if vector.informative else "yes"],
+        "domain": [vector.id.partition("/")[0]],
+        "operator": [vector.operator],
+        "triple": [vector.triple],
+        "version": [] if not entry else ["current" if entry.is_current else "superseded"],
+        "binds": [
+            binding for binding in dict.fromkeys(bindings) if "(" not in binding and " " not in binding
+        ],
+        "type": features.element_types,
+        "trait": features.traits,
+        "tag": vector.tags,
+        "requirement": vector.requirements,
+        "question": [vector.question] if vector.question else [],
+    }
+    keys = [f"{name}:{value}" for name, values in named.items() for value in values]
+    answered = ((one, results.get(vector.id)) for one, results in runs.results.items())
+    return keys + [f"{one.key}:{outcome_of(result, one)}" for one, result in answered if result]
+
+
+class _Examination:
+    def __init__(self, settings: Settings, pool: Executor) -> None:
+        self.settings = settings
+        self.corpus, self.problems = read_corpus(settings, pool)
+        self.notices: list[str] = []
+        scoring = Scoring(settings, pool)
+        self.runs = run_everything(settings, self.corpus.vectors, pool)
+        self.scores = scoring.scores()
+        reported = read_reports(settings.root, self.corpus, _KEY_NAMES | KINDS.keys())
+        self.runs.results.update(reported.results)
+        self.problems += [*self.scores.problems, *reported.problems]
+        self.notices += reported.notices
+        own = self.runs.of(REFERENCE)
+        self.problems += reference_problems(self.corpus, own)
+        self.passed = {id_ for id_, result in own.items() if result.outcome is Outcome.PASS}
+        self.keys = {vector.id: _keys(vector, self.runs) for vector in self.corpus.vectors}
+
+    def findings(self) -> Findings:
+        vectors = self.corpus.vectors
+        counted = [vector for vector in vectors if not vector.informative]
+        divergences, support, questions = (
+            self._divergences(),
+            self._support(self.scores.caught),
+            self._questions(),
+        )
+        generated = {id_: title for id_, title in _generated() if self._in_scope(id_)}
+        versions = tuple(self._versions(generated, support))
+        self._check_diagnostics(generated, support)
+        clauses, problems = decide_clauses(
+            self.settings.records / "part1.toml", {v.id: self.keys[v.id] for v in counted}
+        )
+        for clause, ids in clauses.items():
+            for id_ in ids:
+                self.keys[id_].append(clause.key)
+        summary = Summary(
+            edition=self.corpus.edition.name,
+            digest=self.corpus.edition.digest,
+            counts={**Counter(vector.kind for vector in vectors), "counted:no": len(vectors) - len(counted)},
+            generated=generated,
+            support=support,
+            purposes={vector.id: vector.purpose for vector in vectors},
+            versions=versions,
+            implementations=tuple(self.runs.results),
+            totals={
+                kind: self.runs.tally(v.id for v in counted if v.kind == kind) for kind in KINDS[REFERENCE]
+            },
+            questions=questions,
+            clauses=tuple(clauses),
+            upstream_faults=self.scores.upstream,
+            problems=(*self.problems, *problems),
+            notices=tuple(self.notices),
+        )
+        return Findings(self.corpus, self.runs, summary, self.keys, divergences)
+
+    def _in_scope(self, requirement: str) -> bool:
+        return any(fnmatchcase(requirement, pattern) for pattern in self.settings.scope)
+
+    def _divergences(self) -> dict[tuple[str, str], str]:
+        reasons = {}
+        for witness in _WITNESSES:
+            known = records.divergences(witness, self.settings.records)
+            problems, notices = witness_problems(witness, self.corpus, self.runs.of(witness), known)
+            self.problems += problems
+            self.notices += notices
+            reasons |= {(witness, id_): entry.reason for entry in known for id_ in entry.vectors}
+        return reasons
+
+    def _support(self, caught: Score) -> dict[str, Support]:
+        """An informative vector supports the operator version that it belongs to, and catches no fault."""
+        citing = defaultdict(list)
+        for vector in self.corpus.vectors:
+            for requirement in vector.requirements:
+                citing[requirement].append(vector)
+        support = {}
+        for requirement, vectors in citing.items():
+            counted = [vector.id for vector in vectors if not vector.informative]
+            supporting = [vector.id for vector in vectors] if group_of(requirement) == "operator" else counted
+            proving = self.passed.intersection(counted)
+            support[requirement] = Support(
+                vectors=tuple(id_ for id_ in supporting if id_ in self.passed),
+                cited=len(vectors),
+                cited_at=self.corpus.place(vectors[0].id),
+                faults={
+                    name: tuple(id_ for id_ in catchers if id_ in proving)
+                    for name, catchers in caught.get(requirement, {}).items()
+                },
+                tally=self.runs.tally(counted),
+            )
+        return support
+
+    def _versions(self, generated: Mapping[str, str], support: Mapping[str, Support]) -> Iterator[Version]:
+        folder = self.settings.records
+        reasons = operators.Reasons(records.statuses(folder), records.unexercised(folder))
+        self.problems += reasons.problems()
+        own = defaultdict(list)
+        for vector in self.corpus.vectors:
+            if vector.id in self.passed:
+                own[vector.triple].append(vector)
+        for triple, entry in operator_versions().items():
+            if triple not in generated:
+                continue
+            tally = self.runs.tally(vector.id for vector in own[triple] if not vector.informative)
+            witnessed = any(tally.get(witness, {}).get("pass") for witness in _WITNESSES)
+            version = operators.survey(entry, own[triple], witnessed, reasons)
+            path = str(self.corpus.folder / f"{triple}.json")
+            # Where no vector counts, no fault can be caught; the version's status has to say why.
+            faults = version.counted > 0 and not self.scores.problems
+            self.problems += support_problems(triple, path, 1, support.get(triple, Support()), faults)
+            for problem in operators.version_problems(version, path) if own[triple] else ():
+                if problem.kind == "status" and not all(map(is_pinned, _WITNESSES)):
+                    self.notices.append(problem.message)
+                else:
+                    self.problems.append(problem)
+            yield version
+
+    def _check_diagnostics(self, generated: Mapping[str, str], support: Mapping[str, Support]) -> None:
+        for rule in RULES.values():
+            if (id_ := rule.requirement) in generated:
+                line = line_of(_CODES, f'"{rule.code}"')
+                self.problems += support_problems(id_, str(_CODES), line, support.get(id_, Support()), True)
+
+    def _questions(self) -> tuple[Question, ...]:
+        recorded = records.questions(self.settings.records)
+        naming = defaultdict(list)
+        for vector in self.corpus.vectors:
+            if vector.question:
+                naming[vector.question].append(vector.id)
+        for name in sorted(naming.keys() - recorded.keys()):
+            message = f"{naming[name][0]} is informative, but its question {name} is not recorded"
+            cure = f"Add [{name}] under spec/records/questions"
+            self.problems.append(Problem("question", *self.corpus.place(naming[name][0]), message, cure))
+        found = []
+        for question in sorted(recorded.values(), key=lambda question: question.title.casefold()):
+            for id_ in question.vectors:
+                if id_ not in self.keys:
+                    place = str(question.source), line_of(question.source, id_)
+                    message = f"[{question.id}] lists the unknown vector {id_}"
+                    self.problems.append(Problem("record", *place, message, "Mend the id, or remove it"))
+                elif id_ not in naming[question.id]:
+                    naming[question.id].append(id_)
+                    self.keys[id_].append(f"question:{question.id}")
+            ids = tuple(naming[question.id])
+            found.append(
+                Question(question.id, question.title, question.text, question.part, ids, self.runs.tally(ids))
+            )
+        return tuple(found)
+
+
+def _generated() -> Iterator[tuple[str, str]]:
+    """The requirements that come from tables, with their titles."""
+    yield from ((rule.requirement, f"The diagnostic {rule.code}") for rule in RULES.values())
+    for triple, entry in operator_versions().items():
+        yield triple, f"{entry.operator}, version {entry.version}"

@@ -1,0 +1,96 @@
+"""The reports in results/, by which any implementation joins the results matrix."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from onnx_conformance.corpus.edition import find_manifest
+from onnx_conformance.corpus.manifest import DRAFT, Manifest
+from onnx_conformance.errors import InputError
+from onnx_conformance.formats.escaping import one_line, plural
+from onnx_conformance.formats.schemas import format_of
+from onnx_conformance.formats.strict_json import MAX_BYTES, parse_json, read_json
+from onnx_conformance.reports.report import Report, load_report
+from onnx_conformance.reports.results import Result
+from onnx_conformance.reports.validation import report_problems
+from tools.gate.corpus import Corpus
+from tools.gate.problem import Problem
+from tools.gate.summary import Implementation
+
+_CURE = "Replace the file with a report that `onnx-conformance validate` accepts, or remove it"
+
+
+@dataclass
+class Reported:
+    """Results by implementation and vector id, with the reports that could not be used."""
+
+    results: dict[Implementation, dict[str, Result]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def _document(path: Path) -> Any:
+    if path.suffix != ".gz":
+        return read_json(path)
+    try:
+        with gzip.open(path) as file:
+            return parse_json(file.read(MAX_BYTES + 1), path.name)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"it cannot be unpacked: {error}") from None
+
+
+def _keys(taken: set[str], path: Path) -> Iterator[str]:
+    stem = re.sub(r"[^a-z0-9._-]+", "-", path.name.lower().removesuffix(".gz").removesuffix(".json"))
+    candidates = [stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 3))]
+    return (key for key in candidates if key not in taken)
+
+
+def _remark(report: Report) -> str:
+    settings = {**report.implementation.settings, **report.run.settings}
+    facts = [f"Edition {report.package.edition}", report.run.date[:10], report.run.platform]
+    facts += [f"{name} = {value}" for name, value in settings.items()]
+    return one_line(f"{', '.join(facts)}. Verdict: {report.verdict_in_words}", 400)
+
+
+def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
+    """`taken` are the keys that no report may have. One on another draft is left out, with a notice."""
+
+    @cache
+    def manifest_of(digest: str) -> Manifest | None:
+        return find_manifest(digest, root / "vectors", root / "editions")
+
+    found, taken = Reported(), set(taken)
+    digests = {vector.id: vector.digest for vector in corpus.vectors}
+    for path in sorted([*root.glob("results/*.json"), *root.glob("results/*.json.gz")]):
+        try:
+            document = _document(path)
+            format_of(document, ["report"], path.name)
+            problems = report_problems(document, manifest_of)
+            if [p.requirement for p in problems] == ["report.edition"] and _is_draft(document):
+                found.notices.append(f"results/{path.name} is left out: it reports on another draft")
+                continue
+            if problems:
+                raise InputError(f"it has {plural(len(problems), 'problem')}, the first being {problems[0]}")
+            report = load_report(document)
+            if not (manifest := manifest_of(report.package.digest)):
+                raise InputError("its vectors are not those of an edition")
+        except InputError as error:
+            found.problems.append(Problem("report", str(path), 1, f"the report is refused: {error}", _CURE))
+            continue
+        # A result on an earlier edition holds for the vectors that have not been revised since.
+        same = {entry.id for entry in manifest.entries if digests.get(entry.id) == entry.digest}
+        key = next(_keys(taken, path))
+        taken.add(key)
+        name, version = one_line(report.implementation.name, 40), one_line(report.implementation.version, 40)
+        results = {result.id: result for result in report.results + report.observations if result.id in same}
+        found.results[Implementation(key, name, version, path.name, _remark(report))] = results
+    return found
+
+
+def _is_draft(document: Any) -> bool:
+    return document["package"].get("edition") == DRAFT

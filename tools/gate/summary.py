@@ -1,0 +1,152 @@
+"""What the gate found, in the plain form that Sphinx and the pages read."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from tools.gate.problem import Problem
+
+OUTCOMES = ("pass", "fail", "error", "unsupported")
+STATUSES = {
+    "witnessed": "An independent runtime passes vectors of the version, and each disagreement is explained.",
+    "self-checked": "Only the reference evaluator of this package gives the expected values.",
+    "underspecified": "The definition fixes too little to decide a result.",
+    "deprecated": "The version marks the operator as deprecated.",
+}
+
+# For each implementation, how many vectors had each outcome.
+Tally = Mapping[str, Mapping[str, int]]
+
+
+@dataclass(frozen=True)
+class Support:
+    """The evidence for one requirement.
+
+    `vectors` cite it, ran and gave their expected result; `cited` counts all that cite it, of which the first
+    is at `cited_at`. `faults` has, for each seeded fault, those of `vectors` that catch it.
+    """
+
+    vectors: tuple[str, ...] = ()
+    cited: int = 0
+    cited_at: tuple[str, int] = ("", 1)
+    faults: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    tally: Tally = field(default_factory=dict)
+
+    @property
+    def faults_caught(self) -> list[str]:
+        return sorted(name for name, catchers in self.faults.items() if catchers)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One tensor type of one type constraint. `excuse` says why no vector can exercise it."""
+
+    constraint: str
+    type: str
+    vectors: int
+    excuse: str = ""
+
+
+@dataclass(frozen=True)
+class Version:
+    """An operator version. `attributes` counts the vectors that give each attribute each value."""
+
+    triple: str
+    status: str
+    reason: str
+    cells: tuple[Cell, ...]
+    attributes: Mapping[str, Mapping[str, int]]
+    counted: int  # vectors that are not informative
+
+    @property
+    def domain(self) -> str:
+        return self.triple.split("/")[0]
+
+    @property
+    def operator(self) -> str:
+        return self.triple.split("/")[1]
+
+
+@dataclass(frozen=True)
+class Implementation:
+    """`key` names it in searches and tallies. `report` is its file in results/, unless this build ran it."""
+
+    key: str
+    name: str
+    version: str
+    report: str = ""
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    title: str
+    text: str
+    part: int
+    vectors: tuple[str, ...]
+    tally: Tally
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A clause of Part 1, and how many vectors decide it."""
+
+    number: str
+    title: str
+    reason: str
+    vectors: int
+
+    @property
+    def key(self) -> str:
+        return f"part1:{self.number.replace(' ', '-')}"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`totals` has a tally for each kind of vector, and `counts` the number of each kind and of `counted:no`.
+
+    `generated` are the requirements that need no directive, with their titles. `upstream_faults` is how many
+    operator faults upstream's cases catch, and of how many.
+    """
+
+    edition: str
+    digest: str
+    counts: Mapping[str, int]
+    generated: Mapping[str, str]
+    support: Mapping[str, Support]
+    purposes: Mapping[str, str]
+    versions: tuple[Version, ...]
+    implementations: tuple[Implementation, ...]
+    totals: Mapping[str, Tally]
+    questions: tuple[Question, ...]
+    clauses: tuple[Clause, ...]
+    upstream_faults: tuple[int, int] | None
+    problems: tuple[Problem, ...]
+    notices: tuple[str, ...]
+
+    def support_of(self, requirement: str) -> Support:
+        return self.support.get(requirement, Support())
+
+    def with_vectors(self, versions: Iterable[Version]) -> int:
+        return sum(bool(self.support_of(version.triple).vectors) for version in versions)
+
+    def fault_score(self, group: str) -> tuple[int, int]:
+        """How many seeded faults of a group of requirements are caught, and of how many."""
+        members = [support for id_, support in self.support.items() if group_of(id_) == group]
+        return sum(len(m.faults_caught) for m in members), sum(len(m.faults) for m in members)
+
+
+def group_of(requirement: str) -> str:
+    """`operator`, `diagnostic` or `text`."""
+    return (
+        "operator"
+        if "/" in requirement
+        else "diagnostic"
+        if requirement.startswith("diagnostic.")
+        else "text"
+    )
+
+
+def share(part: int, whole: int) -> str:
+    """A percentage, rounded down so that only all of it is 100%."""
+    return f"{1000 * part // whole / 10:g}%" if whole else "–"

@@ -1,0 +1,59 @@
+"""The gate's rules on results: ours meet every vector, and each disagreement of a witness is on record."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from onnx_conformance.formats.escaping import one_line, plural
+from onnx_conformance.reports.results import Outcome, Result
+from tools.gate.corpus import Corpus
+from tools.gate.problem import Problem, line_of
+from tools.gate.runs import installed_version
+from tools.records import Divergence
+from tools.witnesses import WITNESSES, outdated, unexplained
+
+
+def is_pinned(witness: str) -> bool:
+    """Whether the installed version is the one whose divergences are on record."""
+    recorded = WITNESSES.get(witness) or WITNESSES["onnx.reference"]  # onnx.checker comes in the same wheel
+    return installed_version(witness) == recorded.version
+
+
+def reference_problems(corpus: Corpus, results: Mapping[str, Result]) -> Iterator[Problem]:
+    for result in results.values():
+        if result.outcome is not Outcome.PASS:
+            message = f"{result.id} did not give its expected result: {one_line(result.explanation, 200)}"
+            cure = "Mend the code or the recipe, and run `make vectors`"
+            yield Problem("vector-fails", *corpus.place(result.id), message, cure)
+
+
+def witness_problems(
+    witness: str, corpus: Corpus, results: Mapping[str, Result], divergences: Sequence[Divergence]
+) -> tuple[list[Problem], list[str]]:
+    """Problems and notices. A divergence that has gone is a notice, since it can depend on the processor."""
+    counted = [results[v.id] for v in corpus.vectors if not v.informative and v.id in results]
+    cure = f"Mend the vector, or record why {witness} is wrong in spec/records/divergences/{witness}"
+    problems = [
+        Problem(
+            "witness",
+            *corpus.place(result.id),
+            f"{witness} disagrees on {result.id}: {one_line(result.explanation, 200)}",
+            cure,
+        )
+        for result in unexplained(counted, divergences)
+    ]
+    notices = []
+    if problems and not is_pinned(witness):
+        other = f"{witness} {installed_version(witness)} is not the pinned version"
+        notices.append(
+            f"{other}, and differs on {plural(len(problems), 'vector')}; first, {problems[0].message}"
+        )
+        problems = []
+    if gone := outdated(counted, divergences):
+        notices.append(
+            f"{witness} no longer disagrees on {plural(len(gone), 'listed vector')}, such as {gone[0][0]}"
+        )
+    for entry in divergences:
+        if unknown := [id_ for id_ in entry.vectors if id_ not in corpus.lines]:
+            message = f"[{entry.id}] lists {plural(len(unknown), 'unknown vector')}, such as {unknown[0]}"
+            line = line_of(entry.source, f'"{unknown[0]}"')
+            problems.append(Problem("record", str(entry.source), line, message, "Remove them from the list"))
+    return problems, notices

@@ -1,0 +1,34 @@
+"""`make results`: run runtimes that are not witnesses, and put their reports in results/."""
+
+import gzip
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from onnx_conformance.errors import InputError
+from onnx_conformance.formats.writing import write_atomically
+from onnx_conformance.reports.files import read_valid_report
+from tools.project import ROOT, run_command
+
+
+def record(implementation: str, folder: Path, *options: str) -> Path:
+    """The run probes, as a user's first run does. A report of failures is as welcome as any other."""
+    with TemporaryDirectory() as scratch:
+        command = [sys.executable, "-m", "onnx_conformance", "run", "--impl", implementation, *options]
+        subprocess.run([*command, "--report", "report.json"], cwd=scratch)
+        report = Path(scratch, "report.json")
+        if not report.exists() or read_valid_report(report).run.interrupted:
+            raise InputError(f"the run of {implementation} did not finish, so results/ is as it was")
+        path = folder / f"{implementation}.json.gz"
+        write_atomically(path, gzip.compress(report.read_bytes(), mtime=0))
+    return path
+
+
+def main(*implementations: str) -> None:
+    for implementation in implementations:
+        print(record(implementation, ROOT / "results"))
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(main))
