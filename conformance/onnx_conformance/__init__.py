@@ -1,1 +1,46 @@
-"""ONNX 1 Part 3, the conformance test package."""
+"""ONNX 1 Part 3, the conformance test package. This module holds the whole public API.
+
+A name is imported when it is first used, so that the command line and its workers start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from onnx_conformance._version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from onnx_conformance.adapters.base import Adapter as Adapter
+    from onnx_conformance.checker.check import check_model as check_model
+    from onnx_conformance.corpus.collect import collect_vectors as collect_vectors
+    from onnx_conformance.corpus.vector import Vector as Vector
+    from onnx_conformance.errors import InputError as InputError
+    from onnx_conformance.judge.closeness import compare_tensors as compare_tensors
+    from onnx_conformance.judge.compare import compare_outputs as compare_outputs
+    from onnx_conformance.reference.evaluator import ReferenceEvaluator as ReferenceEvaluator
+    from onnx_conformance.runner.replies import Verdict as Verdict
+    from onnx_conformance.testing import make_test_class as make_test_class
+
+_MODULES = {
+    "Adapter": "adapters.base",
+    "InputError": "errors",
+    "ReferenceEvaluator": "reference.evaluator",
+    "Vector": "corpus.vector",
+    "Verdict": "runner.replies",
+    "check_model": "checker.check",
+    "collect_vectors": "corpus.collect",
+    "compare_outputs": "judge.compare",
+    "compare_tensors": "judge.closeness",
+    "make_test_class": "testing",
+}
+
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -56,14 +56,14 @@ def worker_command(name: str) -> list[str]:
 
 
 def create_adapter(name: str, options: Mapping[str, str]) -> "Adapter":
+    from onnx_conformance.adapters.base import import_object
+
     prefix, _, argument = name.partition(":")
     if prefix == "backend":
         from onnx_conformance.adapters.backend import Backend
 
-        return Backend(argument, options)
+        return Backend(import_object(argument), argument, options)
     if prefix == "adapter":
-        from onnx_conformance.adapters.base import import_object
-
         factory = import_object(argument)
     elif name in ADAPTERS:
         factory = _built_in(name)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from importlib import metadata
 from typing import Any
 
-from onnx_conformance.adapters.base import Adapter, Model, Run, import_object
+from onnx_conformance.adapters.base import Adapter, Model, Run
 from onnx_conformance.adapters.coerce import graph_outputs, plain_input
 from onnx_conformance.errors import InputError
 from onnx_conformance.values import Value
@@ -15,9 +15,9 @@ from onnx_conformance.values import Value
 class Backend(Adapter):
     """The option `device` is that of the interface. Any other goes to `prepare` as a keyword argument."""
 
-    def __init__(self, reference: str, options: Mapping[str, str]) -> None:
+    def __init__(self, backend: Any, reference: str, options: Mapping[str, str]) -> None:
         super().__init__({})
-        self._backend = _backend_in(import_object(reference), reference)
+        self._backend = _backend_in(backend, reference)
         self._device = options.get("device", "CPU")
         self._keywords = {key: value for key, value in options.items() if key != "device"}
         self.name, self.version = reference, _version_of(reference.partition(":")[0], self._backend)

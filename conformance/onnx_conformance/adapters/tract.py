@@ -1,5 +1,6 @@
 """tract, through its Python package, which passes tensors of Booleans, integers and IEEE floats."""
 
+import os
 from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
@@ -26,6 +27,7 @@ class Tract(Adapter):
     def __init__(self, options: Mapping[str, str]) -> None:
         super().__init__(options)
         self.version = version("tract")
+        os.environ["RUST_BACKTRACE"] = "0"  # A backtrace is slow to make, and buries the cause.
         self._onnx = tract.onnx()
 
     def load(self, model: Model) -> Run:
@@ -45,4 +47,10 @@ def _to_tensor(value: Value) -> Any:
 
 
 def _from_tensor(tensor: Any) -> Array:
+    try:
+        tensor.datum_type()
+    except tract.TractError as error:
+        if "TDim" not in str(error):
+            raise
+        tensor = tensor.convert_to(tract.DatumType.I64)  # its own name for an int64 that may be a dimension
     return np.array(tensor.to_numpy())

@@ -103,15 +103,20 @@ def _greet(name: str, hello: Message) -> tuple[Adapter | None, Message]:
     except Exception as error:
         reason = str(error) if isinstance(error, InputError) else _describe(error)
         return None, Message({"type": "failed", "message": reason})
+    return adapter, introduction(adapter)
+
+
+def introduction(adapter: Adapter) -> Message:
+    """The reply to `hello`."""
     header = {
         "type": "hello",
         "protocol": PROTOCOL_VERSION,
-        "name": adapter.name,
-        "version": adapter.version,
+        "name": str(adapter.name),
+        "version": str(adapter.version),
         "settings": {key: str(value) for key, value in adapter.settings.items()},
         "requests": list(adapter.requests),
     }
-    return adapter, Message(header)
+    return Message(header)
 
 
 def _writable(value: Value) -> Value:

@@ -1,0 +1,163 @@
+"""Measures the runner against upstream's and against a bare loop: `python -m tools.benchmark`.
+
+docs/benchmark.md gives the method. Every figure is a whole process, from its start to its exit.
+"""
+
+import argparse
+import os
+import platform
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+_BASELINES = Path(__file__).with_name("benchmark_baselines.py")
+_RUN = [sys.executable, "-m", "onnx_conformance", "run", "--impl", "onnxruntime"]
+_WRITE_CASES = (
+    "import sys, pathlib; from onnx_conformance.corpus.upstream_writing import write_installed_cases; "
+    "write_installed_cases(pathlib.Path(sys.argv[1]))"
+)
+# The kernel's figure for a child also covers that child's workers, so the parent reports its own.
+_PEAK_OF_PARENT = (
+    "import resource, sys; from onnx_conformance.cli import main; main(sys.argv[1:]); "
+    "peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss; "
+    "print('peak', peak if sys.platform == 'darwin' else peak * 1024)"
+)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Medians, in seconds. `cpu` includes the workers."""
+
+    wall: float
+    cpu: float
+    output: str
+
+
+@dataclass(frozen=True)
+class Target:
+    label: str
+    figure: float
+    limit: float
+    at_least: bool = False
+
+    @property
+    def met(self) -> bool:
+        return self.figure >= self.limit if self.at_least else self.figure <= self.limit
+
+    def __str__(self) -> str:
+        bound = f"at {'least' if self.at_least else 'most'} {self.limit:g}"
+        return f"{self.label:<52}{self.figure:>8.4g}   {bound:<14}{'met' if self.met else 'MISSED'}"
+
+
+def measure(commands: Mapping[str, Sequence[str]], repeat: int) -> list[Measured]:
+    """The commands take turns, so that a change in the machine's load touches all of them."""
+    rounds = [[_once(command) for command in commands.values()] for _ in range(repeat)]
+    medians = [
+        Measured(
+            statistics.median(r.wall for r in runs), statistics.median(r.cpu for r in runs), runs[0].output
+        )
+        for runs in zip(*rounds, strict=True)
+    ]
+    for label, median in zip(commands, medians, strict=True):
+        print(f"  {label:<50}{median.wall:>8.2f} s{median.cpu:>8.2f} s of CPU", flush=True)
+    return medians
+
+
+def upstream_cases(cases: Path, repeat: int) -> list[Target]:
+    commands = {
+        "run --vectors DIR": [*_RUN, "--vectors", str(cases)],
+        "upstream's runner": [sys.executable, str(_BASELINES), "upstream", str(cases)],
+        "bare loop": [sys.executable, str(_BASELINES), "bare", str(cases)],
+    }
+    ours, upstream, bare = measure(commands, repeat)
+    print(f"  upstream's runner: {upstream.output.strip()}; bare loop: {bare.output.strip()}")
+    return [
+        Target("upstream's runner / ours", upstream.wall / ours.wall, 2.5, at_least=True),
+        Target("ours / bare loop", ours.wall / bare.wall, 1.3),
+        Target("upstream's cases passed", _number(r"([\d,]+) pass", ours.output), 1700, at_least=True),
+    ]
+
+
+def start_up(repeat: int) -> list[Target]:
+    commands = {
+        "run --op Relu": [*_RUN, "--op", "Relu"],
+        "import onnx, onnxruntime": [sys.executable, "-c", "import onnx, onnxruntime"],
+    }
+    ours, imports = measure(commands, 3 * repeat)
+    _number(r"([\d,]+) pass", ours.output)
+    return [Target("run --op Relu / import onnx, onnxruntime", ours.wall / imports.wall, 1.5)]
+
+
+def scaling(cases: Path, repeat: int) -> list[Target]:
+    with tempfile.TemporaryDirectory() as folder:
+        for copy in range(10):
+            for case in cases.iterdir():
+                Path(folder, f"{case.name}_{copy}").symlink_to(case.resolve())
+        commands = {
+            "upstream's cases once": [*_RUN, "--vectors", str(cases)],
+            "upstream's cases ten times": [*_RUN, "--vectors", folder],
+        }
+        once, tenfold = measure(commands, repeat)
+    return [Target("ten times the vectors / once", tenfold.wall / once.wall, 10)]
+
+
+def memory() -> list[Target]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", _PEAK_OF_PARENT, *_RUN[3:], "--report", f"{folder}/report.json"]
+        (full,) = measure({"the full corpus, with a report": command}, 1)
+    return [Target("peak memory of the parent, in MB", _number(r"peak (\d+)", full.output) / 1e6, 250)]
+
+
+def main() -> int:
+    parts = ["upstream", "start-up", "scaling", "memory"]
+    parser = argparse.ArgumentParser(prog="python -m tools.benchmark", description=__doc__)
+    parser.add_argument("--cases", type=Path, help="upstream's cases as folders; written there if it is new")
+    parser.add_argument("--repeat", type=int, default=3, help="runs of each command (default: 3)")
+    parser.add_argument("--only", action="append", choices=parts, help="one part; repeatable")
+    arguments = parser.parse_args()
+    chosen, repeat = arguments.only or parts, arguments.repeat
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    versions = ", ".join(f"{name} {version(name)}" for name in ("onnx", "onnxruntime"))
+    print(f"{platform.platform()}, Python {platform.python_version()}, {versions}")
+    print(f"Load average before the start: {os.getloadavg()[0]:.1f}")
+    with tempfile.TemporaryDirectory() as scratch:
+        cases = arguments.cases or Path(scratch, "node")
+        if not cases.exists() and {"upstream", "scaling"} & set(chosen):
+            _once([sys.executable, "-c", _WRITE_CASES, str(cases)])
+        targets = [
+            *(upstream_cases(cases, repeat) if "upstream" in chosen else ()),
+            *(start_up(repeat) if "start-up" in chosen else ()),
+            *(scaling(cases, repeat) if "scaling" in chosen else ()),
+            *(memory() if "memory" in chosen else ()),
+        ]
+    print("", *targets, sep="\n")
+    return 0 if all(target.met for target in targets) else 1
+
+
+def _once(command: Sequence[str]) -> Measured:
+    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
+    cpu, started = sum(os.times()[2:4]), time.perf_counter()
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    wall = time.perf_counter() - started
+    if done.returncode not in (0, 1) or done.stderr.startswith("Traceback"):
+        raise SystemExit(f"{' '.join(command)} ended with {done.returncode}:\n{done.stderr[-2000:]}")
+    return Measured(wall, sum(os.times()[2:4]) - cpu, done.stdout)
+
+
+def _number(pattern: str, output: str) -> int:
+    found = re.search(pattern, output)
+    if not found:
+        raise SystemExit(f"the run did not finish as expected:\n{output[-2000:]}")
+    return int(found[1].replace(",", ""))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

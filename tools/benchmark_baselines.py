@@ -1,0 +1,67 @@
+"""What the benchmark compares the runner with. Neither baseline uses this package."""
+
+import contextlib
+import sys
+import unittest
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnxruntime
+from onnx import numpy_helper
+
+_READERS: dict[str | None, tuple[Any, Any]] = {
+    "tensor_type": (onnx.TensorProto, numpy_helper.to_array),
+    "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
+    "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
+}
+
+
+def bare_loop(cases: Path) -> str:
+    """Load each case and evaluate it, in one process and on one thread. Nothing is compared."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    evaluated = 0
+    for case in sorted(cases.iterdir()):
+        with contextlib.suppress(Exception):
+            data = (case / "model.onnx").read_bytes()
+            graph = onnx.ModelProto.FromString(data).graph
+            data_sets = [
+                (_read(folder, "input", graph.input), _read(folder, "output", graph.output))
+                for folder in case.glob("test_data_set*")
+            ]
+            session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+            for inputs, _ in data_sets:
+                session.run(None, inputs)
+            evaluated += 1
+    return f"{evaluated} evaluated"
+
+
+def upstream_runner(cases: Path) -> str:
+    """`onnx.backend.test` with ONNX Runtime's own backend, on the CPU cases that are in the folder."""
+    import onnxruntime.backend
+    from onnx.backend.test import runner
+    from onnx.backend.test.case.test_case import TestCase
+
+    def load_saved(*_: Any, kind: str | None = None, **__: Any) -> list[TestCase]:
+        folders = sorted(cases.iterdir()) if kind == "node" else []
+        return [TestCase(f.name, f.name, None, str(f), None, None, "node", 1e-3, 1e-7) for f in folders]
+
+    vars(runner)["load_model_tests"] = load_saved  # It would otherwise compute the cases, and take longer.
+    tests = runner.Runner(onnxruntime.backend, __name__).test_cases["OnnxBackendNodeModelTest"]
+    result = unittest.TestResult()
+    unittest.TestSuite(tests(name) for name in dir(tests) if name.endswith("_cpu")).run(result)
+    return f"{result.testsRun - len(result.failures) - len(result.errors) - len(result.skipped)} passed"
+
+
+def _read(folder: Path, stem: str, declared: Any) -> dict[str, Any]:
+    values = {}
+    for position, value in enumerate(declared):
+        message, convert = _READERS[value.type.WhichOneof("value")]
+        values[value.name] = convert(message.FromString((folder / f"{stem}_{position}.pb").read_bytes()))
+    return values
+
+
+if __name__ == "__main__":
+    onnxruntime.set_default_logger_severity(4)
+    print({"bare": bare_loop, "upstream": upstream_runner}[sys.argv[1]](Path(sys.argv[2])))
