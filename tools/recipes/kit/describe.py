@@ -81,6 +81,7 @@ def describe(model: ModelProto, traits: set[str]) -> Features:
     return Features(ir_version, spans, tuple(uses.values()), names, tuple(sorted(traits)))
 
 
+@np.errstate(invalid="ignore")  # a signalling NaN is an input like any other
 def value_traits(data: Sequence[Array], outputs: Sequence[Array]) -> set[str]:
     """The traits that the data inputs and the expected outputs show."""
     floats = [
