@@ -19,7 +19,7 @@ from onnx_conformance.values.types import element_type
 class Closeness:
     """What `compare_tensors` found. It is true where the tensors are close.
 
-    The errors are the largest over the pairs in which both elements are finite. An index is flat, the first on
+    The errors are the largest over the pairs in which both elements are finite. An index is flat: first on
     ties, and -1 if there is no such pair. The relative error is infinite where only the expected value is 0.
     """
 

@@ -27,6 +27,10 @@ RULES = {
     "compare.support": "outside the support of the law",
     "compare.distance": "too far from the law",
     "compare.ascent": "draws are not in random order",
+    "validate.verdict": "wrong verdict on the model",
+    "validate.twin": "wrong verdict on the conforming twin",
+    "validate.diagnostic": "wrong diagnostic for the model",
+    "validate.twin-warning": "wrong warning for the conforming twin",
     "upstream.allclose": "outside upstream's tolerance",
 }
 

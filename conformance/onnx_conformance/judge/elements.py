@@ -15,7 +15,7 @@ _SHOWN = 120  # characters of a string that a deviation repeats
 
 
 def components(tensor: Array) -> Array:
-    """One row for each element, in a type that NumPy compares without loss: two columns if complex, else one."""
+    """A row for each element, in a type that NumPy compares without loss; two columns if complex."""
     type_ = element_type(tensor)
     flat = tensor.reshape(-1)
     if type_.kind == "string":

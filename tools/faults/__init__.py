@@ -1,0 +1,1 @@
+"""Seeded faults: plausible wrong implementations, which the vectors of a requirement must catch."""

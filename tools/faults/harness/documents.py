@@ -1,0 +1,170 @@
+"""Harnesses that read, decode or check documents wrongly."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from onnx_conformance.values import Array
+from onnx_conformance.values.stored import decode_bytes, encode_bytes, load_value
+from onnx_conformance.values.types import element_type
+from tools.faults.harness.fault import Fault, changing, dropping, misreading
+from tools.harness import operations
+from tools.harness.listing import listing
+from tools.harness.operations import Json
+
+# Each of these is one check on a document, and the likeliest fault is that nobody wrote it.
+_CHECKS = """
+    json.format vectors.schema vector.count vector.digest vector.id vector.unique vector.model vector.data-set
+    vector.tolerance vector.expected vector.validation vector.features value.malformed
+    claim.schema claim.profile claim.opsets claim.rejection-only claim.exclusion-domain
+    report.schema report.repeated report.deviation report.refusal report.edition report.missing report.unknown
+    report.informative report.undeclared report.declared report.producer report.totals report.verdict
+    report.accuracy
+"""
+
+
+def _without_check(requirement: str) -> Fault:
+    def answer(given: Json) -> Json:
+        return operations.refusal_for(
+            p for p in operations.problems_of(given) if p.requirement != requirement
+        )
+
+    return Fault(requirement, "never checked", "check", answer)
+
+
+def _refusing_failures(given: Json) -> Json:
+    totals = given["document"]["totals"]
+    return {"refusal": "report.verdict"} if totals["fail"] or totals["error"] else operations.check(given)
+
+
+def _preprocessing(requirement: str, name: str, change: Callable[[bytes], bytes]) -> Fault:
+    edit = changing("text", lambda text: encode_bytes(change(decode_bytes(text))))
+    return misreading(requirement, name, "read", edit)
+
+
+def _stock_parser(
+    requirement: str, parse: Callable[[bytes], Any] = json.loads, name: str = "a stock parser"
+) -> Fault:
+    def answer(given: Json) -> Json:
+        try:
+            value = parse(decode_bytes(given["text"]))
+        except ValueError:
+            return {"refusal": "json.syntax"}
+        return {"canonical": json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)}
+
+    return Fault(requirement, name, "read", answer)
+
+
+def _hashing(name: str, **options: Any) -> Fault:
+    def answer(given: Json) -> Json:
+        canonical: dict[str, Any] = {"sort_keys": True, "separators": (",", ":"), "ensure_ascii": False}
+        return {
+            "digest": hashlib.sha256(json.dumps(given["value"], **canonical | options).encode()).hexdigest()
+        }
+
+    return Fault("digest.canonical", name, "digest", answer)
+
+
+def _decoding(requirement: str, name: str, change: Callable[[Any], Any]) -> Fault:
+    def answer(given: Json) -> Json:
+        with np.errstate(all="ignore"):
+            return {"listing": listing(change(load_value(given["value"])))}
+
+    return Fault(requirement, name, "decode", answer)
+
+
+def _high_bits_first(tensor: Array) -> Array:
+    per_byte = 8 // element_type(tensor).bits
+    order = np.arange(tensor.size) ^ (per_byte - 1)
+    return tensor.reshape(-1)[np.minimum(order, tensor.size - 1)].reshape(tensor.shape)
+
+
+def _each_string(change: Callable[[str], str]) -> Callable[[Array], Array]:
+    return lambda tensor: np.vectorize(change, otypes=[object])(tensor)
+
+
+def _as_published(member: str) -> Callable[[Json], None]:
+    """Take no notice of a change in one member of an entry."""
+
+    def edit(given: Json) -> None:
+        published = {entry["id"]: entry for entry in given["published"]}
+        for entry in given["vectors"]:
+            entry[member] = published.get(entry["id"], entry)[member]
+
+    return edit
+
+
+def _only_survivors(given: Json) -> None:
+    ids = {entry["id"] for entry in given["vectors"]}
+    given["published"] = [entry for entry in given["published"] if entry["id"] in ids]
+
+
+def _any_reason(given: Json) -> None:
+    given["revisions"] = [
+        {"id": e["id"], "revision": e["revision"], "reason": "Any."} for e in given["vectors"]
+    ]
+
+
+def _claim_in_report(change: Json) -> Callable[[Json], None]:
+    return lambda given: given["document"]["claim"].update(change)
+
+
+FAULTS = (
+    _stock_parser("json.variants", lambda data: json.loads(data.decode()), "UTF-8 without a mark only"),
+    _stock_parser("json.variants", name="an exponent makes a float"),
+    _preprocessing(
+        "json.encoding", "bad bytes replaced", lambda data: data.decode(errors="replace").encode()
+    ),
+    _stock_parser("json.encoding"),
+    _stock_parser(
+        "json.syntax", lambda data: json.JSONDecoder().raw_decode(data.decode())[0], "stops after one value"
+    ),
+    _preprocessing(
+        "json.syntax", "trailing commas allowed", lambda data: re.sub(rb",\s*([]}])", rb"\1", data)
+    ),
+    *map(_stock_parser, ("json.number", "json.duplicate-key", "json.limits")),
+    _hashing("members left in their order", sort_keys=False),
+    _hashing("white space after separators", separators=(", ", ": ")),
+    _hashing("all but ASCII escaped", ensure_ascii=True),
+    *map(_without_check, _CHECKS.split()),
+    misreading("json.format", "version ignored", "check", changing("format_version", lambda _: 1)),
+    misreading("report.missing", "filter ignored", "check", dropping("filter")),
+    misreading("report.verdict", "a probe has a verdict", "check", dropping("probed")),
+    misreading("report.verdict", "a shard has a verdict", "check", dropping("shard")),
+    misreading(
+        "report.edition", "name not compared", "check", changing("edition", lambda _: "draft", "document")
+    ),
+    misreading(
+        "report.unknown", "the claim's IR version ignored", "check", _claim_in_report({"ir_version": 99})
+    ),
+    Fault("report.consistent", "a report of failures is invalid", "check", _refusing_failures),
+    _decoding(
+        "value.bits", "through float64", lambda t: t.astype(np.result_type(t.dtype, "f8")).astype(t.dtype)
+    ),
+    _decoding("value.bits", "most significant byte first", lambda t: t.byteswap()),
+    _decoding("value.packed", "first element in the high bits", _high_bits_first),
+    _decoding("value.string", "cut at a zero byte", _each_string(lambda text: text.partition("\0")[0])),
+    _decoding(
+        "value.string",
+        "bad bytes replaced",
+        _each_string(lambda text: text.encode(errors="replace").decode()),
+    ),
+    _decoding("value.fill", "added to zeros", lambda t: np.zeros_like(t) + t),
+    misreading("value.fill", "shape ignored", "decode", changing("shape", lambda _: [])),
+    _decoding("value.container", "empty taken for absent", lambda value: value or None),
+    _decoding(
+        "value.container",
+        "keys sorted without their values",
+        lambda m: dict(zip(sorted(m.keys()), m.values(), strict=True)),
+    ),
+    misreading("edition.digest", "informative vectors not marked", "edition-digest", dropping("question")),
+    misreading("edition.digest", "tags sorted", "edition-digest", changing("tags", sorted)),
+    misreading("edition.revision", "digests not compared", "succession", _as_published("digest")),
+    misreading("edition.revision", "no reason needed", "succession", _any_reason),
+    misreading("edition.withdrawal", "lost vectors not noticed", "succession", _only_survivors),
+    misreading("edition.withdrawal", "withdrawals ignored", "succession", dropping("withdrawals")),
+)

@@ -1,0 +1,65 @@
+"""A wrong harness. Most are the right one, with something done to its question or to its answer."""
+
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from tools.harness.operations import OPERATIONS, Json, Operation
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`answer` takes the place of the operation `test`, in a way that breaks `requirement`."""
+
+    requirement: str
+    name: str
+    test: str
+    answer: Operation
+
+
+def misreading(requirement: str, name: str, test: str, edit: Callable[[Json], object]) -> Fault:
+    """A harness that behaves as if the question were what `edit` makes of it in place."""
+
+    def answer(given: Json) -> Json:
+        edited = deepcopy(given)
+        edit(edited)
+        return OPERATIONS[test](edited)
+
+    return Fault(requirement, name, test, answer)
+
+
+def misreporting(requirement: str, name: str, test: str, change: Callable[[Json], Json]) -> Fault:
+    """A harness whose answer has the members that `change` makes from the right answer."""
+
+    def answer(given: Json) -> Json:
+        right = OPERATIONS[test](given)
+        return right | change(right)
+
+    return Fault(requirement, name, test, answer)
+
+
+def objects_in(value: Any) -> Iterator[Json]:
+    """Every object in a JSON value, innermost first."""
+    if isinstance(value, dict | list):
+        for member in list(value.values() if isinstance(value, dict) else value):
+            yield from objects_in(member)
+    if isinstance(value, dict):
+        yield value
+
+
+def changing(member: str, change: Callable[[Any], Any], within: str = "") -> Callable[[Json], None]:
+    """An edit of every member of that name, anywhere below `within`. A change to None removes the member."""
+
+    def edit(given: Json) -> None:
+        for holder in objects_in(given[within] if within else given):
+            if member in holder:
+                holder[member] = change(holder[member])
+                if holder[member] is None:
+                    del holder[member]
+
+    return edit
+
+
+def dropping(member: str, within: str = "") -> Callable[[Json], None]:
+    return changing(member, lambda _: None, within)

@@ -1,0 +1,137 @@
+"""Wrong evaluating consumers, for the requirements that Clause 6 puts on an implementation."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, NodeProto
+
+from onnx_conformance.corpus.files import read_vector_file, vector_files
+from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.judge.compare import compare_outputs
+from onnx_conformance.reference.evaluator import ReferenceEvaluator
+from onnx_conformance.runner.requests import input_names
+from onnx_conformance.values import Array
+from onnx_conformance.values.types import element_type
+
+Implementation = Callable[[ModelProto, Mapping[str, Any]], Sequence[Any]]
+
+_ENOUGH = 5  # catches of one fault, after which no more vectors are tried, since thousands cite these rules
+_OPERATIONS = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Cast": np.positive}
+
+
+def _right(model: ModelProto, feeds: Mapping[str, Any]) -> Sequence[Any]:
+    return ReferenceEvaluator(model).run(None, feeds)
+
+
+def _on_float_outputs(change: Callable[[Array], Array]) -> Implementation:
+    def changed(value: Any) -> Any:
+        is_float = isinstance(value, np.ndarray) and element_type(value).is_float
+        return np.asarray(change(value)).astype(value.dtype) if is_float else value
+
+    return lambda model, feeds: [changed(value) for value in _right(model, feeds)]
+
+
+def _flushed(tensor: Array) -> Array:
+    wide = tensor.astype(np.float64)
+    return np.where(np.abs(wide) < element_type(tensor).smallest_normal, wide * 0, wide)
+
+
+def _truncating(model: ModelProto, feeds: Mapping[str, Any]) -> Sequence[Any]:
+    """Rounds the result of a single operation towards zero. The reference evaluator gives the nearest."""
+    (node,) = model.graph.node
+    values = ReferenceEvaluator(model).run(None, feeds, intermediate=True)
+    nearest = values[node.output[0]]
+    true = _OPERATIONS[node.op_type](*(values[name].astype(np.float64) for name in node.input))
+    too_large = np.abs(nearest.astype(np.float64)) > np.abs(true)
+    return [np.where(too_large, np.nextafter(nearest, np.zeros_like(nearest)), nearest)]
+
+
+def _rewriting(redundant: Callable[[NodeProto, Sequence[NodeProto]], str | None]) -> Implementation:
+    """An optimizer that replaces a node by the value which `redundant` finds among the nodes before it."""
+
+    def evaluate(model: ModelProto, feeds: Mapping[str, Any]) -> Sequence[Any]:
+        nodes = list(model.graph.node)
+        for position, node in enumerate(nodes):
+            if len(node.output) == 1 and (source := redundant(node, nodes[:position])):
+                node.CopyFrom(NodeProto(op_type="Identity", input=[source], output=node.output))
+        return _right(model, feeds)
+
+    return evaluate
+
+
+def _same_operands(node: NodeProto, earlier: Sequence[NodeProto]) -> str | None:
+    alike = (other for other in earlier if other.op_type == node.op_type and other.input == node.input)
+    return next((other.output[0] for other in alike if node.input), None)
+
+
+def _undone(operator: str) -> Callable[[NodeProto, Sequence[NodeProto]], str | None]:
+    def source(node: NodeProto, earlier: Sequence[NodeProto]) -> str | None:
+        firsts = (other for other in earlier if other.op_type == operator and other.output[0] in node.input)
+        return next((first.input[0] for first in firsts if node.op_type == operator), None)
+
+    return source
+
+
+@dataclass(frozen=True)
+class WrongImplementation:
+    requirement: str
+    name: str
+    evaluate: Implementation
+
+
+FAULTS = (
+    WrongImplementation("ieee.correct-rounding", "rounds towards zero", _truncating),
+    WrongImplementation(
+        "ieee.nan", "NaN becomes zero", _on_float_outputs(lambda t: np.where(t != t, np.zeros_like(t), t))
+    ),
+    WrongImplementation(
+        "ieee.signed-zero",
+        "zero added to each result",
+        _on_float_outputs(lambda t: t.astype(np.float64) + 0.0),
+    ),
+    WrongImplementation("ieee.subnormal", "subnormals flushed", _on_float_outputs(_flushed)),
+    WrongImplementation(
+        "evaluate.graph", "nodes merged whatever their attributes", _rewriting(_same_operands)
+    ),
+    WrongImplementation("evaluate.graph", "any two Casts cancel", _rewriting(_undone("Cast"))),
+    WrongImplementation("evaluate.graph", "any two Transposes cancel", _rewriting(_undone("Transpose"))),
+)
+
+
+def score(root: Path) -> dict[str, dict[str, list[str]]]:
+    """For each requirement and fault, the first few vectors that cite it and catch the fault."""
+    scores: dict[str, dict[str, list[str]]] = {}
+    for fault in FAULTS:
+        catching = (vector.id for vector in _citing(fault.requirement, root) if _catches(vector, fault))
+        scores.setdefault(fault.requirement, {})[fault.name] = list(islice(catching, _ENOUGH))
+    return scores
+
+
+def _citing(requirement: str, root: Path) -> Iterator[Vector]:
+    for path in vector_files(root):
+        if f'"{requirement}"'.encode() in path.read_bytes():  # far cheaper than parsing each file
+            yield from (
+                v for v in read_vector_file(path) if requirement in v.requirements and not v.informative
+            )
+
+
+def _catches(vector: Vector, fault: WrongImplementation) -> bool:
+    """The wrong implementation answers and fails, where the right one passes. An exception proves nothing."""
+    try:
+        with np.errstate(all="ignore"):
+            return not _passes(vector, fault.evaluate) and _passes(vector, _right)
+    except Exception:
+        return False
+
+
+def _passes(vector: Vector, evaluate: Implementation) -> bool:
+    for data_set in vector.data_sets:
+        model = vector.model
+        feeds = dict(zip(input_names(model), data_set.inputs, strict=True))
+        if compare_outputs(evaluate(model, feeds), data_set.outputs):
+            return False
+    return True

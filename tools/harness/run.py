@@ -1,0 +1,38 @@
+"""Whether a harness gives the answer that a harness vector expects."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.formats.escaping import quoted
+from tools.harness.operations import OPERATIONS, Json
+
+# Of these members, a vector lists only the part that the text fixes.
+_PARTIAL = ("deviation", "covered", "uncovered")
+
+
+def check(vector: Vector) -> str | None:
+    """None if this package gives the vector's expected result, and otherwise why not."""
+    content = vector.content
+    try:
+        answer = OPERATIONS[content["test"]](content["given"])
+    except Exception as error:  # whatever went wrong, the gate has to name the vector
+        return f"the harness raised {type(error).__name__}: {error}"
+    return mismatch(answer, content["expect"])
+
+
+def mismatch(answer: Json, expect: Mapping[str, Any]) -> str | None:
+    """How an answer differs from the `expect` of a vector, if it does."""
+    for member, wanted in expect.items():
+        if member not in answer:
+            return f"expected {member} {quoted(wanted, 300)}, but the answer is {quoted(answer, 300)}"
+        found = answer[member]
+        if not (_includes(found, wanted) if member in _PARTIAL else found == wanted):
+            return f"expected {member} {quoted(wanted, 300)}, got {quoted(found, 300)}"
+    return None
+
+
+def _includes(whole: Any, part: Any) -> bool:
+    if isinstance(part, dict):
+        return all(whole.get(member) == value for member, value in part.items())
+    return all(item in whole for item in part)

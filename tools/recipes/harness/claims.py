@@ -1,0 +1,68 @@
+"""Checking claims."""
+
+from collections.abc import Iterator
+
+from onnx_conformance.corpus.vector import Vector
+from tools.recipes.harness.kit import Json, checked, claim, header
+
+_ML = {"ai.onnx.ml": 3}
+_VALIDATING = "validating-consumer"
+
+# name: purpose, requirements, claim
+_ACCEPTED: dict[str, tuple[str, str, Json]] = {
+    "evaluating": (
+        "An exclusion without a domain is of ai.onnx.",
+        "claim.schema claim.profile claim.exclusion-domain",
+        claim("static", exclusions=[{"operator": "Resize", "attributes": {"mode": ["cubic"]}}]),
+    ),
+    "ml_alone": (
+        "The profile ml needs no ai.onnx, and an exclusion can have no domain at all.",
+        "claim.opsets claim.exclusion-domain",
+        claim("ml", opsets=_ML, exclusions=[{"element_type": "float64"}]),
+    ),
+    "rejection_alone": (
+        "A validating consumer need not name diagnostics.",
+        "claim.rejection-only claim.profile",
+        claim("strict", _VALIDATING, rejection_only=True),
+    ),
+    "rejection_only_false": (
+        "False is as good as absent.",
+        "claim.rejection-only",
+        claim(rejection_only=False),
+    ),
+}
+_REFUSED: dict[str, tuple[str, str, Json]] = {
+    "misspelt_member": (
+        "A misspelt member is not skipped.",
+        "claim.schema",
+        claim(exclusion=[{"operator": "If"}]),
+    ),
+    "version_as_text": ("A version is a number.", "claim.schema", claim(opsets={"ai.onnx": "21"})),
+    "empty_exclusion": ("It would cover everything.", "claim.schema", claim(exclusions=[{"reason": "All."}])),
+    "profile_of_validators": ("An evaluator has no profile base.", "claim.profile", claim("base")),
+    "profile_of_evaluators": ("A producer has no profile core.", "claim.profile", claim("core", "producer")),
+    "ml_without_domain": ("The profile ml would select nothing.", "claim.opsets", claim("ml")),
+    "full_without_domain": ("The profile full includes ai.onnx.", "claim.opsets", claim(opsets=_ML)),
+    "evaluator_rejects": (
+        "An evaluator gives no verdicts.",
+        "claim.rejection-only",
+        claim(rejection_only=True),
+    ),
+    "exclusion_elsewhere": (
+        "The domain of the exclusion is not claimed.",
+        "claim.exclusion-domain",
+        claim(exclusions=[{"domain": "ai.onnx.ml", "operator": "Scaler"}]),
+    ),
+    "exclusion_without_domain": (
+        "An operator without a domain is of ai.onnx, even in the profile ml.",
+        "claim.exclusion-domain",
+        claim("ml", opsets=_ML, exclusions=[{"operator": "Scaler"}]),
+    ),
+}
+
+
+def vectors() -> Iterator[Vector]:
+    for table in (_ACCEPTED, _REFUSED):
+        for name, (purpose, cites, members) in table.items():
+            given = {"as": "claim", "document": header("claim") | members}
+            yield checked(f"claim/{name}", purpose, cites, given, accepted=table is _ACCEPTED)

@@ -1,0 +1,324 @@
+"""Checking reports against a small manifest. Each refused report has one fault."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from onnx_conformance.corpus.vector import Vector
+from tools.recipes.harness.kit import Json, checked, claim, entry, header, plain_digest, sha256, use
+
+_A, _B, _DET, _OPEN, _NEW = (
+    f"ai.onnx/{name}" for name in ("Relu/14/a", "Relu/14/b", "Det/11/a", "Relu/14/open", "Relu/14/too_new")
+)
+_ENTRIES = [
+    {
+        "revision": 1,
+        "digest": sha256(stored["id"]),
+        "informative": stored["id"] == _OPEN,
+        "tags": tags,
+        **stored,
+    }
+    for stored, tags in (
+        (entry(_DET, use("ai.onnx/Det/11")), []),
+        (entry(_A), ["smoke"]),
+        (entry(_B), []),
+        (entry(_OPEN), []),
+        (entry(_NEW, ir_version=11), []),
+    )
+]
+_MANIFEST = header("manifest") | {
+    "edition": "1",
+    "digest": plain_digest(_ENTRIES),
+    "revisions": [],
+    "withdrawals": [],
+    "vectors": _ENTRIES,
+}
+_PACKAGE = {"version": "1.0", "edition": "1", "digest": _MANIFEST["digest"]}
+_RUN = {"command": "run", "date": "2026-01-31T09:30:00Z", "platform": "Linux"}
+_DEVIATION = {"rule": "compare.exact", "expected": "1.0", "actual": "2.0"}
+_WITHOUT_DET = claim(exclusions=[{"operator": "Det"}])
+_CONFORMS, _EXCLUDING, _NOT = "conforms", "conforms-with-exclusions", "does-not-conform"
+
+
+def _result(id_: str, outcome: str = "pass", **members: Any) -> Json:
+    return {
+        "id": id_,
+        "outcome": outcome,
+        **({"deviation": _DEVIATION} if outcome == "fail" else {}),
+        **members,
+    }
+
+
+def _results(b: str = "pass", det: str = "pass") -> list[Json]:
+    return [_result(_A), _result(_B, b), _result(_DET, det)]
+
+
+def _report(verdict: str = _CONFORMS, results: list[Json] | None = None, **members: Any) -> Json:
+    results = _results() if results is None else results
+    outcomes = [result["outcome"] for result in results]
+    return header("report") | {
+        "implementation": {"name": "example", "version": "1"},
+        "package": _PACKAGE,
+        "run": _RUN,
+        "claim": claim(),
+        "verdict": verdict,
+        "totals": {outcome: outcomes.count(outcome) for outcome in ("pass", "fail", "unsupported", "error")},
+        "results": results,
+        "observations": [_result(_OPEN, "fail")],
+        **members,
+    }
+
+
+def _refused(name: str, purpose: str, cites: str, report: Json, accepted: bool = False) -> Vector:
+    given = {"as": "report", "document": report, "manifests": [_MANIFEST]}
+    return checked(f"report/{name}", purpose, cites, given, accepted)
+
+
+def _accepted(name: str, purpose: str, cites: str, report: Json) -> Vector:
+    return _refused(name, purpose, f"report.consistent {cites}", report, accepted=True)
+
+
+def vectors() -> Iterator[Vector]:
+    yield from _form()
+    yield from _edition()
+    yield from _verdicts()
+    yield from _producers()
+
+
+def _form() -> Iterator[Vector]:
+    rule = "report.schema"
+    yield _refused(
+        "outcome_in_capitals", "Outcomes are in lower case.", rule, _report(results=_results("PASS"))
+    )
+    yield _refused("unknown_member", "The schema is closed.", rule, _report(waived=[_B]))
+    yield _refused(
+        "no_such_date", "February has no 30th.", rule, _report(run=_RUN | {"date": "2026-02-30T09:30:00Z"})
+    )
+    yield _refused(
+        "claim_unsound",
+        "The claim in a report is checked too.",
+        "claim.profile",
+        _report(claim=claim("base")),
+    )
+
+    rule = "report.repeated"
+    yield _refused(
+        "repeated", "A pass does not count twice.", rule, _report(results=[*_results(), _result(_A)])
+    )
+    yield _refused(
+        "repeated_observation", "Nor does an observation.", rule, _report(observations=[_result(_OPEN)] * 2)
+    )
+
+    def with_b(verdict: str, result: Json) -> Json:
+        return _report(verdict, [_result(_A), result, _result(_DET)])
+
+    rule = "report.deviation"
+    yield _refused("fail_unexplained", "A fail says why.", rule, with_b(_NOT, {"id": _B, "outcome": "fail"}))
+    yield _refused(
+        "pass_with_deviation",
+        "A pass does not deviate.",
+        rule,
+        with_b(_CONFORMS, _result(_B, deviation=_DEVIATION)),
+    )
+    rule = "report.refusal"
+    yield _refused(
+        "fail_refused", "A wrong answer is no refusal.", rule, with_b(_NOT, _result(_B, "fail", refused=True))
+    )
+    yield _refused(
+        "pass_refused", "A right answer is no refusal.", rule, with_b(_CONFORMS, _result(_B, refused=True))
+    )
+    yield _accepted(
+        "error_refused",
+        "An undeclared refusal is an error.",
+        f"{rule} report.verdict",
+        with_b(_NOT, _result(_B, "error", refused=True)),
+    )
+
+    rule, totals = "report.totals", {"pass": 3, "fail": 0, "unsupported": 0, "error": 0}
+    yield _refused(
+        "totals_hide_fail",
+        "The sum is right and the parts are not.",
+        rule,
+        _report(_NOT, _results("fail"), totals=totals),
+    )
+    yield _refused(
+        "totals_with_observation", "Observations are not counted.", rule, _report(totals=totals | {"fail": 1})
+    )
+    rule, accuracy = "report.accuracy", {"float32": {"ulps": 2, "vector": _B}}
+    yield _accepted("accuracy", "Accuracy cites a pass.", rule, _report(accuracy=accuracy))
+    yield _refused(
+        "accuracy_of_fail",
+        "Accuracy is not that of a fail.",
+        rule,
+        _report(_NOT, _results("fail"), accuracy=accuracy),
+    )
+
+
+def _edition() -> Iterator[Vector]:
+    rule = "report.edition"
+    yield _refused(
+        "unknown_digest",
+        "The name alone is not enough.",
+        rule,
+        _report(package=_PACKAGE | {"digest": "0" * 64}),
+    )
+    yield _refused(
+        "other_name", "The name goes with the digest.", rule, _report(package=_PACKAGE | {"edition": "2"})
+    )
+    yield _accepted(
+        "draft_since_published",
+        "A draft can have become an edition.",
+        rule,
+        _report(package=_PACKAGE | {"edition": "draft"}),
+    )
+
+    rule, only_a = "report.missing", [_result(_A)]
+    yield _refused("result_missing", "A failure cannot be left out.", rule, _report(results=_results()[:2]))
+    yield _refused(
+        "excluded_missing",
+        "An excluded vector has a result.",
+        rule,
+        _report(results=_results()[:2], claim=_WITHOUT_DET),
+    )
+    yield _refused("observation_missing", "Informative vectors are due too.", rule, _report(observations=[]))
+    by_operator = _RUN | {"filter": {"operators": ["Relu"]}}
+    yield _refused(
+        "filtered_missing", "What a filter keeps is due.", rule, _report("none", only_a, run=by_operator)
+    )
+    for name, purpose, run in (
+        (
+            "filtered",
+            "Only what the filter keeps is due.",
+            {"filter": {"operators": ["Relu", "Det"], "tags": ["smoke"]}},
+        ),
+        ("pattern", "A pattern is taken on trust.", {"filter": {"pattern": "14/a"}}),
+        ("interrupted", "An interrupted run can lack results.", {"interrupted": True}),
+    ):
+        yield _accepted(
+            name, purpose, f"{rule} report.verdict", _report("none", only_a, run=_RUN | run, observations=[])
+        )
+
+    rule = "report.unknown"
+    yield _refused(
+        "invented", "The edition has no such vector.", rule, _report(results=[*_results(), _result(f"{_A}2")])
+    )
+    yield _refused(
+        "not_selected", "The claim does not select it.", rule, _report(results=[*_results(), _result(_NEW)])
+    )
+    yield _refused("not_kept", "The filter does not keep it.", rule, _report("none", run=by_operator))
+
+    rule = "report.informative"
+    yield _refused(
+        "informative_counted",
+        "An informative pass does not count.",
+        rule,
+        _report(results=[*_results(), _result(_OPEN)], observations=[]),
+    )
+    hidden = [_result(_OPEN), _result(_DET, "fail")]
+    yield _refused(
+        "fail_as_observation",
+        "A failure cannot be set aside.",
+        rule,
+        _report(results=_results()[:2], observations=hidden),
+    )
+
+    rule = "report.undeclared"
+    yield _refused(
+        "undeclared", "The claim excludes nothing.", rule, _report(_EXCLUDING, _results(det="unsupported"))
+    )
+    both = _results("unsupported", "unsupported")
+    yield _refused(
+        "undeclared_beside_declared",
+        "The exclusion is of another operator.",
+        rule,
+        _report(_EXCLUDING, both, claim=_WITHOUT_DET),
+    )
+    rule = "report.declared"
+    yield _refused(
+        "declared_fails",
+        "An excluded vector does not fail.",
+        rule,
+        _report(_NOT, _results(det="fail"), claim=_WITHOUT_DET),
+    )
+    yield _refused("declared_passes", "Nor does it pass.", rule, _report(claim=_WITHOUT_DET))
+
+
+def _verdicts() -> Iterator[Vector]:
+    rule = "report.verdict"
+    excluded, errors = _results(det="unsupported"), [_result(id_, "error") for id_ in (_A, _B, _DET)]
+    cites = f"{rule} report.schema report.totals report.informative report.unknown report.repeated"
+    yield _accepted("conforms", "A failed observation does not count.", cites, _report())
+    yield _accepted(
+        "with_exclusions",
+        "An exclusion shows in the verdict.",
+        f"{rule} report.declared report.undeclared",
+        _report(_EXCLUDING, excluded, claim=_WITHOUT_DET),
+    )
+    yield _accepted(
+        "truthful_failure",
+        "A failure outweighs an exclusion.",
+        f"{rule} report.deviation",
+        _report(_NOT, _results("fail", "unsupported"), claim=_WITHOUT_DET),
+    )
+    yield _accepted("nothing_passed", "Without a pass there is no verdict.", rule, _report("none", errors))
+    foreign = _report(
+        "none", [_result("upstream/Relu/14/test_relu")], observations=[], notice="Not a conformance report."
+    )
+    foreign["package"] = {"version": "1.0", "digest": "0" * 64}
+    yield _accepted("no_edition", "Other vectors give no verdict.", f"{rule} report.edition", foreign)
+    everything = claim(exclusions=[{"domain": "ai.onnx"}])
+    for name, purpose, report in (
+        ("fail_ignored", "A fail forbids conformance.", _report(_CONFORMS, _results("fail"))),
+        ("error_ignored", "An error forbids conformance.", _report(_CONFORMS, _results("error"))),
+        (
+            "exclusion_ignored",
+            "An exclusion qualifies conformance.",
+            _report(_CONFORMS, excluded, claim=_WITHOUT_DET),
+        ),
+        ("probe_conforms", "A probe has no verdict.", _report(run=_RUN | {"probed": True})),
+        (
+            "shard_conforms",
+            "A shard has no verdict.",
+            _report(run=_RUN | {"shard": {"index": 1, "count": 1}}),
+        ),
+        (
+            "all_excluded",
+            "Excluding everything is not conformance.",
+            _report(
+                _EXCLUDING,
+                [_result(id_, "unsupported") for id_ in (_A, _B, _DET)],
+                claim=everything,
+                observations=[_result(_OPEN, "unsupported")],
+            ),
+        ),
+    ):
+        yield _refused(name, purpose, rule, report)
+
+
+def _producers() -> Iterator[Vector]:
+    def producer(verdict: str, *results: Json, observations: tuple[Json, ...] = ()) -> Json:
+        return _report(
+            verdict, list(results), claim=claim("base", "producer"), observations=list(observations)
+        )
+
+    rule, first, second = "report.producer", _result(f"sha256:{sha256('a')}"), f"sha256:{sha256('b')}"
+    yield _accepted(
+        "producer", "Models are named by their hashes.", rule, producer(_CONFORMS, first, _result(second))
+    )
+    yield _refused(
+        "producer_file_name",
+        "A file name identifies nothing.",
+        rule,
+        producer(_CONFORMS, _result("model.onnx")),
+    )
+    yield _refused(
+        "producer_unsupported",
+        "No model is unsupported.",
+        rule,
+        producer(_EXCLUDING, first, _result(second, "unsupported")),
+    )
+    yield _refused(
+        "producer_observation",
+        "No model is set aside.",
+        rule,
+        producer(_CONFORMS, first, observations=(_result(second, "fail"),)),
+    )
