@@ -32,6 +32,9 @@ COMMANDS = {
     "baseline": "record a report's failures as known",
     "diff": "compare two reports",
     "merge": "join the reports of shards",
+    "check-model": "check models against Part 1",
+    "check-producer": "check the models that a producer emitted against its claim",
+    "check-inference": "hold a shape-inference function against the vectors",
 }
 
 

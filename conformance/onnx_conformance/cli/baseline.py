@@ -1,7 +1,7 @@
 """Record the failures of reports as known, for `run --baseline`.
 
-A vector that fails in one of the reports and passes in another is marked flaky. An existing baseline is updated:
-it keeps its reasons, its flaky entries, and the entries of vectors that the reports did not run.
+A vector that fails in one of the reports and passes in another is marked flaky. An existing
+baseline keeps its reasons, its flaky entries, and the entries of vectors that the reports did not run.
 """
 
 import argparse

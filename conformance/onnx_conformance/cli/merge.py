@@ -6,7 +6,8 @@ Parts from different set-ups are refused. The exit status is that which one whol
 import argparse
 from pathlib import Path
 
-from onnx_conformance.cli.publishing import add_output_options, check_outputs, given_baseline, publish
+from onnx_conformance.cli.destinations import add_output_options, check_outputs
+from onnx_conformance.cli.publishing import given_baseline, publish
 from onnx_conformance.corpus.edition import find_manifest
 from onnx_conformance.errors import InputError
 from onnx_conformance.reports.assembly import merge

@@ -6,46 +6,16 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from onnx_conformance.claims.files import write_claim
-from onnx_conformance.cli.options import add_all_option, add_json_option
 from onnx_conformance.cli.summary import summarise
 from onnx_conformance.corpus.edition import find_manifest, installed_vectors
 from onnx_conformance.corpus.vector import Vector
-from onnx_conformance.errors import InputError
-from onnx_conformance.formats.writing import check_destination, write_atomically
+from onnx_conformance.formats.writing import write_atomically
 from onnx_conformance.reports.baseline import Baseline, Standing, against_baseline, read_baseline
 from onnx_conformance.reports.files import render_report, write_report
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome
 
 VectorsById = Callable[[Collection[str]], Iterable[Vector]]
-
-_DESTINATIONS = {
-    "report": "write the report, as JSON",
-    "html": "write the report as one HTML page",
-    "junit": "write the results as JUnit XML",
-    "save_claim": "write the claim, probed or given, for editing and for --claim",
-}
-
-
-def add_output_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("output")
-    for name, summary in _DESTINATIONS.items():
-        group.add_argument(_flag(name), type=Path, metavar="FILE", help=summary)
-    group.add_argument("--baseline", type=Path, metavar="FILE", help="known failures: exit 1 only on others")
-    add_all_option(group)
-    add_json_option(group)
-
-
-def check_outputs(arguments: argparse.Namespace, *inputs: Path | None) -> None:
-    """Before any work: every destination can be written, and none would overwrite a file that is in use."""
-    taken = {path.resolve(): "an input" for path in (arguments.baseline, *inputs) if path}
-    for name in _DESTINATIONS:
-        if path := getattr(arguments, name):
-            check_destination(path)
-            if (use := taken.setdefault(path.resolve(), _flag(name))) != _flag(
-                name
-            ) and not path.is_char_device():
-                raise InputError(f"{_flag(name)} would overwrite {path}, which is also {use}")
 
 
 def given_baseline(arguments: argparse.Namespace) -> Baseline | None:
@@ -103,7 +73,3 @@ def _save_claim(path: Path, report: Report) -> None:
     write_claim(path, report.claim)
     if run.probed and (run.filter or run.shard):
         print(f"The exclusions in {path} are drafted from only the vectors that ran.", file=sys.stderr)
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"

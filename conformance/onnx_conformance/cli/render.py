@@ -6,7 +6,8 @@ The exit status is 0, unless --baseline is given and the report holds a regressi
 import argparse
 from pathlib import Path
 
-from onnx_conformance.cli.publishing import add_output_options, check_outputs, given_baseline, publish
+from onnx_conformance.cli.destinations import add_output_options, check_outputs
+from onnx_conformance.cli.publishing import given_baseline, publish
 from onnx_conformance.reports.files import read_report
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING
 from onnx_conformance.cli import options
-from onnx_conformance.cli.publishing import add_output_options, check_outputs
+from onnx_conformance.cli.destinations import add_output_options, check_outputs
 from onnx_conformance.errors import InputError
 from onnx_conformance.runner.connection import Connection
 

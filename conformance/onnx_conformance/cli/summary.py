@@ -34,6 +34,8 @@ def summarise(report: Report, standing: Standing | None, everything: bool = Fals
         counts = f"{len(standing.known):,} known, {len(standing.fixed):,} now passing"
         yield f"Baseline: {plural(len(standing.regressions), 'regression')}, {counts}"
     yield f"Verdict: {report.verdict_in_words}"
+    if report.restrictions == ["probed"]:
+        yield "For a verdict, save the claim with --save-claim, review it, and run again with --claim."
     if not report.package.edition:
         yield NOT_CONFORMANCE
 

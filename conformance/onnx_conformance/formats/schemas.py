@@ -107,7 +107,14 @@ def _validator(name: str, definition: str) -> Any:
 def _most_specific(error: "ValidationError") -> "ValidationError":
     from jsonschema.exceptions import best_match
 
-    return best_match([error]) if error.context else error
+    return best_match([error]) if error.context and not _alternative_members(error) else error
+
+
+def _alternative_members(error: "ValidationError") -> list[str]:
+    """The names, if the rule that is broken says no more than that one of some members must be present."""
+    forms: Any = error.validator_value if error.validator == "anyOf" else []
+    simple = all(form.keys() == {"required"} and len(form["required"]) == 1 for form in forms)
+    return [form["required"][0] for form in forms] if simple else []
 
 
 def _explain(error: "ValidationError") -> Iterator[tuple[str, str]]:
@@ -131,5 +138,7 @@ def _explain(error: "ValidationError") -> Iterator[tuple[str, str]]:
         yield _BOUNDS[keyword].format(rule), f"found {quoted(found)}"
     elif keyword in ("required", "dependentRequired"):
         yield error.message, ""
+    elif members := _alternative_members(error):
+        yield f"needs one of the members {', '.join(map(quoted, members))}", ""
     else:
         yield "has no form that the schema allows here", schema.get("description", f"found {quoted(found)}")

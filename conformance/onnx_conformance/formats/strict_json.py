@@ -139,7 +139,8 @@ def _syntax_cause(error: json.JSONDecodeError) -> str:
     if error.msg == "Extra data":
         return f"more text follows the end of the JSON value, at {where}"
     cut_short = not rest or any(word.startswith(rest) for word in ("true", "false", "null", "-", "."))
-    if before and (cut_short or error.msg.startswith("Unterminated string")):
+    in_string = error.msg.startswith("Unterminated") or re.fullmatch("u[0-9a-fA-F]{0,4}", rest)
+    if before and (cut_short or in_string):
         return f"it is truncated: the JSON breaks off at {where}"
     hints = [hint for start, hint in _MISTAKES.items() if re.match(start, rest)]
     if before.endswith(",") and rest.startswith(("]", "}")):

@@ -6,7 +6,7 @@ from enum import StrEnum
 # What can keep a run from having a verdict, in the words that follow "the run".
 RESTRICTIONS = {
     "foreign": "used vectors that are not an edition's",
-    "probed": "was probed, not claimed",
+    "probed": "was probed",
     "filtered": "was filtered",
     "sharded": "is one shard",
     "interrupted": "was interrupted",

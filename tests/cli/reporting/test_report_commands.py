@@ -1,0 +1,172 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from onnx_conformance.corpus.edition import freeze_edition
+from tests.reports.samples import VECTORS, vector, write_corpus
+
+CLAIMED = "run --impl ECHO --jobs 1 --claim claim.json"
+PROBED = "run --impl ECHO --jobs 1"
+
+
+@pytest.mark.parametrize("command", [CLAIMED, PROBED])
+def test_merged_shards_equal_one_whole_run(shell, command):
+    faults = {"refuse": "int8", "lie": "Floor/13/float64"}
+    shell(f"{command} --report whole.json", **faults)
+    for index in (1, 2, 3):
+        shell(f"{command} --shard {index}/3 --report {index}.json", **faults)
+        assert shell.read(f"{index}.json")["verdict"] == "none"
+    assert shell("merge 3.json 1.json 2.json --report r.json").status == 1
+    assert shell.read("r.json") | {"run": None} == shell.read("whole.json") | {"run": None}
+    assert shell("validate r.json").status == 0
+
+
+def test_merge_refuses_parts_that_make_no_whole(shell):
+    shell(f"{CLAIMED} --shard 1/2 --report 1.json --set flags=-O2")
+    shell(f"{CLAIMED} --shard 2/2 --report 2.json --set flags=-O0")
+    shell(f"{CLAIMED} --report whole.json")
+    causes = {
+        "1.json 2.json": 'different set-ups:\n  --set: {"flags": "-O2"} against {"flags": "-O0"}',
+        "1.json": "shard 2/2 is missing",
+        "1.json 1.json": "are both shard 1/2",
+        "whole.json": "is not a shard",
+    }
+    for parts, cause in causes.items():
+        done = shell(f"merge {parts} --report r.json")
+        assert (done.status, cause in done.err, Path("r.json").exists()) == (2, True, False)
+
+
+def test_baseline_fails_only_on_a_regression_and_leaves_the_report_truthful(shell):
+    shell(f"{CLAIMED} --report r.json", lie="float64")
+    assert "2 known failures" in shell("baseline r.json -o known.json").out
+    assert shell("validate known.json").status == 0
+    better = shell(f"{CLAIMED} --baseline known.json --report r.json", lie="Abs/13/float64")
+    assert (better.status, shell.read("r.json")["verdict"]) == (0, "does-not-conform")
+    assert "now passes: ai.onnx/Floor/13/float64_plain" in better.out
+    worse = shell(f"{CLAIMED} --baseline known.json --report r.json", lie="float64|Relu")
+    assert (worse.status, worse.out.count("FAIL ")) == (1, 1)
+    assert shell("render r.json --baseline known.json").status == 1
+    assert shell("render r.json --junit r.xml").status == 0
+    assert 'failures="3"' in Path("r.xml").read_text()
+
+
+def test_flaky_vector_is_neither_a_regression_nor_a_fix_and_keeps_its_reason(shell):
+    shell(f"{CLAIMED} --report a.json", crash="Relu")
+    shell(f"{CLAIMED} --report b.json")
+    shell("baseline a.json b.json -o known.json")
+    known = shell.read("known.json")
+    known["failures"][0]["reason"] = "a race"
+    Path("known.json").write_text(json.dumps(known))
+    shell("baseline b.json -o known.json")
+    entry = {"id": "ai.onnx/Relu/14/float32_plain", "outcome": "error", "flaky": True, "reason": "a race"}
+    assert shell.read("known.json")["failures"] == [entry]
+    for name in "ab":
+        done = shell(f"render {name}.json --baseline known.json")
+        assert (done.status, "now passes" in done.out) == (0, False)
+
+
+def test_probing_does_not_hide_a_new_refusal_from_the_baseline(shell):
+    shell(f"{PROBED} --report r.json", refuse="int8")
+    shell("baseline r.json -o known.json")
+    assert shell(f"{PROBED} --baseline known.json", refuse="int8").status == 0
+    assert "2 regressions" in shell(f"{PROBED} --baseline known.json", refuse="int8|float64").out
+    assert "2 regressions" in shell(f"{PROBED} --baseline known.json", lie="int8").out
+
+
+def test_baseline_never_overwrites_another_kind_of_file(shell):
+    shell(f"{CLAIMED} --report r.json")
+    assert shell("baseline r.json -o claim.json").status == 2
+    assert shell("validate claim.json").out.startswith("claim.json is a valid claim")
+
+
+def test_diff_names_what_got_worse_and_better(shell):
+    shell(f"{CLAIMED} --report a.json", lie="Relu")
+    shell(f"{CLAIMED} --report b.json", lie="Floor/13/float64", version="2")
+    done = shell("diff a.json b.json")
+    assert done.status == 1
+    assert "worse: ai.onnx/Floor/13/float64_plain: pass -> fail" in done.out
+    assert "better: ai.onnx/Relu/14/float32_plain: fail -> pass" in done.out
+    assert 'implementation: "echo 1" against "echo 2"' in done.out
+    same = shell("diff a.json a.json --json")
+    assert (same.status, any(json.loads(same.out).values())) == (0, False)
+
+
+def test_verify_bears_out_an_honest_report_and_exposes_a_false_one(shell):
+    shell(f"{CLAIMED} --report r.json")
+    honest = shell("verify r.json --impl ECHO", refuse="int8")
+    assert (honest.status, "2 excluded, and refused" in honest.out) == (0, True)
+    false = shell("verify r.json --impl ECHO", refuse="int8", lie="Relu", version="2")
+    assert false.status == 1
+    assert "ai.onnx/Relu/14/float32_plain: reported pass, now fail" in false.out
+    assert '"echo 1" in the report, but "echo 2" here' in false.out
+
+
+def test_verify_shows_an_excluded_vector_that_is_answered_wrongly(shell):
+    shell(f"{CLAIMED} --report r.json")
+    done = shell("verify r.json --impl ECHO --json", lie="Abs/13/int8")
+    found = [(finding["id"], finding["finding"]) for finding in json.loads(done.out)["findings"]]
+    assert (done.status, found) == (1, [("ai.onnx/Abs/13/int8_plain", "wrong")])
+
+
+def test_sample_is_drawn_by_the_recipient_and_can_be_repeated(shell):
+    shell(f"{CLAIMED} --report r.json")
+    draws = []
+    for seed in (1, 1, 2, 3):
+        assert f"--seed {seed}" in shell(f"verify r.json --impl ECHO --sample 1 --seed {seed}").out
+        draws.append(tuple(shell.asked))
+    assert sorted("int8" in vector_id for vector_id in draws[0]) == [False, True]
+    assert draws[0] == draws[1]
+    assert len(set(draws)) > 1
+
+
+def test_verify_of_an_old_edition_skips_what_was_revised(shell):
+    freeze_edition("1")
+    shell(f"{CLAIMED} --report r.json")
+    write_corpus(
+        Path("vectors"), (replace(vector("Abs", 13, "float32", values=(9,)), revision=2), *VECTORS[1:])
+    )
+    done = shell("verify r.json --impl ECHO")
+    assert (done.status, "1 vector not rerun: revised or withdrawn since edition 1" in done.out) == (0, True)
+
+
+def test_covers_says_whether_a_model_is_covered(shell):
+    shell(f"{CLAIMED} --report r.json")
+    for name, source in (("good", VECTORS[0]), ("narrow", VECTORS[3])):
+        Path(f"{name}.onnx").write_bytes(source.model_bytes)
+    assert json.loads(shell("covers r.json good.onnx --json").out)["covered"] is True
+    narrow = shell("covers r.json narrow.onnx")
+    assert (narrow.status, "excluded Abs-13 (T = tensor(int8))" in narrow.out) == (1, True)
+    assert "not an ONNX model" in shell("covers r.json claim.json").err
+
+
+def test_validate_lists_problems_and_other_commands_refuse_the_report(shell):
+    shell(f"{CLAIMED} --report r.json", lie="Relu")
+    forged = shell.read("r.json") | {"verdict": "conforms"}
+    Path("r.json").write_text(json.dumps(forged))
+    done = shell("validate r.json")
+    assert (done.status, "$.verdict: does not follow from the results" in done.out) == (1, True)
+    assert json.loads(shell("validate r.json --json").out)["problems"][0]["requirement"] == "report.verdict"
+    assert shell("statement r.json").status == shell("verify r.json --impl ECHO").status == 2
+
+
+def test_report_resaved_by_powershell_gives_the_same_answers(shell):
+    shell(f"{CLAIMED} --report r.json", lie="Relu")
+    clean = [shell(f"{command} r.json") for command in ("validate", "statement", "render")]
+    text = json.dumps(shell.read("r.json"), indent=4, sort_keys=True).replace("\n", "\r\n")
+    Path("r.json").write_bytes(text.encode("utf-16"))
+    assert [shell(f"{command} r.json") for command in ("validate", "statement", "render")] == clean
+
+
+def test_junit_file_offered_as_a_report_is_named(shell):
+    shell(f"{CLAIMED} --junit r.xml")
+    done = shell("validate r.xml")
+    assert (done.status, "it is JUnit XML" in done.err) == (2, True)
+
+
+def test_validate_reads_vector_files(shell):
+    path = Path("vectors/ai.onnx/Relu/14.json")
+    assert "2 vectors of ai.onnx/Relu/14" in shell(f"validate {path}").out
+    path.write_text(path.read_text().replace('"count": 2', '"count": 3'))
+    assert "$.count" in shell(f"validate {path}").out
