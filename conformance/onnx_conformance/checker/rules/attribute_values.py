@@ -78,8 +78,8 @@ _LEAST = {
 # Operators whose `axis` or `axes` count in the dimensions of the first input. Reductions do so too.
 _AXIS_OF_FIRST_INPUT = frozenset(
     "ArgMax ArgMin CenterCropPad Compress Concat Flatten Gather GatherElements Hardmax LayerNormalization "  # noqa: SIM905
-    "LogCumSumExp LogSoftmax LpNormalization MeanVarianceNormalization OneHot Resize RMSNormalization Scatter "
-    "ScatterElements Slice Softmax Split SplitToSequence Squeeze TopK Unique Unsqueeze".split()
+    "LogCumSumExp LogSoftmax LpNormalization MeanVarianceNormalization OneHot Resize RMSNormalization "
+    "Scatter ScatterElements Slice Softmax Split SplitToSequence Squeeze TopK Unique Unsqueeze".split()
 )
 _COERCED_TO_2D = ("Hardmax", "LogSoftmax", "Softmax")  # version 1 bounds no axis
 

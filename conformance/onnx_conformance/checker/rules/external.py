@@ -1,4 +1,4 @@
-"""Rules on external data. Nothing outside the model's folder is touched, and only a checksum reads weights."""
+"""Rules on external data. They touch nothing outside the model's folder, and only checksums read weights."""
 
 import errno
 import hashlib

@@ -105,8 +105,8 @@ class _Flow:
                 continue
             first, type_ = declared.setdefault(info.name, (where, info.type))
             if kind := conflict(type_, info.type):
-                message = f"{quoted(info.name)} is declared as {describe(info.type)}, but at {first} as {describe(type_)}"
-                self.report(f"{kind}-conflict", where, message)
+                both = f"{describe(info.type)}, but at {first} as {describe(type_)}"
+                self.report(f"{kind}-conflict", where, f"{quoted(info.name)} is declared as {both}")
             else:
                 declared[info.name] = first, merged(type_, info.type)
         return declared
@@ -177,7 +177,7 @@ class _Flow:
     def with_outline(
         self, site: Site, attributes: Attributes, name: str, inputs: int, results: Sequence[Known]
     ) -> dict[str, AttributeProto] | None:
-        """Put in place of a subgraph one with only its output types, so that `onnx` does not walk it again."""
+        """Replace a subgraph by one with only its output types, so that `onnx` does not walk it again."""
         types = [result.type for result in results if result.type]
         if len(types) < len(results):
             return None

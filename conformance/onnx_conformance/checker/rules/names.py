@@ -69,7 +69,9 @@ def _define(body: Body, defined: Definitions) -> Iterator[Diagnostic]:
         else:
             positions[name], places[name] = position, where
             if body.role == "subgraph" and (outer := _visible_outside(body, name, defined)):
-                yield finding("name-shadowed", where, f"{quoted(name)} hides a value of {outer.where}")
+                yield finding(
+                    "name-shadowed", where, f"{quoted(name)} hides a value of the same name in {outer.where}"
+                )
 
 
 def _visible_outside(body: Body, name: str, defined: Definitions) -> Body | None:

@@ -71,7 +71,7 @@ def infer_outputs(
     outputs: Sequence[str],
     opsets: Mapping[str, int],
 ) -> tuple[list[TypeProto | None], Problem | None]:
-    """The types of the outputs, given inputs that are all typed or absent, and why inference failed, if it did.
+    """The types of the outputs, from inputs that are typed or absent, and any reason why inference failed.
 
     The cause of a failure is found by experiment, not from its text: if it goes away with the shapes and
     constants of the inputs, they were the cause.
