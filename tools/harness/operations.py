@@ -120,7 +120,8 @@ def raising(given: Json) -> Json:
     claim = given["claim"]
     vector = _vector({"content": {"model": given["model"]}, "features": given["features"]})
     model = requests.raised_model(vector, claim["opsets"], claim["ir_version"])
-    imports = [[entry.version for entry in holder.opset_import] for holder in (model, *model.functions)]
+    held = (model.opset_import, *(function.opset_import for function in model.functions))
+    imports = [[entry.version for entry in entries] for entries in held]
     return {"ir_version": model.ir_version, "imports": imports}
 
 

@@ -52,7 +52,7 @@ def compare_tensors(
     a, e = components(actual), components(expected)
     if type_.kind == "string":
         return _verdict(Closeness(True), actual, expected, (a != e)[:, 0])
-    finite = (np.isfinite(a) & np.isfinite(e)).all(axis=1)
+    finite: Any = (np.isfinite(a) & np.isfinite(e)).all(axis=1)
     with np.errstate(all="ignore"):
         gap = a - e if a.dtype == np.float64 else _integer_gap(a, e)
         error, size = (np.hypot.reduce(np.abs(x.astype(np.float64)), axis=1) for x in (gap, e))

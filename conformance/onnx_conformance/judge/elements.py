@@ -148,7 +148,7 @@ def _compare_floats(
     """Apply the rules on NaN and infinities, then the bounds, then the sign of zero."""
     a, e = components(actual), components(expected)
     accepted = np.where(np.isfinite(e), (low <= a) & (a <= high), same(a, e))
-    wrong = (~accepted if wrong_sign is None else ~accepted | wrong_sign).any(axis=1)
+    wrong: Any = (~accepted if wrong_sign is None else ~accepted | wrong_sign).any(axis=1)
     if not wrong.any():
         return None
     for special, test in (("compare.nan", np.isnan), ("compare.infinity", np.isinf)):

@@ -1,7 +1,7 @@
 """A wrong harness. Most are the right one, with something done to its question or to its answer."""
 
+import json
 from collections.abc import Callable, Iterator
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +22,7 @@ def misreading(requirement: str, name: str, test: str, edit: Callable[[Json], ob
     """A harness that behaves as if the question were what `edit` makes of it in place."""
 
     def answer(given: Json) -> Json:
-        edited = deepcopy(given)
+        edited = json.loads(json.dumps(given))  # unlike deepcopy, this parts members that share one object
         edit(edited)
         return OPERATIONS[test](edited)
 

@@ -39,7 +39,9 @@ def _uses_merged(uses: list[Json]) -> list[Json]:
 
 
 def _conditions_apart(exclusions: list[Json]) -> list[Json]:
-    whole_vector = [{name: e[name]} for e in exclusions for name in ("element_type", "trait") if name in e]
+    whole_vector: list[Json] = [
+        {name: e[name]} for e in exclusions for name in ("element_type", "trait") if name in e
+    ]
     return exclusions + whole_vector
 
 

@@ -66,7 +66,7 @@ def _evaluation() -> Iterator[Vector]:
         ("refusal", "A refusal that no exclusion declares is an error.", unanswered, _REFUSAL, _REFUSED),
         ("fault", "No message turns a fault into a refusal.", unanswered, _FAULT, _ERROR),
     ):
-        given = {
+        given: Json = {
             "kind": "evaluation",
             "content": {"model": _SOUND, "data_sets": data_sets},
             "replies": [reply],

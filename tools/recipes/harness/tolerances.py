@@ -202,6 +202,7 @@ def _distributions() -> Iterator[Vector]:
             even * 2 + 3,
             law("uniform", "3", "5"),
         ),
+        ("single_draw", "One draw has no distance to speak of.", passes, distance, sixteenths(1), unit),
         ("too_low", "G above F counts.", fails, distance, even / 2, unit),
         ("too_high", "G below F counts.", fails, distance, even / 2 + 0.5, unit),
         (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -13,7 +13,7 @@ from tools.sphinxext.tables import Cell, table
 if TYPE_CHECKING:
     from onnx_conformance.claims.profiles import Profile
 
-Rows = Iterator[Sequence[Cell]]  # the first is the header
+Rows = Iterator[Sequence[Any]]  # the first is the header
 
 
 def _element_types() -> Rows:

@@ -1,0 +1,76 @@
+"""The harness vectors, and the seeded faults that show that they can fail."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from onnx_conformance.judge.deviation import RULES
+from onnx_conformance.resources import VECTORS
+from tools.faults.harness import FAULTS, implementations, score_harnesses
+from tools.faults.harness.fault import Fault
+from tools.harness.operations import OPERATIONS
+from tools.harness.run import check
+from tools.recipes.harness import vectors
+
+ALL = list(vectors())
+BY_NAME = {vector.id.removeprefix("conformance.harness/"): vector for vector in ALL}
+STATED = {
+    id_
+    for path in (Path(__file__).parents[2] / "spec").rglob("*.md")
+    for id_ in re.findall(r"^:id: (\S+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+}
+
+
+def test_package_gives_the_expected_result_of_every_harness_vector():
+    assert len(BY_NAME) == len(ALL)
+    assert {vector.id: problem for vector in ALL if (problem := check(vector))} == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("exact/1/subnormal", {"expect": {"outcome": "pass"}}, 'expected outcome "pass", got "fail"'),
+        ("exact/1/subnormal", {"expect": {"deviation": {"index": [1]}}}, "expected deviation"),
+        (
+            "claim/1/evaluating",
+            {"expect": {"refusal": "claim.schema"}},
+            'expected refusal "claim.schema", but',
+        ),
+        ("probe/1/unexplained", {"expect": {"covered": ["relu_again"]}}, "expected covered"),
+        ("shard/1/abc", {"given": {}}, "the harness raised KeyError"),
+    ],
+)
+def test_check_says_how_the_answer_differs(name, change, message):
+    vector = BY_NAME[name]
+    assert message in check(replace(vector, content={**vector.content, **change}))
+
+
+def test_every_stated_requirement_has_a_fault_and_every_deviation_a_requirement():
+    assert {fault.requirement for fault in (*FAULTS, *implementations.FAULTS)} == STATED
+    assert set(RULES) - STATED == {"upstream.allclose"}
+
+
+def test_every_wrong_harness_is_caught_by_the_vectors_of_its_requirement():
+    scores = score_harnesses(ALL)
+    assert sum(map(len, scores.values())) == len(FAULTS)
+    assert [(id_, name) for id_, faults in scores.items() for name, ids in faults.items() if not ids] == []
+
+
+def test_neither_a_right_harness_nor_one_that_raises_counts_as_caught():
+    faults = [
+        Fault("compare.nan", "right", "compare", OPERATIONS["compare"]),
+        Fault("compare.nan", "raises", "compare", lambda given: given["no such member"]),
+    ]
+    assert score_harnesses(ALL, faults) == {"compare.nan": {"right": [], "raises": []}}
+
+
+def test_every_wrong_implementation_is_caught_by_the_corpus(tmp_path):
+    def survivors(root):
+        return [
+            name for faults in implementations.score(root).values() for name, ids in faults.items() if not ids
+        ]
+
+    assert survivors(VECTORS) == []
+    assert len(survivors(tmp_path)) == len(implementations.FAULTS)
