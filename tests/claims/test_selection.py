@@ -115,6 +115,13 @@ def test_claim_must_make_sense(change, requirement):
     assert [problem.requirement for problem in problems] == [requirement]
 
 
+def test_real_attribute_written_as_a_number_gets_a_warning():
+    vector = entry(operators=[{"triple": "ai.onnx/Elu/6", "attributes": {"alpha": "2.0"}}])
+    claim = replace(CLAIM, exclusions=(Exclusion(operator="Elu", attributes={"alpha": [2]}),))
+    (warning,) = unknown_names(claim, [vector])
+    assert warning.endswith('no vector has Elu with alpha = 2; the values given are such as "2.0"')
+
+
 def test_slip_in_an_exclusion_gets_a_warning_with_the_nearest_name():
     slips = (Exclusion(operator="relu"), Exclusion(operator="Abs", types={"T": ["tensor(float32)"]}))
     first, second = unknown_names(replace(CLAIM, exclusions=slips), VECTORS)

@@ -58,14 +58,15 @@ class _Seen:
     domains: set[str] = field(default_factory=set)
     versions: set[int] = field(default_factory=set)
     types: dict[str, set[str]] = field(default_factory=dict)
-    attributes: set[str] = field(default_factory=set)
+    attributes: dict[str, set[str]] = field(default_factory=dict)
     operands: set[str] = field(default_factory=set)
 
     def add(self, use: OperatorUse) -> None:
         self.domains.add(use.domain)
         self.versions.add(use.version)
-        self.attributes.update(use.attributes)
         self.operands.update(use.operands)
+        for name, value in use.attributes.items():
+            self.attributes.setdefault(name, set()).add(quoted(value))
         for variable, bound in use.types.items():
             self.types.setdefault(variable, set()).update(bound)
 
@@ -105,4 +106,9 @@ def _unknown_in(exclusion: Exclusion, operators: dict[str, _Seen]) -> Iterator[s
     for variable in exclusion.types.keys() & seen.types.keys():
         yield from unknown(f"{operator} with {variable} =", exclusion.types[variable], seen.types[variable])
     yield from unknown(f"{operator} with the attribute", exclusion.attributes, seen.attributes)
+    for name, values in exclusion.attributes.items():
+        known = seen.attributes.get(name, set())
+        if known and values and known.isdisjoint(map(quoted, values)):
+            given = ", ".join(sorted(known)[:8])
+            yield f"{operator} with {name} = {quoted(values[0])}; the values given are such as {given}"
     yield from unknown(f"{operator} with the operand", exclusion.operands, seen.operands)

@@ -40,8 +40,8 @@ class Profile:
 _BEYOND_CORE = frozenset({"control-flow", "map", "optional", "sequence", "training"})
 _BEYOND_STATIC = _BEYOND_CORE | {"data-dependent", "dynamic", "symbolic"}
 _RULE_PROFILES = {
-    "base": Profile("The rules of Part 1, Clause 10.", levels=("base",)),
     "strict": Profile("Every rule that has a diagnostic.", levels=("base", "strict")),
+    "base": Profile("The rules of Part 1, Clause 10.", levels=("base",)),
 }
 
 # The first profile of a class is the one that probing assumes.
