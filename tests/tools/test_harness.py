@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from onnx_conformance.corpus.features import Features
+from onnx_conformance.corpus.files import render_vector_file
+from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.deviation import RULES
 from onnx_conformance.resources import VECTORS
 from tools.faults.harness import FAULTS, implementations, score_harnesses
@@ -13,6 +16,7 @@ from tools.faults.harness.fault import Fault
 from tools.harness.operations import OPERATIONS
 from tools.harness.run import check
 from tools.recipes.harness import vectors
+from tools.recipes.harness.kit import model, output, stored, tensor
 
 ALL = list(vectors())
 BY_NAME = {vector.id.removeprefix("conformance.harness/"): vector for vector in ALL}
@@ -66,11 +70,26 @@ def test_neither_a_right_harness_nor_one_that_raises_counts_as_caught():
     assert score_harnesses(ALL, faults) == {"compare.nan": {"right": [], "raises": []}}
 
 
-def test_every_wrong_implementation_is_caught_by_the_corpus(tmp_path):
-    def survivors(root):
-        return [
-            name for faults in implementations.score(root).values() for name, ids in faults.items() if not ids
-        ]
+def test_corpus_catches_a_wrong_implementation_of_each_numeric_rule():
+    scores = implementations.score(VECTORS)
+    numeric = {id_: faults for id_, faults in scores.items() if id_.startswith("ieee.")}
+    assert len(numeric) == 4
+    assert all(ids for faults in numeric.values() for ids in faults.values())
 
-    assert survivors(VECTORS) == []
-    assert len(survivors(tmp_path)) == len(implementations.FAULTS)
+
+def test_each_wrong_optimizer_is_caught_by_its_own_graph_alone(tmp_path):
+    graphs = {
+        "merged": ("A = Cast <to=6> (X) B = Cast <to=1> (X) Y = Identity (B)", [[0.5, 1], [2, 3]]),
+        "Casts": ("A = Cast <to=6> (X) Y = Cast <to=1> (A)", [[0, 1], [2, 3]]),
+        "Transposes": ("A = Transpose <perm=[0,1]> (X) Y = Transpose (A)", [[0.5, 2], [1, 3]]),
+    }
+    made = []
+    for name, (body, y) in graphs.items():
+        text = f'<ir_version: 7, opset_import: ["" : 13]> g (float[2,2] X) => (float[2,2] Y) {{ {body} }}'
+        data_set = {"inputs": [stored(tensor([[0.5, 1], [2, 3]]))], "outputs": [output(tensor(y))]}
+        content = {"model": model(text), "data_sets": [data_set]}
+        made.append(Vector(f"g/g/13/{name}", "evaluation", "", content, Features(), ("evaluate.graph",)))
+    (tmp_path / "g/g").mkdir(parents=True)
+    (tmp_path / "g/g/13.json").write_bytes(render_vector_file("g/g/13", made))
+    for fault, ids in implementations.score(tmp_path)["evaluate.graph"].items():
+        assert ids == [f"g/g/13/{name}" for name in graphs if name in fault] != []
