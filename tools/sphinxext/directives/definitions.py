@@ -24,7 +24,7 @@ def _element_types() -> Rows:
         limits: list[Cell] = ["", "", ""]
         if type_.is_float:
             least = _math(f"2^{{{math.log2(type_.smallest_normal):.0f}}}")
-            limits = [str(type_.precision), least, f"{type_.max:.6g}"]
+            limits = [str(type_.precision), least, repr(type_.max).removesuffix(".0")]
         yield f"`{type_.name}`", str(type_.code), f"`{type_.onnx_name}`", str(type_.bits or ""), *limits
 
 

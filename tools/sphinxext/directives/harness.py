@@ -20,15 +20,15 @@ if TYPE_CHECKING:
 _WIDTH = 80
 
 
-def compact_json(value: Any, indent: str = "") -> str:
+def compact_json(value: Any, indent: str = "", name: str = "") -> str:
     """Indented JSON in which whatever fits on a line stays on one."""
     flat = json.dumps(value, ensure_ascii=False)
-    if len(indent + flat) <= _WIDTH or not isinstance(value, dict | list):
+    if len(indent + name + flat) <= _WIDTH or not isinstance(value, dict | list):
         return flat
     inner = f"{indent}  "
     if isinstance(value, list):
         return "[\n" + ",\n".join(inner + compact_json(item, inner) for item in value) + f"\n{indent}]"
-    lines = (f"{inner}{json.dumps(name)}: {compact_json(member, inner)}" for name, member in value.items())
+    lines = (f"{inner}{json.dumps(key)}: {compact_json(member, inner, key)}" for key, member in value.items())
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
 
 
