@@ -4,6 +4,7 @@ docs/benchmark.md gives the method. Every figure is a whole process, from its st
 """
 
 import argparse
+import compileall
 import os
 import platform
 import re
@@ -16,6 +17,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+
+import onnx_conformance
 
 _BASELINES = Path(__file__).with_name("benchmark_baselines.py")
 _RUN = [sys.executable, "-m", "onnx_conformance", "run", "--impl", "onnxruntime"]
@@ -125,6 +128,7 @@ def main() -> int:
     chosen, repeat = arguments.only or parts, arguments.repeat
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    compileall.compile_dir(Path(onnx_conformance.__file__).parent, quiet=1)  # as an installation does
     versions = ", ".join(f"{name} {version(name)}" for name in ("onnx", "onnxruntime"))
     print(f"{platform.platform()}, Python {platform.python_version()}, {versions}")
     print(f"Load average before the start: {os.getloadavg()[0]:.1f}")

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 from onnx_conformance.errors import InputError
 from onnx_conformance.runner.replies import Verdict
 from onnx_conformance.values import Value
+from onnx_conformance.values.raw import from_raw
+from onnx_conformance.values.types import ElementType
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -86,6 +88,10 @@ class Adapter:
     def validate(self, model: Model) -> Verdict:
         """Say whether the model is valid. An exception is a refusal to judge it, not a rejection."""
         raise NotImplementedError(f"{self.name} does not validate models")
+
+    def unpack(self, data: bytes, type_: ElementType, shape: Sequence[int]) -> Any:
+        """An input tensor from its raw bytes. It is a copy, since some runtimes refuse a read-only array."""
+        return from_raw(data, type_, shape).copy()
 
     def close(self) -> None:
         """Release a device or a licence at the end of a run."""

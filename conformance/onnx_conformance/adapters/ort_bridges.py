@@ -33,6 +33,7 @@ def constant(value: Value) -> Any:
 
 
 def sequence_of(items: Sequence[Any], type_: ElementType) -> Any:
+    _check_sequence(type_)
     feeds = {f"item{position}": item for position, item in enumerate(items)}
     if feeds:
         node = make_node("SequenceConstruct", list(feeds), ["out"])
@@ -43,6 +44,7 @@ def sequence_of(items: Sequence[Any], type_: ElementType) -> Any:
 
 
 def items_of(sequence: Any, type_: ElementType) -> list[Any]:
+    _check_sequence(type_)
     whole = make_tensor_sequence_value_info("whole", type_.code, None)
     position, count = (make_tensor_value_info(name, TensorProto.INT64, []) for name in ("position", "out"))
     length = _session([make_node("SequenceLength", ["whole"], ["out"])], [whole], count)
@@ -51,6 +53,11 @@ def items_of(sequence: Any, type_: ElementType) -> list[Any]:
     positions = np.arange(_run(length, {"whole": sequence}).numpy(), dtype=np.int64)
     wrap = onnxruntime.OrtValue.ortvalue_from_numpy
     return [_run(at, {"whole": sequence, "position": wrap(np.array(p))}) for p in positions]
+
+
+def _check_sequence(type_: ElementType) -> None:
+    if type_.dtype.type.__module__ != "numpy":  # Nor does any operator build or split such a sequence.
+        raise NotImplementedError(f"ONNX Runtime's Python cannot pass a sequence of {type_}")
 
 
 def _session(nodes: list[NodeProto], inputs: list[ValueInfoProto], output: ValueInfoProto) -> Any:

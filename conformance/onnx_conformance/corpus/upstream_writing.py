@@ -74,7 +74,7 @@ def _message(value: Value, declared: ValueInfoProto) -> Any:
     message = to_proto(value, "optional" if message_kind_of(declared) == "optional" else None)
     message.name = declared.name
     type_: TypeProto = declared.type
-    if isinstance(message, SequenceProto | OptionalProto) and (value is None or not len(value)):
+    if value is None or (isinstance(message, SequenceProto) and not value):
         container = type_.optional_type if isinstance(message, OptionalProto) else type_.sequence_type
         message.elem_type = _ELEMENT_CODES.get(container.elem_type.WhichOneof("value") or "", 0)
     return message

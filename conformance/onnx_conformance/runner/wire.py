@@ -1,14 +1,17 @@
 """Values as the protocol carries them: a description in the header, and raw bytes in blobs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.raw import from_raw, from_strings, string_bytes, to_raw
-from onnx_conformance.values.types import BY_NAME, STRING, element_type
+from onnx_conformance.values.types import BY_NAME, STRING, ElementType, element_type
+
+Unpack: TypeAlias = Callable[[bytes, ElementType, Sequence[int]], Any]
 
 MAX_DEPTH = 16
 
@@ -20,7 +23,16 @@ _MEMBERS = {
 }
 
 
-def describe_value(value: Value, blobs: list[bytes]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Packed:
+    """A tensor left as its raw bytes, for a runtime that takes a narrow type in that form anyway."""
+
+    type: ElementType
+    shape: Sequence[int]
+    data: bytes
+
+
+def describe_value(value: "Value | Packed", blobs: list[bytes]) -> dict[str, Any]:
     """The description of a value. The bytes of its tensors are appended to `blobs`."""
     if value is None:
         return {"kind": "absent"}
@@ -30,9 +42,11 @@ def describe_value(value: Value, blobs: list[bytes]) -> dict[str, Any]:
         textual = any(isinstance(key, str) for key in value)
         keys = describe_value(np.array(list(value), object if textual else np.int64), blobs)
         return {"kind": "map", "keys": keys, "values": [describe_value(v, blobs) for v in value.values()]}
-    type_ = element_type(value)
+    type_ = value.type if isinstance(value, Packed) else element_type(value)
     description = {"kind": "tensor", "type": type_.name, "shape": list(value.shape), "data": len(blobs)}
-    if type_ is STRING:
+    if isinstance(value, Packed):
+        blobs.append(value.data)
+    elif type_ is STRING:
         elements = [string_bytes(element) for element in value.flat]
         description["lengths"] = [len(element) for element in elements]
         blobs.append(b"".join(elements))
@@ -41,7 +55,9 @@ def describe_value(value: Value, blobs: list[bytes]) -> dict[str, Any]:
     return description
 
 
-def read_value(description: Any, blob: Callable[[Any], bytes], depth: int = 0) -> Value:
+def read_value(
+    description: Any, blob: Callable[[Any], bytes], tensor: Unpack = from_raw, depth: int = 0
+) -> Value:
     """The value that a description stands for; `blob` looks up its `data`. Raises ValueError."""
     kind = description.get("kind") if isinstance(description, dict) else None
     if not isinstance(kind, str) or kind not in _MEMBERS:
@@ -54,14 +70,18 @@ def read_value(description: Any, blob: Callable[[Any], bytes], depth: int = 0) -
     if depth > MAX_DEPTH:
         raise ValueError(f"values nest at most {MAX_DEPTH} deep")
     if kind == "tensor":
-        return _read_tensor(description, blob(description["data"]))
+        return _read_tensor(description, blob(description["data"]), tensor)
     if kind == "absent":
         return None
     items = description["items" if kind == "sequence" else "values"]
     if not isinstance(items, list):
         raise ValueError(f"the content of a {kind} is an array")
-    values = [read_value(item, blob, depth + 1) for item in items]
-    return values if kind == "sequence" else _paired(read_value(description["keys"], blob, depth + 1), values)
+    values = [read_value(item, blob, tensor, depth + 1) for item in items]
+    return (
+        values
+        if kind == "sequence"
+        else _paired(read_value(description["keys"], blob, tensor, depth + 1), values)
+    )
 
 
 def blob_lookup(blobs: Sequence[bytes]) -> Callable[[Any], bytes]:
@@ -79,7 +99,7 @@ def are_counts(numbers: Any) -> bool:
     return isinstance(numbers, list) and all(type(n) is int and 0 <= n < 2**63 for n in numbers)
 
 
-def _read_tensor(description: dict[str, Any], data: bytes) -> Array:
+def _read_tensor(description: dict[str, Any], data: bytes, tensor: Unpack) -> Array:
     name, shape = description["type"], description["shape"]
     type_ = BY_NAME.get(name) if isinstance(name, str) else None
     if type_ is None:
@@ -87,7 +107,7 @@ def _read_tensor(description: dict[str, Any], data: bytes) -> Array:
     if not are_counts(shape):
         raise ValueError("a `shape` is an array of integers, none negative")
     if type_ is not STRING:
-        return from_raw(data, type_, shape)
+        return tensor(data, type_, shape)
     lengths = description["lengths"]
     if not are_counts(lengths) or sum(lengths) != len(data):
         raise ValueError(f"the `lengths` of the strings do not add up to the {len(data)} bytes of their data")

@@ -66,7 +66,7 @@ def _evaluate(
     load_ns = time.perf_counter_ns() - started
     sets, run_ns = [], []
     for entries in header["sets"]:
-        inputs = {entry["name"]: _writable(read_value(entry["value"], blob)) for entry in entries}
+        inputs = {entry["name"]: read_value(entry["value"], blob, adapter.unpack) for entry in entries}
         outputs = run(inputs)
         try:
             sets.append([describe_value(value, blobs) for value in outputs])
@@ -117,15 +117,6 @@ def introduction(adapter: Adapter) -> Message:
         "requests": list(adapter.requests),
     }
     return Message(header)
-
-
-def _writable(value: Value) -> Value:
-    """A view of received bytes is read-only, which some runtimes refuse and others ignore."""
-    if isinstance(value, list):
-        return [_writable(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _writable(item) for key, item in value.items()}
-    return None if value is None else value.copy()
 
 
 def _describe(error: BaseException) -> str:
