@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from onnx_conformance.reference.ball import Ball
-from onnx_conformance.reference.bounded import Operand, decided, monotone, part, settle
+from onnx_conformance.reference.bounded import Operand, decided, is_exact, monotone, part, settle
 from onnx_conformance.reference.combine import either
 from onnx_conformance.reference.context import no_bound, open_question
 from onnx_conformance.reference.graph import Node
@@ -27,6 +27,7 @@ from onnx_conformance.reference.ops._interpolation import (
 from onnx_conformance.reference.registry import operator
 from onnx_conformance.reference.sums import total
 from onnx_conformance.values import Array
+from onnx_conformance.values.types import element_type
 
 _CROP = "tf_crop_and_resize"
 _HALF = Fraction(1, 2)
@@ -228,13 +229,17 @@ def _fitted(extents: Sequence[int], sizes: Sequence[int], policy: str) -> tuple[
 def _varies(x: Operand, axis: int) -> bool:
     """Whether it matters where along an axis the samples are taken."""
     lines = np.moveaxis(part(x, "value"), axis, 0)
-    return bool(np.any(lines != lines[:1]))
+    if not is_exact(x) or np.any(lines != lines[:1]):
+        return len(lines) > 1
+    return element_type(lines).is_float and bool(np.any(np.signbit(lines) != np.signbit(lines[:1])))
 
 
 def _nearest(
     x: Operand, sources: Sequence[tuple[Stretch, Ball]], rounding: Callable[[Array], Array]
 ) -> Operand:
     def indices(s: Stretch, at: Ball) -> Array:
+        if not _varies(x, s.axis):
+            return np.zeros(s.length, np.int64)
         return decided(at, lambda c: np.clip(rounding(c), 0, s.size - 1)).astype(np.int64)
 
     chosen = {s.axis: indices(s, at) for s, at in sources}

@@ -80,7 +80,9 @@ def _note_padding(
     """Note where padding the image, as here, differs from what the text says of a position outside it."""
     counts, inside = near.weight.approx != 0, near.inside(size)
     if padding_mode == "reflection":
-        open_question("gridsample-reflection", not align_corners and np.any(counts & ~inside))
+        mirror_image = near.index // size
+        beside_edge = (np.abs(mirror_image) == 1) | (mirror_image != mirror_image[..., :1])
+        open_question("gridsample-reflection", not align_corners and np.any(counts & beside_edge))
     elif padding_mode == "zeros" or filter_ is _CUBIC:
         open_question("gridsample-just-outside", (normalised.abs_mid > 1) & (counts & inside).any(axis=-1))
 
