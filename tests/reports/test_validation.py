@@ -72,6 +72,13 @@ def test_forgery_is_named_with_its_path_and_requirement(forge, requirement, path
     assert (requirement, path) in problems(document)
 
 
+@pytest.mark.parametrize("date", ["2026-01-31T15:00:00+05:30", "2026-01-31 09:30:00.0000000Z"])
+def test_date_in_another_spelling_is_the_same_moment(date):
+    document = stored()
+    document["run"]["date"] = date
+    assert (problems(document), load_report(document).run.date) == (set(), "2026-01-31T09:30:00Z")
+
+
 def test_filtered_report_holds_exactly_what_its_filter_keeps():
     whole = report(filter=Filter(operators=("Relu",)))
     relu = replace(whole, results=whole.results[-2:], observations=())

@@ -102,7 +102,13 @@ def _given_claim(arguments: argparse.Namespace, connection: Connection, source: 
         return None
     if claim and claim.conformance_class == PRODUCER:
         raise InputError("a producer is judged on the models that it emits: use `check-producer`, not `run`")
-    return claim or (connection.folder.claim if connection.folder else None)
+    if connection.folder is None:
+        return claim
+    exported = connection.folder.claim
+    if claim and (not exported or (exported.opsets, exported.ir_version) != (claim.opsets, claim.ir_version)):
+        cure = f"export them again with --claim {arguments.claim}"
+        raise InputError(f"the models of {arguments.impl} were not raised to this claim's versions; {cure}")
+    return claim or exported
 
 
 def _class_and_profile(arguments: argparse.Namespace, claim: Claim | None) -> tuple[str, str]:

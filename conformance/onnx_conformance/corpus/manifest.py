@@ -85,8 +85,7 @@ def entries_of(vectors: Iterable[Listed]) -> Iterator[Entry]:
 
     for vector in vectors:
         features = vector.features
-        parts = (features.opsets, features.operators, features.element_types, features.traits)
-        features = Features(features.ir_version, *map(one, parts), features.profile)
+        features = Features(**{name: one(member) for name, member in vars(features).items()})
         yield replace(entry_of(vector), tags=one(vector.tags), features=features)
 
 

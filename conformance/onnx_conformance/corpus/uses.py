@@ -49,7 +49,7 @@ def operator_use(node: NodeProto, schema: defs.OpSchema, types: Mapping[str, Typ
     for names, parameters in ((node.input, schema.inputs), (node.output, schema.outputs)):
         for position, name in enumerate(names if parameters else ()):
             parameter = parameters[min(position, len(parameters) - 1)]
-            if name and parameter.option.name == "Optional":
+            if name and parameter.option == defs.OpSchema.FormalParameterOption.Optional:
                 operands.append(parameter.name)
             if name in types and parameter.type_str in variables and (text := notation(types[name])):
                 bound.setdefault(parameter.type_str, set()).add(text)

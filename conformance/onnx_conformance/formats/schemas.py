@@ -128,7 +128,7 @@ def _explain(error: "ValidationError") -> Iterator[tuple[str, str]]:
                 yield "has an unknown member", quoted(key) + suggestion(key, known)
     elif keyword in ("enum", "const"):
         allowed = rule if keyword == "enum" and isinstance(rule, list) else [rule]
-        hint = suggestion(found, map(str, allowed)) if isinstance(found, str) else ""
+        hint = suggestion(found, [v for v in allowed if isinstance(v, str)]) if isinstance(found, str) else ""
         listed = " or ".join(map(quoted, allowed)) if len(allowed) <= 8 else "one of the listed values"
         yield f"must be {listed}", f"found {quoted(found)}{hint}"
     elif keyword == "type":

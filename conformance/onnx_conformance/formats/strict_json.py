@@ -23,6 +23,7 @@ _MISTAKES = {
     r"/[/*]|#": "JSON has no comments",
     r"'": "JSON strings stand in double quotes",
     r"[“”‘’]": "JSON strings stand in straight double quotes",
+    r"```": "remove the Markdown fence around it",
     r"True|False|None": "JSON spells these true, false and null",
 }
 

@@ -36,7 +36,9 @@ class Standing:
 
 
 def against_baseline(report: Report, baseline: Baseline) -> Standing:
-    regressions, known, fixed = [], [], []
+    regressions: list[Result] = []
+    known: list[Result] = []
+    fixed: list[Result] = []
     for result in report.results:
         entry = baseline.failures.get(result.id)
         if _is_setback(result):

@@ -126,6 +126,8 @@ def _judged(
         return replace(record, reason="the report has no vector with these types and modes")
     untried = list(_untried(use, passed))
     caveat = f"; none of them has {', '.join(untried)}" if untried else ""
+    if len(passed) < len(alike):  # an exclusion that turns on values may yet concern this node
+        caveat += f"; the claim excludes {len(alike) - len(passed):,} more with these types"
     return replace(record, status="passed", reason=f"{plural(len(passed), 'vector')} passed{caveat}")
 
 

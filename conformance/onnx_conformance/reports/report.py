@@ -17,6 +17,7 @@ from onnx_conformance.reports.results import Outcome, Result, count_outcomes, lo
 from onnx_conformance.reports.verdict import Verdict, describe_verdict, verdict_of
 
 NOT_CONFORMANCE = "This is not a conformance report: its vectors are not those of an edition."
+_DATE = "%Y-%m-%dT%H:%M:%SZ"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,15 @@ class Package:
 
 
 def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.now(UTC).strftime(_DATE)
+
+
+def _in_utc(date: str) -> str:
+    """Tools that save JSON again may rewrite a date in local time. Validation names an impossible one."""
+    try:
+        return datetime.fromisoformat(date).astimezone(UTC).strftime(_DATE)
+    except (ValueError, OverflowError):
+        return date
 
 
 def _this_platform() -> str:
@@ -192,7 +201,7 @@ def _load_run(stored: Mapping[str, Any]) -> Run:
         tuple(given.get("operators", ())), tuple(given.get("tags", ())), given.get("pattern", "")
     )
     shard = Shard(**stored["shard"]) if "shard" in stored else None
-    return Run(**{**stored, "filter": narrowed, "shard": shard})
+    return Run(**{**stored, "date": _in_utc(stored["date"]), "filter": narrowed, "shard": shard})
 
 
 def _given(members: Mapping[str, Any]) -> dict[str, Any]:

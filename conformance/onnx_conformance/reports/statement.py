@@ -45,7 +45,7 @@ def render_statement(report: Report, claim: Claim) -> str:
         "IR versions": f"Up to {claim.ir_version}",
         "Operator set versions": _table(
             ["Domain", "Versions"],
-            [(domain, f"1 to {last}") for domain, last in sorted(claim.opsets.items())],
+            [(domain, f"up to {last}") for domain, last in sorted(claim.opsets.items())],
         ),
         "Unsupported operators": _exclusions(claim),
         "Accuracy for each element type": _accuracy(report, claim),

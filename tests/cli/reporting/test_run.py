@@ -3,12 +3,15 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from onnx_conformance.cli import run_execution
 from onnx_conformance.corpus.upstream_writing import write_case
+from onnx_conformance.corpus.validation import Specimen, ValidationCase, store_case
+from onnx_conformance.corpus.vector import Vector
 from tests.reports.samples import VECTORS, write_corpus
 
 CLAIMED = "run --impl ECHO --jobs 1 --claim claim.json"
@@ -150,6 +153,30 @@ def test_upstream_layout_runs_as_it_is_and_is_no_conformance_report(shell):
     assert (done.status, report["results"][0]["id"]) == (1, "upstream/Abs/13/test_abs")
     assert "not a conformance report" in report["notice"]
     assert "Input x" in Path("r.html").read_text()
+    assert shell("validate r.json").status == 0
+
+
+def test_outputs_of_another_export_earn_no_verdict_on_a_claim(shell):
+    shell("export plain --inputs-only")
+    done = shell("run --impl outputs:plain --claim claim.json")
+    assert (done.status, "export them again with --claim claim.json" in done.err) == (2, True)
+    shell("export raised --inputs-only --claim claim.json")
+    assert "0 pass, 0 fail, 2 unsupported, 6 error" in shell("run --impl outputs:raised").out
+
+
+def test_validator_without_codes_is_probed_as_rejection_alone(shell):
+    good = VECTORS[0].model
+    bad = VECTORS[0].model
+    bad.graph.node[0].input[0] = "undefined"
+    specimen, twin = (Specimen(model.SerializeToString()) for model in (bad, good))
+    content = store_case(ValidationCase(specimen, False, ("value-undefined",), twin))
+    features = replace(VECTORS[0].features, profile="base")
+    vector_id = "conformance.model/value-undefined/1/input"
+    write_corpus(
+        Path("vectors"), [Vector(vector_id, "validation", "An input is undefined.", content, features)]
+    )
+    done = shell("run --impl onnx.checker --class validating-consumer --report r.json")
+    assert (done.status, shell.read("r.json")["claim"]["rejection_only"]) == (0, True)
     assert shell("validate r.json").status == 0
 
 
