@@ -9,7 +9,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from onnx_conformance.corpus.files import iter_vectors
@@ -93,23 +93,31 @@ def _write(path: Path, entries: Iterable[records.Divergence]) -> None:
 
 
 def _refile(witness: str, family: str, results: Sequence[Result], causes: Sequence[Sequence[str]]) -> None:
-    """File unexplained disagreements under causes, and drop the listed vectors that no longer disagree."""
-    path = records.RECORDS / "divergences" / witness / f"{family}.toml"
-    known = records.divergences(witness)
+    """File unexplained disagreements under causes, and drop this family's vectors that no longer disagree.
+
+    A cause that another family recorded first stays in that family's file.
+    """
+    known = {entry.id: entry for entry in records.divergences(witness)}
+    triples = {result.id.rpartition("/")[0] for result in results}
     still = {result.id for result in results if disagrees(result)}
-    own: dict[str, tuple[str, set[str]]] = {
-        e.id: (e.reason, still & set(e.vectors)) for e in known if e.source == path
+    updated = {
+        name: replace(
+            e, vectors=tuple(v for v in e.vectors if v in still or v.rpartition("/")[0] not in triples)
+        )
+        for name, e in known.items()
     }
-    remaining = {result.id for result in unexplained(results, known)}
+    remaining = {result.id for result in unexplained(results, list(known.values()))}
     for cause, pattern, reason in causes:
         matched = {vector for vector in remaining if re.search(pattern, vector)}
         remaining -= matched
-        earlier_reason, earlier = own.get(cause, ("", set()))
-        if not (reason or earlier_reason) or any(e.id == cause and e.source != path for e in known):
-            raise InputError(f"cause {cause} needs a reason, and a name that no other family uses")
-        own[cause] = (reason or earlier_reason, earlier | matched)
+        path = records.RECORDS / "divergences" / witness / f"{family}.toml"
+        entry = updated.get(cause, records.Divergence(cause, path, reason))
+        if not (reason or entry.reason):
+            raise InputError(f"cause {cause} is new, so it needs a reason")
+        updated[cause] = replace(entry, reason=reason or entry.reason, vectors=(*entry.vectors, *matched))
         print(f"{cause}: {len(matched)} filed")
-    _write(path, (records.Divergence(name, path, reason, tuple(ids)) for name, (reason, ids) in own.items()))
+    for path in {entry.source for name, entry in updated.items() if entry != known.get(name)}:
+        _write(path, (entry for entry in updated.values() if entry.source == path))
 
 
 def _chosen(options: argparse.Namespace) -> list[Vector]:

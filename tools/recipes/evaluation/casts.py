@@ -104,11 +104,12 @@ def drops_low_bits(s: Subject) -> Iterator[Case]:
 @recipe(*CASTS, types=["float64", "int64", "uint64"])
 def rounds_once(s: Subject) -> Case:
     """A value just past a tie is rounded once; a first rounding to a wider float would make it a tie."""
-    if s.type.is_float:
-        x, target = [1 + 2**-11 + 2**-40, -(1 + 3 * 2**-11 - 2**-40)], "float16"
-    else:
-        x, target = [2**60 + 2**36 + 1, 2**60 + 3 * 2**36 - 1, s.type.max], "float32"
-    return _cast(s, s.tensor(x), target).checks("ieee.correct-rounding")
+    if s.type.is_float:  # few processors convert float64 to float16 in one step
+        return _cast(s, s.tensor([1 + 2**-11 + 2**-40, -(1 + 3 * 2**-11 - 2**-40)]), "float16").asks(
+            "cast-rounding"
+        )
+    x = s.tensor([2**60 + 2**36 + 1, 2**60 + 3 * 2**36 - 1, s.type.max])
+    return _cast(s, x, "float32").checks("ieee.correct-rounding")
 
 
 @recipe(*CASTS, types=["int64", "uint64", "uint32"])

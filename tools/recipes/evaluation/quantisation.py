@@ -30,14 +30,14 @@ def values(s: Subject) -> Case:
     """Each value is divided by the scale, rounded to the nearest integer and moved by the zero point."""
     scale_type = s.type if s.version >= 19 else BY_NAME["float32"]
     if s.type.is_integer:
-        return Case(s.integers(19, -25, 25) * s.tensor(4), s.tensor(4, scale_type), s.tensor(101, _UINT8))
-    return Case(s.uniform(LONG, -12, 12), s.tensor(1 / 8, scale_type), s.tensor(101, _UINT8))
+        return Case(s.integers(19, -25, 25) * s.tensor(4), s.tensor(4, scale_type), s.tensor(100, _UINT8))
+    return Case(s.uniform(LONG, -12, 12), s.tensor(1 / 8, scale_type), s.tensor(100, _UINT8))
 
 
 @recipe(Q, types=EVERY, over="T2", since=23)
 def scale(s: Subject) -> Case:
     """The scale may have another type than the input."""
-    return Case(s.integers(19, -25, 25, "float32") * np.float32(4), s.tensor(4), s.tensor(101, _UINT8))
+    return Case(s.integers(19, -25, 25, "float32") * np.float32(4), s.tensor(4), s.tensor(100, _UINT8))
 
 
 @recipe(Q, types=EVERY, over="T2", until=21)
@@ -70,7 +70,9 @@ def quantize(s: Subject) -> Iterator[Case]:
         "no_zero_point", "With no zero point, the output is uint8."
     )
     near = s.tensor([(n + 0.5) / 2 * (1 + sign * 2**-22) for n in (0, 1, 50, -7) for sign in (1, -1)])
-    yield Case(near, half, zero).named("near_ties", "The last bits of the input decide a near tie.")
+    yield Case(near, half, s.tensor(0, "int8")).named(
+        "near_ties", "The last bits of the input decide a near tie."
+    )
     huge = s.tensor([1e10, -1e10, 3e9, -3e9, 1e30, 32768, 128])
     yield Case(huge, half, zero).named("huge", "A quotient beyond the range of int32 still saturates.")
     yield Case(s.tensor([INF, -INF]), half, zero).named("infinities", "An infinity saturates.")
@@ -82,7 +84,7 @@ def quantize(s: Subject) -> Iterator[Case]:
         case = Case(s.numbers(9), half, output_dtype=BY_NAME[name])
         yield case.named(f"output_dtype_{name}", "With no zero point, `output_dtype` gives the type.")
     if s.has("precision"):
-        case = Case(near, s.tensor(0.5, "float16"), zero, precision=s.type)
+        case = Case(near, s.tensor(0.5, "float16"), s.tensor(0, "int8"), precision=s.type)
         yield case.named("precision", "`precision` makes the division finer than the type of the scale.")
 
 
