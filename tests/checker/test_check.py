@@ -217,6 +217,19 @@ def test_unknown_extents_are_never_an_error_though_onnx_takes_them_for_zero():
     assert codes(parse(text)) == []
 
 
+def test_a_carried_sequence_may_change_its_shape():
+    text = """main (seq(float[2]) s, int64 n, float[3] x) => (seq(float[3]) y) {
+        y = Loop(n, "", s) <body = step (i, go, old) => (again, new) {
+            again = Identity(go)  new = SequenceConstruct(x) }> }"""
+    assert codes(parse(text)) == []
+
+
+def test_pad_takes_int32_axes():
+    text = """main (float[2,3] x) => (float[2,%d] y) <int64[2] pads = {1, 1}, int32[1] axes = {1}> {
+        y = Pad(x, pads, "", axes) }"""
+    assert (codes(parse(text % 5)), codes(parse(text % 4))) == ([], ["shape-conflict"])
+
+
 def test_evaluation_vectors_conform():
     operators = ["Add", "Attention", "If", "Loop", "MaxPool", "Resize", "Scan", "SequenceMap", "ZipMap"]
     models = {vector.model_bytes: vector.id for vector in iter_vectors(operators=operators)}

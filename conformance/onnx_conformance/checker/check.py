@@ -1,6 +1,7 @@
 """Check a model against every rule, in one pass."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from dataclasses import replace
@@ -91,7 +92,12 @@ def inspect_model(
     found = [*scan.findings, *_apply_rules(survey)]
     if profile == "base":  # with no graph there is nothing to pass, whatever the profile
         found = [f for f in found if RULES[f.code].profile == "base" or f.code == "graph-missing"]
-    return ModelCheck(tuple(sorted(found, key=lambda f: f.severity))), survey
+    return ModelCheck(tuple(sorted(found, key=_reading_order))), survey
+
+
+def _reading_order(found: Diagnostic) -> tuple[str, str]:
+    """Errors first, then by place, with `node[2]` before `node[10]`."""
+    return found.severity, re.sub(r"\d+", lambda number: number[0].zfill(10), found.where)
 
 
 def _decode(scan: wire.Scan) -> onnx.ModelProto | None:

@@ -113,7 +113,7 @@ _GROUPS: dict[str, tuple[tuple[str, ...], ...]] = {
         ("op-not-in-version", "base", "The imported version of the domain has the operator.",
          "10.4", "IR.md, Operators"),
         ("op-deprecated", "warning", "No operator is used at a version that deprecates it.",
-         "14.5", "", "deprecated-operators"),
+         "14.5", "", "deprecated-in-models"),
         ("op-unchecked", "warning", "An operator of a custom domain is defined by a function of the model.",
          "16.1", "", "unsupported-or-invalid"),
         ("input-count", "error", "A node has neither fewer nor more inputs than its operator takes.",

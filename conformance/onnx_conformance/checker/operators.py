@@ -86,14 +86,14 @@ def _select(domain: str, name: str, opset: int) -> Operator | None:
         tuple(_parameter(formal, variables) for formal in schema.outputs),
         range(schema.min_input, schema.max_input + 1),
         output_counts,
-        {name: attribute.type.value for name, attribute in schema.attributes.items()},
+        {name: int(attribute.type) for name, attribute in schema.attributes.items()},
         tuple(sorted(name for name, attribute in schema.attributes.items() if attribute.required)),
     )
 
 
 def _parameter(formal: defs.OpSchema.FormalParameter, variables: set[str]) -> Parameter:
-    option = formal.option.name
+    option, options = formal.option, defs.OpSchema.FormalParameterOption
     variable = formal.type_str if formal.is_homogeneous and formal.type_str in variables else ""
     return Parameter(
-        formal.name, option == "Optional", option == "Variadic", variable, frozenset(formal.types)
+        formal.name, option == options.Optional, option == options.Variadic, variable, frozenset(formal.types)
     )

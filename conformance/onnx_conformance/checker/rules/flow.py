@@ -21,6 +21,7 @@ from onnx_conformance.checker.rules.signatures import (
     ABSENT,
     UNKNOWN,
     Known,
+    Problem,
     constraint_problems,
     infer_outputs,
 )
@@ -67,7 +68,9 @@ class _Flow:
         self.ir_version = survey.ir_version
         self.budget = len(survey.sites) + MAX_EXPANSION
         self.found: dict[tuple[str, str], Diagnostic] = {}
+        # Layers repeat, so what was found for a call or an operation is kept for the next one like it.
         self.calls: dict[object, list[Known]] = {}
+        self.operations: dict[object, tuple[list[Known], list[Problem]]] = {}
 
     def report(self, code: str, where: str, message: str) -> None:
         self.found.setdefault((code, where), finding(code, where, message))
@@ -201,18 +204,13 @@ class _Flow:
     def operation(
         self, site: Site, operator: Operator, inputs: list[Known], attributes: Attributes | None
     ) -> list[Known]:
-        problems = list(constraint_problems("input", operator.inputs, inputs))
-        if attributes and not problems:
-            first = inputs[0].type if inputs else None
-            extents = known_extents(first) if first else None
-            for problem in value_problems(operator, attributes, None if extents is None else len(extents)):
-                problems.append(("attribute-value", f"is invalid: {problem}"))
-        outputs = []
-        if attributes is not None and not problems and _inferable(operator, inputs, attributes):
-            types, failure = infer_outputs(operator, attributes, inputs, site.outputs, site.body.opsets)
-            problems += [failure] if failure else []
-            constant = _constant(attributes) if operator.name == "Constant" and not failure else None
-            outputs = [Known(type_, constant) for type_ in types]
+        if attributes is None or operator.name == "Constant":  # whose value may be too large for a key
+            outputs, problems = _apply(site, operator, inputs, attributes)
+        else:
+            key = operator, *map(bool, site.outputs), _fingerprint(inputs, attributes)
+            if key not in self.operations:
+                self.operations[key] = _apply(site, operator, inputs, attributes)
+            outputs, problems = self.operations[key]
         for code, problem in problems:
             self.report(code, site.where, f"{site} {problem}")
         return outputs
@@ -221,12 +219,33 @@ class _Flow:
         arguments = inputs + [ABSENT] * (len(callee.proto.input) - len(inputs))
         defaults = getattr(callee.proto, "attribute_proto", ())
         bindings = {**{default.name: default for default in defaults}, **attributes}
-        parts = [part for value in arguments for part in (value.type, value.constant)] + [*bindings.values()]
-        key = (callee, *(value.absent for value in arguments), *(p and p.SerializeToString() for p in parts))
+        key = callee, _fingerprint(arguments, bindings)
         if key not in self.calls:
             outputs = self.body(callee, arguments, _Frame(ChainMap(), bindings, depth + 1))
             self.calls[key] = [UNKNOWN if value.absent else value for value in outputs]
         return self.calls[key]
+
+
+def _fingerprint(values: Sequence[Known], attributes: Attributes) -> object:
+    parts = [part for value in values for part in (value.type, value.constant)] + [*attributes.values()]
+    return *(value.absent for value in values), *(part and part.SerializeToString() for part in parts)
+
+
+def _apply(
+    site: Site, operator: Operator, inputs: Sequence[Known], attributes: Attributes | None
+) -> tuple[list[Known], list[Problem]]:
+    """What is known of the outputs of a node, and what is wrong with its inputs and attributes."""
+    problems = list(constraint_problems("input", operator.inputs, inputs))
+    if attributes and not problems:
+        first = inputs[0].type if inputs else None
+        extents = known_extents(first) if first else None
+        for problem in value_problems(operator, attributes, None if extents is None else len(extents)):
+            problems.append(("attribute-value", f"is invalid: {problem}"))
+    if attributes is None or problems or not _inferable(operator, inputs, attributes):
+        return [], problems
+    types, failure = infer_outputs(operator, attributes, inputs, site.outputs, site.body.opsets)
+    constant = _constant(attributes) if operator.name == "Constant" and not failure else None
+    return [Known(type_, constant) for type_ in types], [failure] if failure else []
 
 
 def _inferable(operator: Operator, inputs: Sequence[Known], attributes: Attributes) -> bool:

@@ -38,7 +38,7 @@ def check(survey: Survey) -> Iterator[Diagnostic]:
     graphs = ((b.where, b.proto.name) for b in survey.bodies if b.role != "function" and b.proto.name)
     if again := list(repeats(graphs)):
         where, name, first = again[0]
-        more = f", and {counted(len(again) - 1, 'more graph')} reuse a name" if again[1:] else ""
+        more = f" (and {counted(len(again) - 1, 'more such graph')})" if again[1:] else ""
         yield finding("name-style", where, f"the graph at {first} is also named {quoted(name)}{more}")
 
 
@@ -111,7 +111,7 @@ def _record_read(site: Site, name: str, defined: Definitions, reads: dict[Body, 
                 reads[scope].append(read)
                 return True
             late = late or (scope, read)
-        scope, reader = scope.parent, scope.holder
+        reader, scope = scope.holder, scope.parent
     if late:
         reads[late[0]].append(late[1])
     return late is not None
@@ -148,5 +148,5 @@ def _style(body: Body, values: dict[str, int]) -> Iterator[Diagnostic]:
     names += [dim.dim_param for _, info in body.declarations() for dim in info.type.tensor_type.shape.dim]
     odd = list(dict.fromkeys(name for name in names if name and not (name.isascii() and name.isidentifier())))
     if odd:
-        more = f", nor are {counted(len(odd) - 1, 'other name')} here" if odd[1:] else ""
+        more = f" (and {counted(len(odd) - 1, 'more such name')})" if odd[1:] else ""
         yield finding("name-style", body.where, f"{quoted(odd[0])} is no C identifier{more}")

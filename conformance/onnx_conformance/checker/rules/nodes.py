@@ -34,7 +34,7 @@ def filled_fields(attribute: AttributeProto) -> list[str]:
 
 
 def type_name(code: int) -> str:
-    return str(AttributeProto.AttributeType.Name(code))  # type: ignore[arg-type]
+    return str(AttributeProto.AttributeType.Name(code))
 
 
 def check(survey: Survey) -> Iterator[Diagnostic]:

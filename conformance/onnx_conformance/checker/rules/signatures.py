@@ -1,10 +1,11 @@
 """Check the types at one node against its operator, and have `onnx` infer those of its outputs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from onnx import AttributeProto, NodeProto, TensorProto, TypeProto, helper, shape_inference
 from onnx.checker import ValidationError
+from onnx.numpy_helper import from_array, to_array
 
 from onnx_conformance.checker.operators import Operator, Parameter, parameter_at
 from onnx_conformance.checker.value_types import (
@@ -29,13 +30,11 @@ class Known:
 
 UNKNOWN, ABSENT = Known(), Known(absent=True)
 
-# Operator versions for which `onnx` infers shapes that their text does not give. Only types are used.
-_SHAPES_UNRELIABLE: dict[str, range] = {}
-
 # Operators for which `onnx` takes an unknown rank or extent of an input for 0, or for an error. The input
 # is given by its position, or None for any. Where it is not fully known, only types are used.
 _NEEDS_EXTENTS: dict[str, int | None] = {
     "Attention": None,
+    "Einsum": None,
     "FlexAttention": None,
     "Resize": 3,
     "STFT": 2,
@@ -76,6 +75,7 @@ def infer_outputs(
     The cause of a failure is found by experiment, not from its text: if it goes away with the shapes and
     constants of the inputs, they were the cause.
     """
+    inputs = _as_onnx_needs_them(operator, inputs)
     node = NodeProto(
         op_type=operator.name,
         domain=operator.schema.domain,
@@ -102,7 +102,7 @@ def infer_outputs(
     if isinstance(first, list):
         return first, None
     second = attempt({name: without_shapes(type_) for name, type_ in types.items()}, {})
-    inferred = (
+    inferred: list[TypeProto | None] = (
         [t and without_shapes(t) for t in second] if isinstance(second, list) else [None] * len(outputs)
     )
     if not isinstance(first, shape_inference.InferenceError | ValidationError):
@@ -125,7 +125,16 @@ def _shapes_reliable(operator: Operator, inputs: Sequence[Known]) -> bool:
         shapes = [known_extents(value.type) for value in needed if value.type]
         if any(shape is None or None in shape for shape in shapes):
             return False
-    return operator.version not in _SHAPES_UNRELIABLE.get(operator.name, ())
+    return True
+
+
+def _as_onnx_needs_them(operator: Operator, inputs: Sequence[Known]) -> Sequence[Known]:
+    """Withhold or restate what `onnx` would draw a wrong conclusion from."""
+    if operator.name == "Loop":  # it gives a carried optional or sequence its initial shape, which may change
+        return [replace(value, type=value.type and without_shapes(value.type)) for value in inputs]
+    if operator.name == "Pad" and len(inputs) == 4 and (axes := inputs[3].constant):  # it reads int64 only
+        return [*inputs[:3], replace(inputs[3], constant=from_array(to_array(axes).astype("int64")))]
+    return inputs
 
 
 def _usable(type_: TypeProto | None) -> TypeProto | None:

@@ -1,0 +1,65 @@
+from collections import Counter
+
+import pytest
+
+from onnx_conformance.checker.check import check_model
+from onnx_conformance.checker.codes import RULES
+from onnx_conformance.corpus.validation import laid_out, load_case
+from onnx_conformance.judge.validation import Reply, judge_validation
+from tools import records
+from tools.faults.checker import score
+from tools.recipes.validation import vectors
+
+VECTORS = list(vectors())
+CASES = {vector.id: load_case(vector.content) for vector in VECTORS}
+
+
+def found(specimen, profile="strict"):
+    with laid_out(specimen) as path:
+        return check_model(path, profile=profile)
+
+
+def test_each_rule_is_broken_by_at_least_three_models():
+    counts = Counter(vector.operator for vector in VECTORS if CASES[vector.id].diagnostics)
+    assert [code for code in RULES if counts[code] < 3] == []
+    assert len(CASES) == len(VECTORS)
+
+
+def test_each_model_breaks_its_own_rule_alone_and_its_twin_none():
+    for vector in VECTORS:
+        case = CASES[vector.id]
+        if case.twin:
+            codes = {diagnostic.code for diagnostic in found(case.specimen).diagnostics}
+            assert vector.operator in codes <= set(case.diagnostics), vector.id
+            assert found(case.twin).diagnostics == (), vector.id
+        else:
+            assert found(case.specimen).valid, vector.id
+
+
+def test_the_base_rules_suffice_for_the_base_vectors():
+    for vector in VECTORS:
+        case = CASES[vector.id]
+        if vector.features.profile == "base" and not case.conforms:
+            assert not found(case.specimen, "base").valid, vector.id
+
+
+@pytest.mark.parametrize("valid", [True, False])
+def test_one_verdict_for_everything_fails_every_vector_that_expects_rejection(valid):
+    for case in CASES.values():
+        deviation = judge_validation(case.conforms, case.diagnostics, [Reply(valid)] * len(case.specimens))
+        assert (deviation is None) == (valid and case.conforms)
+
+
+def test_every_seeded_fault_is_caught_and_none_without_vectors():
+    caught = score(VECTORS)
+    assert caught.keys() == {rule.requirement for rule in RULES.values()}
+    assert [(id_, name) for id_, faults in caught.items() for name, by in faults.items() if not by] == []
+    assert not any(by for faults in score([]).values() for by in faults.values())
+
+
+def test_open_questions_exist_and_show_existing_vectors():
+    questions = records.questions()
+    for rule in RULES.values():
+        if rule.question:
+            assert questions[rule.question].vectors
+            assert set(questions[rule.question].vectors) <= CASES.keys()
