@@ -17,6 +17,7 @@ extensions = ["myst_parser", "tools.sphinxext", "tools.pdf.builder"]
 nitpicky = True
 smartquotes = False
 highlight_language = "text"
+myst_update_mathjax = False
 myst_enable_extensions = ["colon_fence", "deflist", "dollarmath"]
 
 html_theme = "furo"

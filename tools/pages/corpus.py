@@ -1,9 +1,10 @@
 """The pages that show the corpus and its results."""
 
 import json
+import re
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,12 +53,14 @@ class TriplePage:
     listings: Sequence[Listing]
 
     def write(self) -> None:
-        write_page(self.site, triple_url(self.triple), "triple.html", describe=_content, **vars(self))
+        write_page(self.site, triple_url(self.triple), "triple.html", sections=_sections, **vars(self))
 
 
-def _content(vector: Vector) -> str:
-    """What `show` prints below its first paragraph, whose facts the page gives as links."""
-    return vector_text(vector).partition("\n\n")[2]
+def _sections(vector: Vector) -> Iterator[tuple[str, str]]:
+    """The titled sections that `show` prints. The page gives the facts above them as links."""
+    for section in re.split(r"\n\n(?=\S)", vector_text(vector))[1:]:
+        title, _, text = section.partition("\n")
+        yield title, text.removeprefix("  ").replace("\n  ", "\n")
 
 
 def write_corpus_pages(site: Path, findings: Findings, pool: Executor) -> None:
@@ -99,9 +102,9 @@ def write_corpus_pages(site: Path, findings: Findings, pool: Executor) -> None:
         for operator, own in operators.items()
     }
     write_page(site, "explore/coverage.html", "coverage.html", summary=summary)
-    write_page(
-        site, "explore/results.html", "results.html", summary=summary, operators=operators, tallies=tallies
-    )
+    kinds = {vector.triple.rpartition("/")[0]: vector.kind for vector in vectors}
+    matrix = {"operators": operators, "tallies": tallies, "kinds": kinds}
+    write_page(site, "explore/results.html", "results.html", summary=summary, **matrix)
     _write_search(site, findings)
     list(written)
 

@@ -57,7 +57,7 @@ def _environment() -> Environment:
     return environment
 
 
-def write_page(site: Path, address: str, template: str, **context: Any) -> None:
+def write_page(site: Path, address: str, template: str, /, **context: Any) -> None:
     text = (
         _environment().get_template(template).render(top="../" * address.count("/"), here=address, **context)
     )

@@ -23,7 +23,7 @@ _FAULT_GROUPS = {
 }
 
 
-class generated(nodes.General, nodes.Element):
+class generated_block(nodes.General, nodes.Element):
     """Stands for a block until the vectors have run."""
 
 
@@ -193,12 +193,12 @@ class GeneratedDirective(SphinxDirective):
                 "Name a method of tools.sphinxext.generated.Blocks",
             )
             return []
-        return [generated(block=name, arguments=arguments)]
+        return [generated_block(block=name, arguments=arguments)]
 
 
 def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     gate = gate_of(app)
-    for node in list(doctree.findall(generated)):
+    for node in list(doctree.findall(generated_block)):
         if gate and gate.summary:
             blocks = Blocks(gate.summary, docname, len(gate.problems))
             block: Callable[..., Iterator[nodes.Node]] = getattr(blocks, node["block"])
@@ -210,6 +210,6 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.add_node(generated)
+    app.add_node(generated_block)
     app.add_directive("generated", GeneratedDirective)
     app.connect("doctree-resolved", _fill)

@@ -57,7 +57,7 @@ function vectorRow({ id, purpose, keys }, implementations) {
   const href = `../vectors/${id.slice(0, cut)}.html#${id.slice(cut + 1)}`;
   const head = element("td", {}, element("a", { href }, element("code", {}, id)), " ");
   if (keys.includes("counted:no")) head.append(element("span", { className: "chip informative" }, "informative"));
-  head.append(element("small", {}, purpose));
+  head.append(element("small", {}, ...purpose.split("`").map((text, n) => (n % 2 ? element("code", {}, text) : text))));
   const outcomes = implementations.map((name) => {
     const outcome = keys.find((key) => key.startsWith(`${name}:`))?.slice(name.length + 1);
     return element("td", {}, outcome ? element("span", { className: `chip ${outcome}` }, outcome) : "");

@@ -1,0 +1,129 @@
+"""`make review`, `make dist` and the reuse of results."""
+
+import hashlib
+import os
+import subprocess
+import tarfile
+from concurrent.futures import Future
+from dataclasses import replace
+
+import pytest
+
+from onnx_conformance.errors import InputError
+from onnx_conformance.reports.results import Outcome, Result
+from tests.tools.gate.small_project import NOT, RULES, Project, good_vectors
+from tools.dist import write_archive
+from tools.gate import runs
+from tools.gate.part1 import cited_clauses
+from tools.gate.settings import Settings
+from tools.review import review_tree
+
+NESTED = """
+::::{note}
+:::{requirement} Title
+:id: demo.%s
+
+It SHALL <b>hum</b>.
+:::
+::::
+"""
+
+
+@pytest.fixture
+def committed(tmp_path):
+    project = Project.create(tmp_path)
+    project.write("spec/rules.md", RULES + NESTED % "old")
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    for arguments in (["init"], ["add", "."], [*author, "commit", "--no-verify", "-m", "Base"]):
+        subprocess.run(["git", *arguments], cwd=tmp_path, check=True, capture_output=True)
+    return project
+
+
+def test_review_lists_what_changed_and_flags_wording_without_vectors(committed):
+    changed, lost, kept, cycle, harness = good_vectors()
+    revised = replace(changed, content=lost.content, revision=2)
+    committed.write_vectors(
+        [revised, kept, cycle, harness, replace(kept, id=f"{NOT}/a"), replace(kept, id=f"{NOT}/b")]
+    )
+    committed.write("editions/errata.toml", f'[[withdrawals]]\nid = "{lost.id}"\nreason = "It was wrong."\n')
+    committed.write("spec/rules.md", RULES.replace("accept", "refuse") + NESTED % "new")
+    sections = {text.split(" (")[0]: text for text in review_tree(committed.root, "HEAD").split("### ")}
+    assert ":warning: `demo.rule`" in sections["Reworded while their vectors did not change"]
+    assert "Now: The harness SHALL refuse" in sections["Requirements reworded"]
+    assert r"`demo.new` (0 vectors): It SHALL \<b\>hum" in sections["Requirements added"]
+    assert "`demo.old`" in sections["Requirements removed"]
+    assert f"- `{NOT}/a`\n- `{NOT}/b`" in sections["Vectors added"]
+    assert changed.id in sections["Vectors revised"]
+    assert f"`{lost.id}`: It was wrong." in sections["Vectors withdrawn"]
+    assert "| Vectors | 5 | 6 | +1 |" in list(sections.values())[-1]
+
+
+def test_review_takes_a_rewrapped_line_for_no_change(committed):
+    committed.write("spec/rules.md", RULES.replace("harness SHALL", "harness\nSHALL") + NESTED % "old")
+    assert "No requirement and no vector has changed." in review_tree(committed.root, "HEAD")
+
+
+def test_review_does_not_flag_wording_that_came_with_a_vector(committed):
+    *_, harness = vectors = good_vectors()
+    committed.write_vectors([*vectors, replace(harness, id=f"{harness.triple}/another")])
+    committed.write("spec/rules.md", RULES.replace("accept", "refuse") + NESTED % "old")
+    text = review_tree(committed.root, "HEAD")
+    assert "Requirements reworded (1)" in text and ":warning:" not in text
+
+
+def test_review_names_an_unknown_ref(committed):
+    with pytest.raises(InputError, match="no-such-ref"):
+        review_tree(committed.root, "no-such-ref")
+
+
+def test_the_archive_is_reproducible_and_its_digests_hold(tmp_path):
+    project = Project.create(tmp_path)
+    project.write("LICENSE", "Apache")
+    first = write_archive(project.root, tmp_path / "first")
+    os.utime(tmp_path / "LICENSE", (1, 1))
+    assert write_archive(project.root, tmp_path / "second").read_bytes() == first.read_bytes()
+    with tarfile.open(first) as archive:
+        files = {member.name.partition("/")[2]: archive.extractfile(member).read() for member in archive}
+    sums = dict(line.split()[::-1] for line in files.pop("SHA256SUMS").decode().splitlines())
+    assert sums == {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    assert {"LICENSE", "schemas/vectors.schema.json", f"vectors/{NOT}.json"} <= files.keys()
+
+
+def test_the_archive_is_refused_when_the_index_is_stale(tmp_path):
+    project = Project.create(tmp_path)
+    (tmp_path / f"vectors/{NOT}.json").unlink()
+    with pytest.raises(InputError, match="make vectors"):
+        write_archive(project.root, tmp_path / "dist")
+
+
+class RecordingPool:
+    """Answers at once: the vector `crashing` crashes, and every other one passes."""
+
+    def __init__(self, crashing):
+        self.crashing, self.sent = crashing, []
+
+    def submit(self, function, name, vectors):
+        self.sent += [vector.id for vector in vectors if name == "onnxruntime"]
+        job = Future()
+        job.set_result(
+            [Result(v.id, Outcome.ERROR if v.id == self.crashing else Outcome.PASS) for v in vectors]
+        )
+        return job
+
+
+def test_a_result_is_reused_only_for_the_same_vector_and_code(tmp_path, monkeypatch):
+    def sent(*vectors):
+        pool = RecordingPool(crashing.id)
+        runs.run_everything(Settings(tmp_path), vectors, pool)
+        return pool.sent
+
+    first, second, crashing, *_ = good_vectors()
+    monkeypatch.setattr(runs, "package_digest", lambda without=(): "one version")
+    assert sent(first, second, crashing) == [first.id, second.id, crashing.id]
+    assert sent(first, replace(second, digest="0" * 64), crashing) == [second.id, crashing.id]
+    monkeypatch.setattr(runs, "package_digest", lambda without=(): "another")
+    assert sent(first) == [first.id]
+
+
+def test_a_citation_of_part_1_names_whole_subclauses():
+    assert list(cited_clauses("5.4.1, 12.2 to 12.4, Annex B")) == ["5.4", "12.2", "12.3", "12.4", "Annex B"]
