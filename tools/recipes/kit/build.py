@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 from onnx import ModelProto, TypeProto, checker, shape_inference
 
+from onnx_conformance.corpus.uses import notation
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.tolerances import Distribution, Expected, Interval, store_expected
 from onnx_conformance.reference.bounded import map_tensors
@@ -20,7 +21,7 @@ from onnx_conformance.values.types import ElementType, element_type
 from tools.recipes.kit.cases import Graph, Question
 from tools.recipes.kit.describe import DATA_DEPENDENT, describe, value_traits
 from tools.recipes.kit.models import Draft, all_nodes, applies, draft
-from tools.recipes.kit.notation import declared_type, notation, notation_of, shared_shape
+from tools.recipes.kit.notation import declared_type, notation_of, shared_shape
 from tools.recipes.kit.oracle import Refused, answer
 from tools.recipes.kit.registry import Recipe
 from tools.recipes.kit.subject import Subject

@@ -2,20 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, inliner, shape_inference
+from onnx import AttributeProto, ModelProto, inliner, shape_inference
 
 from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features, OperatorUse
-from onnx_conformance.reference.attributes import attribute_value
+from onnx_conformance.corpus.uses import notation, operator_use, typed_nodes
 from onnx_conformance.reference.graph import imports
 from onnx_conformance.reference.rounding import is_subnormal
 from onnx_conformance.values import Array
-from onnx_conformance.values.types import BY_CODE, BY_ONNX_NAME, element_type
+from onnx_conformance.values.types import BY_ONNX_NAME, element_type
 from tools.catalogue import OperatorVersion, newest_opset, release_ir_version, selected
-from tools.recipes.kit.notation import notation
 
 # Operators for which the elements of a data input decide the shape of an output.
 DATA_DEPENDENT = {
@@ -29,7 +27,6 @@ DATA_DEPENDENT = {
 }
 _TRAINING = {"Adagrad", "Adam", "Gradient", "Momentum"}
 _CONTAINERS = {"seq(": "sequence", "map(": "map", "optional(": "optional"}
-_LONGEST_LIST = 8  # a longer attribute is data, on which no claim will turn
 _IR_OF_FUNCTIONS = _IR_OF_OPTIONALS = 8
 _IR_OF_SPARSE = 6
 
@@ -42,15 +39,15 @@ def describe(model: ModelProto, traits: set[str]) -> Features:
     entries: list[OperatorVersion] = []
     type_texts: set[str] = set()
     traits, sparse = set(traits), bool(model.graph.sparse_initializer)
-    for node, types in _typed_nodes(shape_inference.infer_shapes(flat).graph, {}):
+    for node, types in typed_nodes(shape_inference.infer_shapes(flat).graph):
         domain = node.domain or DEFAULT_DOMAIN
         entry = selected(domain, node.op_type, opsets[domain])
         if entry is None:
             raise ValueError(f"{domain} {opsets[domain]} has no operator {node.op_type}")
-        use = _use(node, entry, types)
+        use = operator_use(node, entry.schema, types)
         uses[json.dumps([use.triple, use.types, use.attributes, use.operands])] = use
         entries.append(entry)
-        type_texts |= {types[name] for name in (*node.input, *node.output) if name in types}
+        type_texts |= {notation(types[name]) or "" for name in (*node.input, *node.output) if name in types}
         kinds = {attribute.type for attribute in node.attribute}
         sparse |= AttributeProto.SPARSE_TENSOR in kinds
         shown = {
@@ -96,47 +93,3 @@ def value_traits(data: Sequence[Array], outputs: Sequence[Array]) -> set[str]:
         "subnormal": any(is_input and t.bits >= 16 and is_subnormal(v, t).any() for v, t, is_input in floats),
     }
     return {trait for trait, is_shown in shown.items() if is_shown}
-
-
-def _typed_nodes(
-    graph: GraphProto, outer: Mapping[str, str]
-) -> Iterator[tuple[NodeProto, Mapping[str, str]]]:
-    declared = {
-        value.name: notation(value.type) for value in (*graph.value_info, *graph.input, *graph.output)
-    }
-    types = {**outer, **{name: text for name, text in declared.items() if text}}
-    types |= {tensor.name: BY_CODE[tensor.data_type].tensor_type for tensor in graph.initializer}
-    for node in graph.node:
-        yield node, types
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                yield from _typed_nodes(attribute.g, types)
-
-
-def _use(node: NodeProto, entry: OperatorVersion, types: Mapping[str, str]) -> OperatorUse:
-    bound: dict[str, set[str]] = {}
-    operands = []
-    for names, parameters in ((node.input, entry.inputs), (node.output, entry.outputs)):
-        for position, name in enumerate(names):
-            parameter = parameters[min(position, len(parameters) - 1)]
-            if name and parameter.option.name == "Optional":
-                operands.append(parameter.name)
-            if name in types and parameter.type_str in entry.constraints:
-                bound.setdefault(parameter.type_str, set()).add(types[name])
-    bindings = {variable: sorted(bound[variable]) for variable in sorted(bound)}
-    attributes = {a.name: _shown(a) for a in sorted(node.attribute, key=lambda a: a.name)}
-    return OperatorUse(entry.domain, entry.operator, entry.version, bindings, attributes, tuple(operands))
-
-
-def _shown(attribute: AttributeProto) -> Any:
-    def plain(value: Any) -> Any:
-        if isinstance(value, float):
-            return str(np.float32(value))
-        return str(value) if isinstance(value, int) and abs(value) >= 2**53 else value
-
-    if attribute.type in (AttributeProto.INT, AttributeProto.FLOAT, AttributeProto.STRING):
-        return plain(attribute_value(attribute))
-    if attribute.type in (AttributeProto.INTS, AttributeProto.FLOATS, AttributeProto.STRINGS):
-        values = attribute_value(attribute)
-        return [plain(value) for value in values] if len(values) <= _LONGEST_LIST else True
-    return True

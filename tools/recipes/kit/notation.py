@@ -7,24 +7,9 @@ import numpy as np
 from onnx import TypeProto, helper
 
 from onnx_conformance.values import Value, tensors_in
-from onnx_conformance.values.types import BY_CODE, BY_ONNX_NAME, element_type
+from onnx_conformance.values.types import BY_ONNX_NAME, element_type
 
 Dimensions = Sequence[int | str | None]
-
-
-def notation(type_: TypeProto) -> str | None:
-    """`seq(tensor(float))` and the like, or None for a type that is not wholly known."""
-    kind = type_.WhichOneof("value")
-    if kind == "tensor_type":
-        element = BY_CODE.get(type_.tensor_type.elem_type)
-        return element.tensor_type if element else None
-    if kind == "map_type":
-        value = BY_CODE.get(type_.map_type.value_type.tensor_type.elem_type)
-        return f"map({BY_CODE[type_.map_type.key_type].onnx_name}, {value.onnx_name})" if value else None
-    if kind in ("sequence_type", "optional_type"):
-        inner = notation(getattr(type_, kind).elem_type)
-        return inner and f"{'seq' if kind == 'sequence_type' else 'optional'}({inner})"
-    return None
 
 
 def notation_of(value: Value) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def answer(graph: Graph, feeds: Mapping[str, Value], *, signed_zero: bool, infor
             scope = graph.run(feeds)
             return tuple(expected(scope[o.name], signed_zero) for o in graph.proto.output), context
 
-    for precision, higher in zip(_PRECISIONS, _PRECISIONS[1:], strict=False):
+    for precision, higher in pairwise(_PRECISIONS):
         outputs, context = evaluate(precision, bounds=True)
         exact = not any(isinstance(output.tolerance, Interval) for output in outputs)
         if exact or _bits(outputs) == _bits(evaluate(higher, bounds=False)[0]):
