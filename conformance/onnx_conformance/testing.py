@@ -162,7 +162,7 @@ def _inference_test(
 
         __tracebackhide__ = True
         result = check_inference(vector, infer)
-        if result.outcome in ("contradicts", "error"):
+        if result.failed:
             raise AssertionError(printable(f"{vector.id}: {result.outcome}: {result.message}"))
 
     return test

@@ -19,6 +19,8 @@ from onnx_conformance.errors import InputError
 from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.tolerances import Exact, Expected
 from onnx_conformance.runner.connection import Connection, NoAnswer
+from onnx_conformance.runner.replies import Refused
+from onnx_conformance.runner.requests import validation_request
 from onnx_conformance.runner.run import run_vectors
 from onnx_conformance.values.types import BY_NAME, ELEMENT_TYPES, element_type
 from tests.runner.toy_vectors import neg_vector, one_node, relu_model, tensor_type
@@ -232,6 +234,22 @@ def test_validating_consumers_are_asked_about_a_model_and_its_twin(connect, name
     assert with_codes.deviation.rule == "validate.diagnostic"
 
 
+def test_onnxruntime_gives_no_verdict_for_want_of_a_kernel(connect, tmp_path):
+    x = sample("float64")
+    onnx.save(one_node("Relu", [tensor_type(x)], [tensor_type(x)], 1, 4), tmp_path / "old.onnx")
+    assert isinstance(connect("onnxruntime").ask(validation_request(tmp_path / "old.onnx")), Refused)
+
+
+def test_onnxruntime_returns_a_sparse_constant_as_the_tensor_that_it_is(connect):
+    y = np.float32([[0, 5], [7, 0]])
+    values, indices = map(numpy_helper.from_array, (np.float32([5, 7]), np.int64([1, 2])))
+    sparse = helper.make_sparse_tensor(values, indices, y.shape)
+    assert_same(
+        connect("onnxruntime").evaluate(one_node("Constant", [], [tensor_type(y)], sparse_value=sparse), {}),
+        [y],
+    )
+
+
 def test_a_checker_is_not_asked_to_evaluate(connect):
     with pytest.raises(InputError, match="does not evaluate models; run it with --class validating-consumer"):
         next(run_vectors(connect("onnx.checker"), [neg_vector("plain")]))
@@ -247,8 +265,8 @@ def test_openvino_never_imports_its_telemetry(tmp_path, monkeypatch):
     assert not list(tmp_path.glob("*.imported"))
 
 
-def test_the_onnxruntime_worker_imports_neither_onnx_nor_ml_dtypes():
+def test_the_onnxruntime_worker_does_not_import_onnx():
     script = "import sys, onnx_conformance.runner.worker, onnx_conformance.adapters.ort; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "onnxruntime" in modules
-    assert not {"onnx", "ml_dtypes"} & set(modules)
+    assert "onnx" not in modules

@@ -110,12 +110,12 @@ class Adapter:
         return int(self.settings[option])
 
 
-def verdict_of(check: Callable[[Path], object], model: Model) -> Verdict:
-    """The verdict of a consumer that has no diagnostic codes, and rejects a model by raising."""
+def verdict_of(check: Callable[[Path], object], model: Model, *refusals: type[Exception]) -> Verdict:
+    """The verdict of a consumer without diagnostic codes, which rejects by raising anything but a refusal."""
     path = model.path
     try:
         check(path)
-    except MemoryError:
+    except (MemoryError, *refusals):
         raise
     except Exception as error:
         return Verdict(False, None, str(error).replace(f"{path.parent}/", ""))

@@ -1,8 +1,9 @@
 """ONNX Runtime. Its `run` passes the types that NumPy has; the narrow ones go as raw bytes in OrtValues."""
 
 import ctypes
+import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,18 +16,17 @@ import onnxruntime
 from onnx_conformance.adapters.base import Adapter, Model, Run, verdict_of
 from onnx_conformance.errors import InputError
 from onnx_conformance.runner.replies import Verdict
+from onnx_conformance.runner.wire import Packed
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.raw import byte_length, from_raw, to_raw
 from onnx_conformance.values.types import (
     BY_CODE,
     BY_ONNX_NAME,
-    ELEMENT_TYPES,
     STRING,
     ElementType,
     element_type,
 )
 
-_NARROW = frozenset(t.dtype for t in ELEMENT_TYPES if t.dtype.type.__module__ != "numpy")
 _LEVELS = {
     "none": onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL,
     "basic": onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC,
@@ -64,15 +64,24 @@ class OnnxRuntime(Adapter):
     def load(self, model: Model) -> Run:
         session = self._session(model.source)
         leaves = [_leaf_type(output.type) for output in session.get_outputs()]
-        if any(leaf.dtype in _NARROW for leaf in leaves):
+        if not all(map(_in_numpy, leaves)):
             return lambda inputs: _run_on_ort_values(session, inputs)
         return lambda inputs: list(map(_from_python, session.run(None, _feeds(session, inputs)), leaves))
 
+    def unpack(self, data: bytes, type_: ElementType, shape: Sequence[int]) -> Array | Packed:
+        return from_raw(data, type_, shape) if _in_numpy(type_) else Packed(type_, shape, data)
+
     def validate(self, model: Model) -> Verdict:
-        return verdict_of(self._session, model)
+        # That it has no kernel for a node says nothing about the model's validity.
+        return verdict_of(self._session, model, onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented)
 
     def _session(self, source: bytes | Path) -> Any:
         return onnxruntime.InferenceSession(source, self._options, self._providers, enable_fallback=False)
+
+
+def _in_numpy(type_: ElementType) -> bool:
+    """Told by the name, since asking for the dtype of a narrow type would load ml_dtypes."""
+    return not (0 < type_.bits < 8 or type_.name.startswith(("bfloat", "float8")))
 
 
 @cache
@@ -86,16 +95,14 @@ def _input_type(session: Any, name: str) -> ElementType:
 
 
 def _feeds(session: Any, inputs: dict[str, Value]) -> dict[str, Any]:
-    feeds: dict[str, Any] = dict(inputs)
-    for name, value in inputs.items():
-        if isinstance(value, np.ndarray):
-            if value.dtype in _NARROW:
-                feeds[name] = _to_ort_value(value, element_type(value))
-        elif isinstance(value, list) and (type_ := _input_type(session, name)).dtype in _NARROW:
-            feeds[name] = _to_ort_value(value, type_)
-        else:
-            feeds[name] = _to_python(value)
-    return feeds
+    def feed(name: str, value: "Value | Packed") -> Any:
+        if isinstance(value, Packed):
+            return _to_ort_value(value, value.type)
+        if isinstance(value, list) and not _in_numpy(leaf := _input_type(session, name)):
+            return _to_ort_value(value, leaf)
+        return _to_python(value)
+
+    return {name: feed(name, value) for name, value in inputs.items()}
 
 
 def _to_python(value: Value) -> Any:
@@ -107,7 +114,24 @@ def _to_python(value: Value) -> Any:
 def _from_python(result: Any, leaf: ElementType) -> Value:
     if isinstance(result, dict):
         return {key: np.array(item, leaf.dtype) for key, item in result.items()}
-    return [_from_python(item, leaf) for item in result] if isinstance(result, list) else result
+    if isinstance(result, list):
+        return [_from_python(item, leaf) for item in result]
+    return _dense(result) if hasattr(result, "dense_shape") else result
+
+
+def _dense(sparse: Any) -> Array:
+    """A Constant with a sparse value comes back in that form, though the model declares a tensor."""
+    values = sparse.values()
+    dense = (
+        np.full(sparse.dense_shape(), "", object)
+        if values.dtype.kind in "OU"
+        else np.zeros(sparse.dense_shape(), values.dtype)
+    )
+    if values.size:
+        indices = sparse.get_coo_data().indices()
+        flat = indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), dense.shape)
+        dense.reshape(-1)[flat] = values
+    return dense
 
 
 def _run_on_ort_values(session: Any, inputs: dict[str, Value]) -> list[Value]:
@@ -119,12 +143,13 @@ def _run_on_ort_values(session: Any, inputs: dict[str, Value]) -> list[Value]:
     return [_from_ort_value(result) for result in session.run_with_ort_values(None, feeds)]
 
 
-def _to_ort_value(value: Value, leaf: ElementType) -> Any:
+def _to_ort_value(value: "Value | Packed", leaf: ElementType) -> Any:
     if isinstance(value, np.ndarray) and leaf is not STRING:
-        type_, data = element_type(value), to_raw(value)
-        ort_value = onnxruntime.OrtValue.ortvalue_from_shape_and_type(list(value.shape), type_.code)
-        if data:
-            ctypes.memmove(ort_value.data_ptr(), data, len(data))
+        value = Packed(element_type(value), value.shape, to_raw(value))
+    if isinstance(value, Packed):
+        ort_value = onnxruntime.OrtValue.ortvalue_from_shape_and_type(list(value.shape), value.type.code)
+        if value.data:
+            ctypes.memmove(ort_value.data_ptr(), value.data, len(value.data))
         return ort_value
     from onnx_conformance.adapters import ort_bridges
 
@@ -133,7 +158,7 @@ def _to_ort_value(value: Value, leaf: ElementType) -> Any:
     return ort_bridges.constant(value)
 
 
-def _from_ort_value(ort_value: Any) -> Value:
+def _from_ort_value(ort_value: Any) -> Any:
     if not ort_value.has_value():
         return None
     if ort_value.is_tensor():
@@ -145,9 +170,9 @@ def _from_ort_value(ort_value: Any) -> Value:
     ]
 
 
-def _from_ort_tensor(ort_value: Any) -> Array:
+def _from_ort_tensor(ort_value: Any) -> Array | Packed:
     type_, shape = BY_CODE[ort_value.element_type()], ort_value.shape()
-    if type_.dtype not in _NARROW:
+    if _in_numpy(type_):
         return np.array(ort_value.numpy())
-    length = byte_length(type_, int(np.prod(shape)))
-    return from_raw(ctypes.string_at(ort_value.data_ptr(), length) if length else b"", type_, shape)
+    length = byte_length(type_, math.prod(shape))
+    return Packed(type_, shape, ctypes.string_at(ort_value.data_ptr(), length) if length else b"")

@@ -10,7 +10,7 @@ from onnx_conformance.runner.framing import Message, MessageReader, encode_messa
 from onnx_conformance.runner.processes import Guard, describe_exit
 
 _CHUNK = 2**16
-_TAIL_BYTES = 1500
+_HEAD_BYTES, _TAIL_BYTES = 500, 1000  # of stderr: a long backtrace follows its cause
 
 
 class Channel:
@@ -64,7 +64,7 @@ class Channel:
         with contextlib.suppress(BlockingIOError):
             data = os.read(self.stderr, _CHUNK)
             self.stderr_open = bool(data)
-            self._tail = (self._tail + data)[-_TAIL_BYTES:]
+            self._tail = _abridged(self._tail + data)
 
     def age_stderr(self) -> None:
         """Forget what belongs to answered requests. The two pipes race, so one reply's worth is kept."""
@@ -87,4 +87,10 @@ class Channel:
         self.read_stderr()
         for pipe in self._pipes:
             pipe.close()
-        return (self._earlier_tail + self._tail)[-_TAIL_BYTES:].decode("utf-8", "replace").strip()
+        return _abridged(self._earlier_tail + self._tail).decode("utf-8", "replace").strip()
+
+
+def _abridged(text: bytes) -> bytes:
+    if len(text) <= _HEAD_BYTES + _TAIL_BYTES:
+        return text
+    return text[:_HEAD_BYTES] + b"\n[...]\n" + text[-_TAIL_BYTES:]

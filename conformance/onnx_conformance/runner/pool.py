@@ -18,7 +18,10 @@ from onnx_conformance.runner.replies import Failed, Identity, Reply, interpret_h
 
 Key = TypeVar("Key")
 
-_IN_FLIGHT = 2  # so that a worker has its next request while the harness judges its last reply
+# A worker has its next request while the harness judges its last reply. A quick one gets more in advance,
+# which saves switches between processes; a slow one would keep them from the other workers.
+_LEAST_IN_FLIGHT, _MOST_IN_FLIGHT = 2, 16
+_QUICK = 0.02  # seconds for a reply
 _TICK = 0.05  # seconds between looks at the clock and the memory of a silent worker
 _GROW_AFTER = 0.1  # a run shorter than this would end before a second worker had started
 _LEAST_START_TIME = 20.0  # importing a framework can take far longer than any one vector
@@ -44,6 +47,11 @@ class _Worker:
     since: float
     ready: bool = False
     in_flight: deque[tuple[Any, Message]] = field(default_factory=deque)
+    depth: int = _LEAST_IN_FLIGHT
+
+    @property
+    def has_room(self) -> bool:
+        return self.ready and len(self.in_flight) < (_LEAST_IN_FLIGHT if self.channel.unsent else self.depth)
 
 
 class Pool:
@@ -141,7 +149,7 @@ class Pool:
 
     def _dispatch(self) -> None:
         while self._waiting:
-            free = [w for w in self._workers if w.ready and len(w.in_flight) < _IN_FLIGHT]
+            free = [worker for worker in self._workers if worker.has_room]
             if not free:
                 return
             worker = min(free, key=lambda worker: len(worker.in_flight))
@@ -173,6 +181,8 @@ class Pool:
                 pipes.register(channel.stdin, select.POLLOUT)
         before = time.monotonic()
         events = dict(pipes.poll(_TICK * 1000))
+        # A long gap means that the harness was suspended, or starved of the processor like its workers.
+        self._clock += min(time.monotonic() - before, 10 * _TICK)
         for worker in list(self._workers):
             channel = worker.channel
             if channel.stderr in events:
@@ -182,8 +192,6 @@ class Pool:
             if channel.stdout in events:
                 channel.read_stdout()
                 self._receive(worker)
-        # A long gap means that the harness was suspended, or starved of the processor like its workers.
-        self._clock += min(time.monotonic() - before, 10 * _TICK)
         if self._clock - self._last_look >= _TICK:
             self._last_look = self._clock
             for worker in list(self._workers):
@@ -200,6 +208,8 @@ class Pool:
                     key, request = worker.in_flight[0]
                     self._finished.append((key, interpret_reply(request.header, message)))
                     worker.in_flight.popleft()
+                    quick = self._clock - worker.since < _QUICK
+                    worker.depth = min(worker.depth + 1, _MOST_IN_FLIGHT) if quick else _LEAST_IN_FLIGHT
                 else:
                     raise Garbled("no request was due")
                 worker.since = self._clock

@@ -12,7 +12,8 @@ from pathlib import Path
 # SIGKILL, which no handler inside the harness could see.
 _GUARD_SCRIPT = """
 while read -r line; do groups=$line; done
-for group in $groups; do kill -s KILL -- "-$group"; done
+family() { for child in $(cat /proc/"$1"/task/*/children); do echo "$child"; family "$child"; done; }
+for group in $groups; do kill -s KILL -- "-$group" $(family "$group"); done
 rm -rf -- "$1"
 """
 
