@@ -125,7 +125,7 @@ def quantised_values(s: Subject) -> Iterator[Case]:
 @recipe("QLinearMatMul", types=EVERY, over="TS", since=21)
 def scales(s: Subject) -> Case:
     """Scales of each type apply."""
-    a, b = s.integers((3, 3), 0, 9, "uint8"), s.integers((3, 3), 0, 9, "uint8")
+    a, b = (s.integers((3, 3), 0, 9, "uint8") | 1 for _ in range(2))  # odd sums, so that none is a tie
     return _plain(s, a, b, s.tensor(5, "uint8"), 0.75, 0.5, 2, scale_type=s.type.name)
 
 

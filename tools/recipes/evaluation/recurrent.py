@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from onnx_conformance.values import Array
 from tools.recipes.kit import EVERY, NAN, Case, Const, Subject, recipe
 
 RECURRENT = ("RNN", "GRU", "LSTM")
@@ -39,7 +38,6 @@ def _layer(
     sizes: tuple[int, int, int, int] = (3, 2, 2, 3),
     outputs: Sequence[bool] = (True, True, True),
     constant: bool = True,
-    x: Array | None = None,
     symmetric: bool = True,
     **named: Any,
 ) -> Case:
@@ -59,7 +57,7 @@ def _layer(
         "P": s.uniform((directions, 3 * hidden), -0.5, 0.5),
     }
     data = {name: s.uniform((directions, batch, hidden), -1, 1) for name in STATES}
-    data["X"] = s.uniform((steps, batch, width), -2, 2) if x is None else x
+    data["X"] = s.uniform((steps, batch, width), -2, 2)
     if named.get("layout"):
         data = {name: value.swapaxes(0, 1).copy() for name, value in data.items()}
     inputs = {**data, **{name: Const(value) if constant else value for name, value in weights.items()}}
@@ -75,7 +73,11 @@ def _layer(
 @recipe(*RECURRENT, types=EVERY)
 def values(s: Subject) -> Case:
     """The default layer follows its equations, to the precision of the type."""
-    return _layer(s, sizes=(2, 2, 2, 3) if s.type.bits > 16 else (2, 2, 1, 2), constant=False)
+    if s.type.bits > 16:
+        return _layer(s, sizes=(2, 2, 2, 3), constant=False)
+    # The bounds of 16 bits are wide, so the sums are short and their main term keeps them far from zero.
+    x, w = s.uniform((2, 3, 1), 1, 3), s.uniform((1, GATES[s.op], 1), 0.375, 0.5)
+    return _layer(s, sizes=(2, 3, 1, 1), constant=False, X=x, W=w)
 
 
 @recipe(*RECURRENT)
@@ -207,7 +209,7 @@ def size(s: Subject) -> Iterator[Case]:
 def special(s: Subject) -> Iterator[Case]:
     x = s.tensor([[[1], [0.5]], [[NAN], [-1]], [[0.25], [2]]])
     purpose = "NaN spreads to the later steps of its own sequence only."
-    yield _layer(s, sizes=(3, 2, 1, 2), x=x).named("nan", purpose).checks("ieee.nan")
+    yield _layer(s, sizes=(3, 2, 1, 2), X=x).named("nan", purpose).checks("ieee.nan")
     x = s.tensor([[[2000], [-2000]]])
     purpose = "Arguments whose exponentials overflow saturate the activations."
-    yield _layer(s, STATES, sizes=(1, 2, 1, 2), x=x).named("saturated", purpose)
+    yield _layer(s, STATES, sizes=(1, 2, 1, 2), X=x).named("saturated", purpose)

@@ -49,7 +49,8 @@ def _integer_rows(s: Subject) -> Array:
     if s.op == "ReduceL2":
         return _signed(s, WHOLE_NORMS)
     if s.op == "ReduceLogSum":
-        return s.tensor([[0, 1, 0], [1, 0, 0]] if s.type.kind == "uint" else [[7, -9, 3], [-4, 0, 5]])
+        cancelling = [[7, -9, 3], [top // 2, 1 - top // 2, 0]]
+        return s.tensor([[0, 1, 0], [1, 0, 0]] if s.type.kind == "uint" else cancelling)
     if s.op == "ReduceLogSumExp":
         return s.tensor([[0], [0], [0]])
     if s.op == "ReduceMean":
