@@ -47,7 +47,7 @@ _KINDS = (
     ),
     _Kind(
         "minus_zero",
-        lambda s, shape: _cycled(s, shape, -0.0, -0.0, 0.0, -0.0, 1.5),
+        lambda s, shape: _cycled(s, shape, -0.0, 0.0, -0.0, -0.0, 1.5),
         "A zero keeps its sign when it is moved.",
         finish=Question.zeros_signed,
     ),

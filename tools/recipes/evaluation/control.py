@@ -159,6 +159,10 @@ def loop_body(s: Subject) -> Iterator[Graph]:
             { f = Identity(e) q = Add(p, step) }> }"""
     nested = _counted(s, "y", ", x", nest, x=_whole(s), step=_whole(s))
     yield nested.named("nested", "An inner loop starts afresh, with the outer iteration number as its count.")
+    stack = """body (int64 i, bool c, float[2,2] v) => (bool d, float[2,2] w, float[2,2] seen)
+        { d = Identity(c) w = Add(v, v) seen = Identity(v) }"""
+    stacked = _counted(s, "y all", ", x", stack, x=_whole(s, 2, 2))
+    yield stacked.named("matrices", "A scan output has a new first axis, whatever the rank of its elements.")
     if s.version >= 11:
         rows = "body (int64 i, bool c) => (bool d, float[2] row) { d = Identity(c) row = Gather(x, i) }"
         yield _counted(s, "y", "", rows, x=s.data((4, 2))).named("nothing_carried", "A loop may only scan.")
@@ -166,16 +170,16 @@ def loop_body(s: Subject) -> Iterator[Graph]:
 
 @recipe("Loop", types=FEW, over="V", since=13, name="container")
 def loop_container(s: Subject) -> Iterator[Graph]:
-    t, sequence = _declared(s, 2), f"seq({s.type.tensor_type})"
+    t, sequence = _declared(s, 1), f"seq({s.type.tensor_type})"
     append = f"""body (int64 i, bool c, seq({t}) v) => (bool d, seq({t}) w)
         {{ d = Identity(c) row = Gather(x, i) w = SequenceInsert(v, row) }}"""
-    collected = _counted(s, "y", ", none", append, none=Typed([], sequence), x=s.data((3, 2)))
+    collected = _counted(s, "y", ", none", append, none=Typed([], sequence), x=s.data((3, 1)))
     yield collected.named("sequence", "A carried sequence grows by one tensor in each iteration.")
     if s.version >= 16:
         fill = f"""body (int64 i, bool c, optional({t}) v) => (bool d, optional({t}) w, bool had)
             {{ d = Identity(c) had = OptionalHasElement(v) row = Gather(x, i) w = Optional(row) }}"""
         absent = Typed(None, f"optional({s.type.tensor_type})")
-        filled = _counted(s, "y present", ", none", fill, none=absent, x=s.data((3, 2)))
+        filled = _counted(s, "y present", ", none", fill, none=absent, x=s.data((3, 1)))
         yield filled.named("optional", "A carried optional that starts absent becomes present.")
 
 
