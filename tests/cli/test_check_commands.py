@@ -127,4 +127,4 @@ def test_check_inference_tells_less_precise_from_wrong(tmp_path, monkeypatch, ca
         assert main(["check-inference", "--op", "Abs", "-k", "/13/", "--json", *words]) == status
         assert {entry["outcome"] for entry in json.loads(capsys.readouterr().out)} == {outcome}
     assert main(["check-inference", "--function", "inferrers:absent"]) == 2
-    assert "cannot import inferrers:absent" in capsys.readouterr().err
+    assert "'inferrers:absent' cannot be imported" in capsys.readouterr().err

@@ -86,7 +86,7 @@ def _select(domain: str, name: str, opset: int) -> Operator | None:
         tuple(_parameter(formal, variables) for formal in schema.outputs),
         range(schema.min_input, schema.max_input + 1),
         output_counts,
-        {name: int(attribute.type) for name, attribute in schema.attributes.items()},
+        {name: int(a.type) for name, a in schema.attributes.items()},  # type: ignore[call-overload]
         tuple(sorted(name for name, attribute in schema.attributes.items() if attribute.required)),
     )
 

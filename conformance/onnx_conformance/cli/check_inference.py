@@ -5,9 +5,9 @@ contradicts an expected output, or the function raised. A shape that is only les
 """
 
 import argparse
-import pkgutil
 from collections import Counter
 
+from onnx_conformance.adapters.base import import_object
 from onnx_conformance.checker.shapes import OUTCOMES, Infer, check_inference
 from onnx_conformance.cli.options import add_filter_options, add_json_option, filter_of, print_json
 from onnx_conformance.corpus.collect import open_source
@@ -47,9 +47,11 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _import_function(name: str) -> Infer:
     try:
-        function = pkgutil.resolve_name(name)
+        function = import_object(name)
+    except InputError:
+        raise
     except Exception as error:  # importing runs the user's code
-        raise InputError(f"cannot import {name}: {type(error).__name__}: {error}") from None
+        raise InputError(f"{name!r} cannot be imported: {type(error).__name__}: {error}") from None
     if not callable(function):
         raise InputError(f"{name} is not a function; name one as MODULE:NAME")
     return function
