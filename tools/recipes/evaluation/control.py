@@ -183,7 +183,7 @@ def loop_container(s: Subject) -> Iterator[Graph]:
         yield filled.named("optional", "A carried optional that starts absent becomes present.")
 
 
-def _scan(s: Subject, body: str, tensors: Sequence[Array], scanned: int = 1, **attributes: object) -> Case:
+def _scan(s: Subject, body: str, tensors: Sequence[Array], scanned: int = 1, /, **attributes: object) -> Case:
     """A Scan node with all the body's outputs. In version 8, `tensors` are the one sample of a batch."""
     graph = subgraph(body)
     inputs = [None, *(tensor[None] for tensor in tensors)] if s.version == 8 else tensors
@@ -252,7 +252,7 @@ def layout(s: Subject) -> Iterator[Case]:
     state, x = _whole(s, 2), _whole(s, 4, 2)
 
     def running(tensor: Array, **attributes: list[int]) -> Case:
-        return _scan(s, _ALTERNATING, [state, tensor], **attributes)
+        return _scan(s, _ALTERNATING, [state, tensor], 1, **attributes)
 
     yield running(x, scan_input_directions=[1]).named(
         "input_reversed", "A reversed input is read from its end."

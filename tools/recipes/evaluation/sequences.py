@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from onnx_conformance.values import Array
+from onnx_conformance.values import Array, Value
 from tools.recipes.evaluation._movement import (
     FEW,
     INDEX_TYPES,
@@ -179,7 +179,7 @@ def along(s: Subject) -> Iterator[Case]:
     yield Case([s.data((2, 0)), tensors[0]], axis=1).named("empty", "A tensor of length zero adds nothing.")
 
 
-def _optional(value: Array | list[Array] | None, content: str) -> Typed:
+def _optional(value: Value, content: str) -> Typed:
     return Typed(value, f"optional({content})")
 
 

@@ -84,7 +84,7 @@ def slice_(
             window[axis] = slice(max(start, 0), end if end >= 0 else None, step)
         else:
             window[axis] = slice(max(start, 0), max(end, 0), step)
-    return data[(*window, ...)]  # Python clamps at the back as the text does, and refuses a step of zero
+    return data[tuple(window)]  # Python clamps at the back as the text does, and refuses a step of zero
 
 
 @operator("Slice", 1, monotone=True)

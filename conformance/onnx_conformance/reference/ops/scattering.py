@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from onnx_conformance.reference.ball import Ball
+from onnx_conformance.reference.ball import Ball, constant
 from onnx_conformance.reference.bounded import Operand, as_ball, monotone, part, settle
 from onnx_conformance.reference.combine import concatenate, either, where
 from onnx_conformance.reference.context import no_bound, open_question
@@ -144,7 +144,7 @@ def _mean(members: Ball, groups: _Groups) -> Ball:
     total = _sum(members, groups)
     if members.type.is_integer:  # rounded toward negative infinity
         return Ball(total.mid // groups.sizes.astype(object), None, members.type)
-    sizes = members.term(groups.sizes)
+    sizes = constant(groups.sizes, members.type)
     return either(total / sizes, _sum(members / concatenate([sizes, sizes[groups.of_update]]), groups))
 
 
