@@ -224,6 +224,12 @@ def test_a_carried_sequence_may_change_its_shape():
     assert codes(parse(text)) == []
 
 
+def test_valid_pooling_may_declare_the_shape_of_its_formula():
+    text = """main (float[1,1,5] x) => (float[1,1,2] y) {
+        y = MaxPool<kernel_shape = [2], strides = [2], ceil_mode = 1, auto_pad = "VALID">(x) }"""
+    assert codes(parse(text)) == []
+
+
 def test_pad_takes_int32_axes():
     text = """main (float[2,3] x) => (float[2,%d] y) <int64[2] pads = {1, 1}, int32[1] axes = {1}> {
         y = Pad(x, pads, "", axes) }"""

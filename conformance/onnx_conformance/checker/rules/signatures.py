@@ -98,7 +98,7 @@ def infer_outputs(
             return error
         return [_usable(found.get(name)) for name in node.output]
 
-    first = attempt(types, constants) if _shapes_reliable(operator, inputs) else None
+    first = attempt(types, constants) if _shapes_reliable(operator, attributes, inputs) else None
     if isinstance(first, list):
         return first, None
     second = attempt({name: without_shapes(type_) for name, type_ in types.items()}, {})
@@ -118,7 +118,15 @@ def infer_outputs(
     return inferred, ("attribute-value", f"has attributes that {operator} does not permit; {reason}")
 
 
-def _shapes_reliable(operator: Operator, inputs: Sequence[Known]) -> bool:
+def _shapes_reliable(
+    operator: Operator, attributes: Mapping[str, AttributeProto], inputs: Sequence[Known]
+) -> bool:
+    if (
+        {"ceil_mode", "auto_pad"} <= attributes.keys()
+        and attributes["ceil_mode"].i
+        and attributes["auto_pad"].s == b"VALID"
+    ):
+        return False  # `onnx` rounds the extents up here, and the formula of the pooling operators does not
     if operator.name in _NEEDS_EXTENTS:
         position = _NEEDS_EXTENTS[operator.name]
         needed = inputs if position is None else inputs[position : position + 1]
