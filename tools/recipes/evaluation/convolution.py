@@ -230,7 +230,9 @@ def non_finite(s: Subject) -> Case:
 
 def _windows(sizes: Sequence[int], kernel: Sequence[int], attributes: dict[str, Any]) -> Windows:
     with Context().active():
-        return windows(sizes, kernel, **{k: attributes.get(k) for k in ("strides", "dilations", "pads")})
+        return windows(
+            sizes, kernel, **{k: attributes[k] for k in ("strides", "dilations", "pads") if k in attributes}
+        )
 
 
 def _offsets(s: Subject, over: Windows, batch: int, groups: int, step: float | None) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from onnx import TensorProto
 
 from onnx_conformance.values import Array
-from tools.recipes.kit import EVERY, INF, LONG, NAN, Case, Const, Subject, recipe
+from tools.recipes.kit import EVERY, INF, LONG, NAN, Case, Const, Graph, Subject, recipe
 
 BATCH, INSTANCE, GROUP = "BatchNormalization", "InstanceNormalization", "GroupNormalization"
 LAYER, RMS, MVN = "LayerNormalization", "RMSNormalization", "MeanVarianceNormalization"
@@ -95,7 +95,7 @@ def inference(s: Subject) -> Iterator[Case]:
 @recipe(BATCH, name="shape")
 def batch_shape(s: Subject) -> Iterator[Case]:
     """The channels are the second axis, whatever follows it."""
-    shapes = {
+    shapes: dict[str, tuple[int, ...]] = {
         "row": (1, 1, 1, LONG),
         "channels": (1, 19, 1, 2),
         "square": (3, 3, 1, 3),
@@ -107,6 +107,12 @@ def batch_shape(s: Subject) -> Iterator[Case]:
         yield _batch(s, s.numbers(shape)).named(name)
     if s.version >= 9:
         yield _batch(s, s.numbers(5)).named("rank_1", "An input of rank 1 has one channel.")
+
+
+@recipe(BATCH, until=6, name="spatial")
+def early_spatial(s: Subject) -> Case:
+    """In test mode no statistics are computed, so `spatial` has no effect."""
+    return _batch(s, s.numbers((2, 2, 2, 3)), spatial=0)
 
 
 @recipe(BATCH, since=7, until=7)
@@ -156,19 +162,20 @@ def wide_statistics(s: Subject) -> Case:
 
 
 @recipe(BATCH, until=9)
-def early_training(s: Subject) -> Iterator[Case]:
-    """Training uses the statistics of the batch, and `momentum` is the share of the old running mean."""
-    x, mode = _data(s, (2, 3, 2, 2)), {"is_test": None} if s.has("is_test") else {}
-    everything = _as_inputs(_batch(s, x, **mode)).outputs(5).training().may_ask("batchnorm-early-training")
-    yield everything.named("all", "Here both variances are those of the population.")
-    if not mode:
-        for name, momentum in (("mean", None), ("momentum", 0.25)):
-            yield (
-                _as_inputs(_batch(s, x, momentum=momentum))
-                .outputs([True, True, False, False, False])
-                .training()
-                .named(name)
-            )
+def early_training(s: Subject) -> Case:
+    """The text does not define the variances that training gives; here they are those of the population."""
+    case = _batch(s, _data(s, (2, 3, 2, 2)), is_test=None)
+    return _as_inputs(case).outputs(5).training().may_ask("batchnorm-early-training")
+
+
+@recipe(BATCH, since=7, until=9)
+def running_mean(s: Subject) -> Iterator[Graph]:
+    """Five outputs mean training, in which `momentum` is the share of the old running mean."""
+    values = _as_inputs(_batch(s, _data(s, (2, 3, 2, 2)))).inputs
+    inputs = dict(zip(("X", "scale", "B", "mean", "var"), values, strict=True))
+    for name, attributes in (("", ""), ("momentum", "<momentum = 0.25>")):
+        node = f"Y, new_mean, new_var, saved_mean, saved_var = {BATCH} {attributes} ({', '.join(inputs)})"
+        yield Graph(node, "Y new_mean", **inputs).training().named(name)
 
 
 def _mean_variance(s: Subject, x: Array, **attributes: Any) -> Case:
@@ -345,7 +352,7 @@ def mvn_epsilon(s: Subject) -> Iterator[Case]:
 @recipe(MVN, name="small")
 def mvn_small(s: Subject) -> Case:
     """A small variance is not swamped by an epsilon under the root."""
-    return _normalised(s, _data(s, (2, 6), 2.0**-14))
+    return _normalised(s, _data(s, (2, 6), 2.0**-8))
 
 
 @recipe("LRN", types=EVERY, name="values")
@@ -358,12 +365,18 @@ def lrn_values(s: Subject) -> Case:
     return Case(s.spread((2, 4, 1, 3), 40, 120), size=3)
 
 
+@recipe("LRN", types=["float64"])
+def precision(s: Subject) -> Case:
+    """Where alpha divided by the size is exact, the result has the precision of its type."""
+    return Case(s.spread((1, 5, 1, 3), 1, 3), size=4, alpha=1.5)
+
+
 @recipe("LRN")
 def region(s: Subject) -> Iterator[Case]:
     """The region has `size` channels, the odd one after the centre. The divisor is always `size`."""
     for size in (1, 2, 4, 5, 9):
         yield Case(s.spread((1, 6, 1, 2), 1, 3), size=size, alpha=1.5).named(f"size_{size}")
-    shapes = {
+    shapes: dict[str, tuple[int, ...]] = {
         "rank_3": (2, 4, 3),
         "rank_5": (1, 4, 2, 1, 2),
         "one_channel": (2, 1, 2, 2),

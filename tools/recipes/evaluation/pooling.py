@@ -252,7 +252,7 @@ def global_values(s: Subject) -> Case:
 @recipe(*GLOBAL)
 def shape(s: Subject) -> Iterator[Case]:
     """Every spatial axis is reduced to length 1."""
-    shapes = {
+    shapes: dict[str, tuple[int, ...]] = {
         "row": (1, 2, 1, LONG),
         "channels": (1, LONG, 1, 2),
         "blocked": (1, 16, 2, 2),

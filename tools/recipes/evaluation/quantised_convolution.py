@@ -99,7 +99,7 @@ def large_products(s: Subject) -> Iterator[Case]:
     for w_type in CODES:
         top, low = BY_NAME[w_type].max, BY_NAME[w_type].min
         w = np.stack([s.integers((8, 1, 1), start, start + 15, w_type) for start in (top - 15, low)])
-        scale = {"y_scale": Const(tensor(2.9, "float32"))} if s.op == "QLinearConv" else {}
+        scale: dict[str, Any] = {"y_scale": Const(tensor(2.9, "float32"))} if s.op == "QLinearConv" else {}
         yield _node(s, x, w, 0, 0, **scale).named(w_type)
 
 
@@ -133,7 +133,7 @@ def requantising(s: Subject) -> Iterator[Case]:
 @recipe("QLinearConv", types=["uint8"])
 def ties(s: Subject) -> Case:
     """The text names no rule for a result halfway between two codes; here it goes to the even one."""
-    scales = {
+    scales: dict[str, Any] = {
         name: Const(tensor(v, "float32")) for name, v in (("x_scale", 1), ("w_scale", 1), ("y_scale", 2))
     }
     case = _node(

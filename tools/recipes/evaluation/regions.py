@@ -65,7 +65,7 @@ def align_values(s: Subject) -> Case:
 @recipe("RoiAlign")
 def bins(s: Subject) -> Iterator[Case]:
     rois = [[0.7, 1.1, 4.9, 3.8], [1.3, 0.6, 3.8, 3.9], [2.2, 1.4, 3.6, 2.7]]
-    grid = {"output_height": 2, "output_width": 3}
+    grid: dict[str, Any] = {"output_height": 2, "output_width": 3}
     yield _aligned(s, rois).named(
         "defaults", "By default there is one bin, with a sample for each pixel or part of one."
     )
@@ -117,7 +117,14 @@ def maximum(s: Subject) -> Iterator[Case]:
 
 
 # As [y1, x1, y2, x2]. Box 1 covers 3/5 of its union with box 0, box 2 1/7 with box 0 and 1/3 with box 1.
-_BOXES = [[0, 0, 4, 4], [0, 1, 4, 5], [0, 3, 4, 7], [10, 10, 12, 14], [10, 10.5, 12, 14], [-9, -9, -5, -6]]
+_BOXES: list[list[float]] = [
+    [0, 0, 4, 4],
+    [0, 1, 4, 5],
+    [0, 3, 4, 7],
+    [10, 10, 12, 14],
+    [10, 10.5, 12, 14],
+    [-9, -9, -5, -6],
+]
 _SCORES = [0.8, 0.7, 0.6, 0.3, 0.9, 0.1]
 
 

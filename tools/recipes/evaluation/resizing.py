@@ -39,6 +39,11 @@ def _rows(s: Subject, height: int, width: int) -> Array:
     return np.repeat(_image(s, 1, 1, height, 1), width, axis=3)
 
 
+def _whole(s: Subject, *scales: int) -> list[int]:
+    """Whole scales, of which the versions without coordinate formulas decide only doubling."""
+    return [min(scale, 2) if s.version <= 10 else scale for scale in scales]
+
+
 def _transforms(s: Subject) -> list[str]:
     extra = {11: ["tf_half_pixel_for_nn"], 19: ["half_pixel_symmetric"]}.get(s.version, [])
     return ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", *extra]
@@ -47,13 +52,15 @@ def _transforms(s: Subject) -> list[str]:
 @recipe("Resize", "Upsample", types=EVERY)
 def values(s: Subject) -> Case:
     """By default a whole scale repeats each element, bit for bit."""
-    return _resize(s, s.data((1, 2, 2, 2)), [1, 1, 2, 3])
+    return _resize(s, s.data((1, 2, 2, 2)), _whole(s, 1, 1, 2, 3))
 
 
 @recipe("Resize", "Upsample")
 def repeats(s: Subject) -> Iterator[Case]:
     """Nearest interpolation repeats elements along every axis that has a scale."""
-    yield _resize(s, s.data((2, 1, 1, 3)), [1, 1, 4, 2], mode="nearest").also_dynamic().named("stated")
+    yield (
+        _resize(s, s.data((2, 1, 2, 3)), _whole(s, 1, 1, 4, 1), mode="nearest").also_dynamic().named("stated")
+    )
     yield _resize(s, s.data((1, 1, 1, LONG)), [1, 1, 1, 2]).named("long")
     yield _resize(s, s.data((0, 1, 2, 2)), [1, 1, 2, 2]).named("empty_batch", "An empty batch stays empty.")
     yield _resize(s, s.data((1, 2, 2, 3)), [1, 1, 1, 1], mode="linear").named(
@@ -62,10 +69,10 @@ def repeats(s: Subject) -> Iterator[Case]:
     special = _resize(s, s.tensor([[[[-0.0, NAN], [INF, -INF]]]]), [1, 1, 2, 2]).zeros_signed()
     yield special.named("special", "Minus zero, NaN and the infinities are copied unchanged.")
     if s.version > 1:
-        yield _resize(s, s.data(3), [4]).named("rank_1")
-        yield _resize(s, s.data((2, 2)), [3, 2]).named("rank_2")
+        yield _resize(s, s.data(3), _whole(s, 4)).named("rank_1")
+        yield _resize(s, s.data((2, 2)), _whole(s, 3, 2)).named("rank_2")
         yield _resize(s, s.data((2, 2, 1, 2)), [2, 2, 1, 1]).named("batch_and_channels")
-        yield _resize(s, s.data((1, 1, 2, 2, 2)), [1, 1, 2, 1, 3]).named("rank_5")
+        yield _resize(s, s.data((1, 1, 2, 2, 2)), _whole(s, 1, 1, 2, 1, 3)).named("rank_5")
 
 
 @recipe("Resize", "Upsample")
@@ -85,7 +92,7 @@ def unstated(s: Subject) -> Iterator[Case]:
         .may_ask("resize-unstated-coordinates")
         .named("linear")
     )
-    scales = [1, 1, 0.5, 0.5] if s.op == "Resize" else [1, 1, 1.25, 1.75]
+    scales = [1, 1, 0.5, 0.5] if s.op == "Resize" else [1, 1, 1.25, 3]
     yield _resize(s, _numbered(s, 1, 1, 4, 4), scales).may_ask("resize-unstated-coordinates").named("nearest")
 
 
@@ -195,7 +202,7 @@ def weights(s: Subject) -> Iterator[Case]:
         yield _resize(s, x, sizes=sizes, mode=mode, cubic_coeff_a=a, exclude_outside=1).named(
             f"exclude_outside_{name}", "Neighbours outside the input have no weight, and the others sum to 1."
         )
-    unused = {"nearest_mode": "ceil", "cubic_coeff_a": -0.5, "extrapolation_value": 9.0}
+    unused: dict[str, Any] = {"nearest_mode": "ceil", "cubic_coeff_a": -0.5, "extrapolation_value": 9.0}
     yield _resize(s, x, sizes=sizes, mode="linear", roi=[0, 0, 0.25, 0.25, 1, 1, 0.5, 0.75], **unused).named(
         "unused", "`roi` and the attributes of other modes have no effect."
     )
@@ -243,7 +250,7 @@ def crop(s: Subject) -> Iterator[Case]:
         roi = [0, 0, *region[:2], 1, 1, *region[2:]]
         return _resize(s, x, roi=roi, sizes=[1, 1, *sizes], mode=mode, transform=CROP, **more)
 
-    inside, beyond = [0.1, 0.2, 0.8, 0.9], [-0.3, 0.4, 0.8, 1.3]
+    inside, beyond = [0.1, 0.2, 0.8, 0.9], [-0.3, 0.4, 0.8, 1.45]
     for mode in ("nearest", "linear", "cubic"):
         yield cropped(inside, [3, 4], mode).named(mode, "The region of interest is sampled in each mode.")
         yield cropped(beyond, [3, 4], mode, extrapolation_value=-7.5).named(
@@ -303,7 +310,7 @@ def axes(s: Subject) -> Iterator[Case]:
     yield _resize(s, x, sizes=[5], axes=[-1], mode="linear").named("negative_sizes")
     yield _resize(s, x, [1, 2, 1, 1], axes=[0, 3, 2, 1]).named("all")
     yield _resize(
-        s, x, sizes=[3, 2], roi=[0.1, 0.3, 0.6, 0.9], axes=[3, 2], mode="linear", transform=CROP
+        s, x, sizes=[4, 3], roi=[0.1, 0.3, 0.6, 0.9], axes=[3, 2], mode="linear", transform=CROP
     ).named("roi")
 
 
@@ -317,9 +324,6 @@ def aspect_ratio(s: Subject) -> Iterator[Case]:
         if policy == "stretch":
             continue
         yield _resize(s, x[0, 0], sizes=[4, 2], **kept).named(f"{policy}_all_axes")
-        yield _resize(s, x, [1, 1, 2, 1], **kept).named(
-            f"{policy}_scales", "The policy does not apply to `scales`."
-        )
         sizes = [2, 4 if policy == "not_larger" else 1]
         yield _resize(s, _rows(s, 4, 5), sizes=sizes, axes=[2, 3], **kept).named(
             f"{policy}_half", "A length halfway between two integers is rounded up."

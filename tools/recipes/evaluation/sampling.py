@@ -73,7 +73,7 @@ def modes(s: Subject) -> Iterator[Case]:
                     points = _grid(s, (1, 4, 4, 2), 6)
                 else:
                     points[0, 2, :, 0], points[0, 3, :, 1] = s.spread((2, 4), 2.5, 9)
-                    points[0, 2, 0], points[0, 3, 0] = (-3.1, 4.1), (2.75, -2.6)
+                    points[0, 2, 0], points[0, 3, 0] = (-3.1, 4.1), (2.7, -2.6)
                 attributes = {"mode": _mode(s, mode), "padding_mode": padding, "align_corners": corners}
                 yield (
                     Case(_image(s, 1, 1, 4, 5), points, **attributes)

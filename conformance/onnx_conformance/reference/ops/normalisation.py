@@ -10,7 +10,7 @@ from onnx_conformance.reference import functions
 from onnx_conformance.reference.ball import Ball, constant
 from onnx_conformance.reference.combine import either, where
 from onnx_conformance.reference.context import open_question
-from onnx_conformance.reference.graph import Node
+from onnx_conformance.reference.graph import Node, free_names
 from onnx_conformance.reference.ops._windows import windows
 from onnx_conformance.reference.registry import operator
 from onnx_conformance.reference.sums import linear, mean, total
@@ -63,6 +63,14 @@ def _per_channel(parameter: Ball, x: Ball, *, spatial: bool = True) -> Ball:
     return parameter
 
 
+def _is_read(name: str, node: Node) -> bool:
+    """Whether a value leaves the node's graph or enters another node."""
+    graph = node.graph.proto
+    return any(name == output.name for output in graph.output) or any(
+        name in free_names(n) for n in graph.node
+    )
+
+
 def _coarsest(*operands: Ball) -> ElementType:
     return min((operand.type for operand in operands), key=lambda type_: type_.precision)
 
@@ -89,7 +97,7 @@ def batch_normalization(
         training = not is_test
         open_question("batchnorm-early-training", training)
     elif training_mode is None:
-        open_question("batchnorm-early-training", [node.wants(output) for output in (2, 3, 4)])
+        open_question("batchnorm-early-training", [_is_read(name, node) for name in node.proto.output[2:]])
     scale, b, old_mean, old_var = (
         _per_channel(p, x, spatial=bool(spatial)) for p in (scale, b, input_mean, input_var)
     )
@@ -185,10 +193,9 @@ def lrn(x: Ball, *, alpha: float, beta: float, bias: float, size: int) -> Ball:
     batch, channels, *sizes = x.shape
     over = windows([channels], [size], auto_pad="SAME_UPPER")
     squares = (x * x).reshape(batch, channels, math.prod(sizes)).swapaxes(1, 2)
+    share = constant(alpha, FLOAT32).over(size).to(x.type)  # in the attribute's own precision
     # The bias may be one more term of the sum, and each square may be scaled by itself.
-    scaled = linear(
-        lambda array: over.gather(array).sum(axis=2), squares * x.term(alpha).over(size), size + 1
-    )
+    scaled = linear(lambda array: over.gather(array).sum(axis=2), squares * share, size + 1)
     return x / functions.power(scaled.swapaxes(1, 2).reshape(x.shape) + bias, beta)
 
 

@@ -153,8 +153,8 @@ def max_unpool(
     if np.any((indices < 0) | (indices >= math.prod(shape))):
         raise ValueError(f"an index lies outside an output of shape {shape}")
     if shape != inferred:
-        readings = (np.unravel_index(indices.ravel() % math.prod(s), s) for s in (shape, inferred))
-        open_question("maxunpool-output-shape", not np.array_equal(*readings))
+        ours, other = (np.unravel_index(indices.ravel() % math.prod(s), s) for s in (shape, inferred))
+        open_question("maxunpool-output-shape", not np.array_equal(ours, other))
     result = np.zeros(math.prod(shape), x.dtype)
     result[indices] = x
     open_question("maxunpool-repeated-index", (result[indices] != x) & (x == x))

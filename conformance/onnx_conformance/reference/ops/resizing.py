@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from onnx_conformance.reference.ball import Ball
-from onnx_conformance.reference.bounded import Operand, decided, is_exact, monotone, part, settle
-from onnx_conformance.reference.combine import either
+from onnx_conformance.reference.ball import Ball, ball
+from onnx_conformance.reference.bounded import Operand, decided, is_exact, monotone, part
+from onnx_conformance.reference.combine import either, where
 from onnx_conformance.reference.context import no_bound, open_question
 from onnx_conformance.reference.graph import Node
 from onnx_conformance.reference.ops._components import blank
@@ -135,24 +135,32 @@ def resize(
         open_question("resize-one-corner", transform == "align_corners" and s.length == 1 and varies)
     sources = [(s, _TRANSFORMS[transform](s)) for s in stretches]
     if mode == "nearest":
-        result = _nearest(x, sources, _ROUNDINGS[nearest_mode])
+        passes, result = [], _nearest(x, sources, _ROUNDINGS[nearest_mode])
     else:
         filter_ = LINEAR if mode == "linear" else cubic(cubic_coeff_a)
-        result = _filtered(x, [(s, _taps(s, at, filter_, antialias, exclude_outside)) for s, at in sources])
-    return _extrapolated(result, sources, extrapolation_value) if transform == _CROP else result
+        passes = [(s, _taps(s, at, filter_, antialias, exclude_outside)) for s, at in sources]
+        result = _filtered(x, passes)
+    if transform != _CROP:
+        return result
+    outside, fill = _outside(result.shape, sources), blank(part(x, "value"), extrapolation_value)
+    if isinstance(result, Ball):
+        # A value that is filled in along one axis may still pass through the weights of the others.
+        filled = either(ball(fill).broadcast_to(result.shape), _filtered(np.full(x.shape, fill), passes))
+        return where(outside, filled, result)
+    return monotone(lambda values: np.where(outside, fill, values), [result])
 
 
 @operator("Resize", 10)
 @operator("Upsample", 9, 10)
 def resize_by_input(x: Operand, scales: Array, *, mode: str) -> Operand:
-    """The text gives no coordinates. Ours are `asymmetric`, rounded down; at whole scales all agree."""
+    """The text gives no coordinates, only an example of doubling. Ours are `asymmetric`, rounded down."""
     if mode not in ("nearest", "linear"):
         raise ValueError(f"mode cannot be {mode!r}")
     stretches = [s for s in _stretches(x.shape, None, None, scales, None, "stretch") if s.scale != 1]
     sources = []
     for s in stretches:
         repeats = mode == "nearest" and s.scale.denominator == 1
-        open_question("resize-unstated-coordinates", not repeats and _varies(x, s.axis))
+        open_question("resize-unstated-coordinates", not (repeats and s.scale == 2) and _varies(x, s.axis))
         at = coordinates(np.arange(s.length) // int(s.scale)) if repeats else _TRANSFORMS["asymmetric"](s)
         sources.append((s, at))
     if mode == "nearest":
@@ -277,17 +285,14 @@ def _filtered(x: Operand, passes: Sequence[tuple[Stretch, Taps]]) -> Operand:
     return interpolated(resample, x)
 
 
-def _extrapolated(result: Operand, sources: Sequence[tuple[Stretch, Ball]], value: float) -> Operand:
-    """Replace what is sampled outside the input."""
+def _outside(shape: Sequence[int], sources: Sequence[tuple[Stretch, Ball]]) -> Array:
+    """Where the output is sampled outside the input."""
 
     def beyond(s: Stretch, at: Ball) -> Array:
         side = decided(at, lambda c: (c > s.size - 1).astype(int) - (c < 0))
-        return (side != 0).reshape(-1, *[1] * (len(result.shape) - 1 - s.axis))
+        return np.reshape(side != 0, (-1, *[1] * (len(shape) - 1 - s.axis)))
 
-    outside = np.zeros(result.shape, bool)
+    outside = np.zeros(shape, bool)
     for s, at in sources:
         outside |= beyond(s, at)
-    if not outside.any():
-        return result
-    tensor = settle(result) if isinstance(result, Ball) else result
-    return monotone(lambda values: np.where(outside, blank(values, value), values), [tensor])
+    return outside
