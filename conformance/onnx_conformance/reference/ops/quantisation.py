@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from onnx_conformance.reference import real
 from onnx_conformance.reference.ball import Ball, ball, zeros
 from onnx_conformance.reference.bounded import Enclosure, decided
 from onnx_conformance.reference.combine import either, greatest, maximum
 from onnx_conformance.reference.context import open_question
 from onnx_conformance.reference.ops._quantising import quantise
 from onnx_conformance.reference.registry import operator
+from onnx_conformance.reference.rounding import round_to
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_CODE, BY_NAME, FLOAT32, FLOAT64, element_type
 
@@ -25,6 +27,15 @@ def _spread_over(parameter: Array, shape: tuple[int, ...], axis: int, block_size
             f"a scale of shape {list(parameter.shape)} does not fit axis {axis} of {list(shape)}"
         )
     return parameter.reshape(-1, *[1] * (len(shape) - 1 - axis % len(shape)))
+
+
+def _quotient(x: Ball, scale: Ball) -> Ball:
+    """x / scale, centred on what a division in the working type gives, since that decides a near tie."""
+    true = x.over(scale)
+    divided = Ball(real.divide(x.mid, round_to(scale.approx, scale.type).astype(np.float64)), None, x.type)
+    held = round_to(divided.approx, x.type).astype(np.float64)
+    shift = np.where(np.isfinite(held), np.abs(held - true.approx), 0.0)
+    return Ball(held, true.rad, x.type).widened(shift)
 
 
 @operator("QuantizeLinear", 10, 13, 19, 21, 23, 24, 25, 28)
@@ -47,7 +58,7 @@ def quantize_linear(
     holds_quotient = working.is_float and working.bits >= 16
     if not holds_quotient:
         working = x.type if x.type.is_float else FLOAT32
-    quotient = x.to(working).over(ball(scale, working))
+    quotient = _quotient(x.to(working), ball(scale, working))
     if not precision and element_type(scale).is_integer:
         open_question("quantize-integer-scale", quotient.approx % 1 != 0)
     return quantise(quotient, zero_point, saturate=bool(saturate))
@@ -83,5 +94,5 @@ def dynamic_quantize_linear(x: Ball) -> tuple[Array | Enclosure, Ball, Array]:
     elif span.is_exact and np.frexp(scale.approx)[0] == 0.5:
         # 255 times the float32 nearest to 1/255 rounds to 1, so even a reciprocal gives this scale exactly.
         scale = Ball(scale.mid, None, x.type)
-    zero_point = decided(below.over(scale), lambda real: np.clip(np.rint(real), 0, 255)).astype(np.uint8)
-    return quantise(x.over(scale), zero_point), scale, zero_point
+    zero_point = decided(below.over(scale), lambda steps: np.clip(np.rint(steps), 0, 255)).astype(np.uint8)
+    return quantise(_quotient(x, scale), zero_point), scale, zero_point
