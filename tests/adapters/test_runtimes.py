@@ -265,8 +265,8 @@ def test_openvino_never_imports_its_telemetry(tmp_path, monkeypatch):
     assert not list(tmp_path.glob("*.imported"))
 
 
-def test_the_onnxruntime_worker_does_not_import_onnx():
+def test_the_onnxruntime_worker_imports_neither_onnx_nor_ml_dtypes():
     script = "import sys, onnx_conformance.runner.worker, onnx_conformance.adapters.ort; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "onnxruntime" in modules
-    assert "onnx" not in modules
+    assert not {"onnx", "ml_dtypes"} & set(modules)

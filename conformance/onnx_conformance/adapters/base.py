@@ -115,9 +115,9 @@ def verdict_of(check: Callable[[Path], object], model: Model, *refusals: type[Ex
     path = model.path
     try:
         check(path)
-    except (MemoryError, *refusals):
-        raise
     except Exception as error:
+        if isinstance(error, (MemoryError, *refusals)):
+            raise
         return Verdict(False, None, str(error).replace(f"{path.parent}/", ""))
     return Verdict(True)
 

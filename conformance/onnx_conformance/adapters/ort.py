@@ -33,6 +33,10 @@ _LEVELS = {
     "extended": onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED,
     "all": onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL,
 }
+_EXECUTORS = {
+    "sequential": onnxruntime.ExecutionMode.ORT_SEQUENTIAL,
+    "parallel": onnxruntime.ExecutionMode.ORT_PARALLEL,
+}
 _FATAL = 4
 
 
@@ -43,6 +47,7 @@ class OnnxRuntime(Adapter):
         "providers": "CPUExecutionProvider",
         "optimization": "all",
         "threads": "1",
+        "executor": "sequential",
     }
 
     def __init__(self, options: Mapping[str, str]) -> None:
@@ -57,6 +62,7 @@ class OnnxRuntime(Adapter):
         self._options = onnxruntime.SessionOptions()
         self._options.graph_optimization_level = self.choice("optimization", _LEVELS)
         self._options.intra_op_num_threads = self.count("threads")
+        self._options.execution_mode = self.choice("executor", _EXECUTORS)
         self._options.log_severity_level = _FATAL
         if "CPUExecutionProvider" not in self._providers:
             self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")

@@ -130,11 +130,11 @@ def _listed(folder: str, domain: str) -> UpstreamCase:
 def _read_data_set(
     folder: str, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto], tolerance: Allclose
 ) -> DataSet:
-    expected = _read_values(f"{folder}/output", outputs)
-    return DataSet(_read_values(f"{folder}/input", inputs), tuple(Expected(v, tolerance) for v in expected))
+    expected = read_values(f"{folder}/output", outputs)
+    return DataSet(read_values(f"{folder}/input", inputs), tuple(Expected(v, tolerance) for v in expected))
 
 
-def _read_values(stem: str, declared: Sequence[ValueInfoProto]) -> tuple[Value, ...]:
+def read_values(stem: str, declared: Sequence[ValueInfoProto]) -> tuple[Value, ...]:
     values = []
     for position, value_info in enumerate(declared):
         path = f"{stem}_{position}.pb"
