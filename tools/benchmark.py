@@ -76,13 +76,15 @@ def measure(commands: Mapping[str, Sequence[str]], repeat: int) -> list[Measured
 def upstream_cases(cases: Path, repeat: int) -> list[Target]:
     commands = {
         "run --vectors DIR": [*_RUN, "--vectors", str(cases)],
-        "upstream's runner": [sys.executable, str(_BASELINES), "upstream", str(cases)],
+        "upstream's runner, as it ships": [sys.executable, str(_BASELINES), "upstream"],
+        "upstream's runner, on the folders": [sys.executable, str(_BASELINES), "upstream", str(cases)],
         "bare loop": [sys.executable, str(_BASELINES), "bare", str(cases)],
     }
-    ours, upstream, bare = measure(commands, repeat)
+    ours, shipped, upstream, bare = measure(commands, repeat)
     print(f"  upstream's runner: {upstream.output.strip()}; bare loop: {bare.output.strip()}")
     return [
-        Target("upstream's runner / ours", upstream.wall / ours.wall, 2.5, at_least=True),
+        Target("upstream's runner, as it ships / ours", shipped.wall / ours.wall, 2.5, at_least=True),
+        Target("upstream's runner, on the folders / ours", upstream.wall / ours.wall, 2.5, at_least=True),
         Target("ours / bare loop", ours.wall / bare.wall, 1.3),
         Target("upstream's cases passed", _number(r"([\d,]+) pass", ours.output), 1700, at_least=True),
     ]

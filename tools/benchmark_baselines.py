@@ -37,17 +37,21 @@ def bare_loop(cases: Path) -> str:
     return f"{evaluated} evaluated"
 
 
-def upstream_runner(cases: Path) -> str:
-    """`onnx.backend.test` with ONNX Runtime's own backend, on the CPU cases that are in the folder."""
+def upstream_runner(cases: Path | None) -> str:
+    """`onnx.backend.test` with ONNX Runtime's own backend. Given no folder, it computes its node cases."""
     import onnxruntime.backend
     from onnx.backend.test import runner
     from onnx.backend.test.case.test_case import TestCase
 
-    def load_saved(*_: Any, kind: str | None = None, **__: Any) -> list[TestCase]:
-        folders = sorted(cases.iterdir()) if kind == "node" else []
+    load_own = vars(runner)["load_model_tests"]
+
+    def load(kind: str) -> list[TestCase]:
+        if kind != "node" or cases is None:
+            return load_own(kind=kind) if kind == "node" else []
+        folders = sorted(cases.iterdir())
         return [TestCase(f.name, f.name, None, str(f), None, None, "node", 1e-3, 1e-7) for f in folders]
 
-    vars(runner)["load_model_tests"] = load_saved  # It would otherwise compute the cases, and take longer.
+    vars(runner)["load_model_tests"] = load
     tests = runner.Runner(onnxruntime.backend, __name__).test_cases["OnnxBackendNodeModelTest"]
     result = unittest.TestResult()
     unittest.TestSuite(tests(name) for name in dir(tests) if name.endswith("_cpu")).run(result)
@@ -64,4 +68,5 @@ def _read(folder: Path, stem: str, declared: Any) -> dict[str, Any]:
 
 if __name__ == "__main__":
     onnxruntime.set_default_logger_severity(4)
-    print({"bare": bare_loop, "upstream": upstream_runner}[sys.argv[1]](Path(sys.argv[2])))
+    folder = Path(sys.argv[2]) if sys.argv[2:] else None
+    print(bare_loop(folder) if folder and sys.argv[1] == "bare" else upstream_runner(folder))
