@@ -15,8 +15,8 @@ PY := "$(VENV)/bin/python"
 export ORT_DISABLE_TELEMETRY := 1
 
 # Sphinx gives a warning only when it reads or writes a page, so a failed build forgets what it has read.
-SPHINX = $(PY) -m sphinx -W -b $(1) -c . -d "$(BUILD)/doctrees" spec "$(BUILD)/$(1)" \
-	|| { rm -rf "$(BUILD)/doctrees"; exit 1; }
+SPHINX = $(PY) -m sphinx -W -b $(1) -c . -d "$(BUILD)/doctrees/$(1)" spec "$(BUILD)/$(1)" \
+	|| { rm -rf "$(BUILD)/doctrees/$(1)"; exit 1; }
 
 .PHONY: html pdf prose test lint check vectors faults results review dist edition picture clean
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.writing import write_atomically
-from onnx_conformance.reports.files import read_valid_report
+from onnx_conformance.reports.files import read_report
 from tools.project import ROOT, run_command
 
 
@@ -18,7 +18,7 @@ def record(implementation: str, folder: Path, *options: str) -> Path:
         command = [sys.executable, "-m", "onnx_conformance", "run", "--impl", implementation, *options]
         subprocess.run([*command, "--report", "report.json"], cwd=scratch)
         report = Path(scratch, "report.json")
-        if not report.exists() or read_valid_report(report).run.interrupted:
+        if not report.exists() or read_report(report).run.interrupted:
             raise InputError(f"the run of {implementation} did not finish, so results/ is as it was")
         path = folder / f"{implementation}.json.gz"
         write_atomically(path, gzip.compress(report.read_bytes(), mtime=0))

@@ -51,7 +51,7 @@ def _keys(vector: Vector, runs: Runs) -> list[str]:
     bindings = (
         f"{name}={type_[7:-1]}" for use in own for name, types in use.types.items() for type_ in types
     )
-    named = {
+    named: dict[str, Sequence[str]] = {
         "kind": [vector.kind],
         "counted": ["no" if vector.informative else "yes"],
         "domain": [vector.id.partition("/")[0]],
@@ -130,7 +130,7 @@ class _Examination:
         return any(fnmatchcase(requirement, pattern) for pattern in self.settings.scope)
 
     def _divergences(self) -> dict[tuple[str, str], str]:
-        reasons = {}
+        reasons: dict[tuple[str, str], str] = {}
         for witness in _WITNESSES:
             known = records.divergences(witness, self.settings.records)
             problems, notices = witness_problems(witness, self.corpus, self.runs.of(witness), known)

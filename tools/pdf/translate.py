@@ -153,5 +153,6 @@ def _column_widths(rows: list[nodes.row]) -> list[float]:
     for column in zip(*(row.children for row in rows), strict=False):
         texts = [cell.astext() for cell in column]
         word = max((len(word) for text in texts for word in text.split()), default=1)
-        widths.append(max(min(word, 24) + 3, 3.5 * (sum(map(len, texts)) / len(texts)) ** 0.6))
+        typical = (sum(map(len, texts)) / len(texts) + max(map(len, texts))) / 2
+        widths.append(max(min(word, 24) + 3, 2.5 * typical**0.6))
     return widths

@@ -49,7 +49,7 @@ class Blocks:
         )
 
     def vectors(self) -> Iterator[nodes.Node]:
-        rows = [
+        rows: list[list[Cell]] = [
             [self._link(search_url(key), name), f"{self.found.counts.get(key.removeprefix('kind:'), 0):,}"]
             for name, key in {
                 "Evaluation vectors": "kind:evaluation",
@@ -70,7 +70,7 @@ class Blocks:
             ["Domain", "Versions", "With vectors", "Cells", "With vectors", "Share"], rows, ["numbers"]
         )
         counts = Counter(version.status for version in self.found.versions)
-        statuses = [
+        statuses: list[list[Cell]] = [
             [self._link(f"explore/coverage.html?q=status:{status}", status), meaning, f"{counts[status]:,}"]
             for status, meaning in STATUSES.items()
         ]
@@ -82,7 +82,7 @@ class Blocks:
         counts = (len(versions), self.found.with_vectors(versions), len(cells), covered)
         return [*map("{:,}".format, counts), share(covered, len(cells))]
 
-    def _triples(self, triples: list[str]) -> list[nodes.Node]:
+    def _triples(self, triples: list[str]) -> Cell:
         names = (triple.removeprefix("ai.onnx/") for triple in triples)
         links = (self._link(triple_url(triple), name) for triple, name in zip(triples, names, strict=True))
         return [node for link in links for node in (nodes.Text(", "), link)][1:]
@@ -173,7 +173,7 @@ class Blocks:
             ]
             for clause in self.found.clauses
         ]
-        yield table(["Clause", "Subject", "Vectors", "What no vector decides, and why"], rows)
+        yield table(["Clause", "Subject", "Vectors", "Remark"], rows)
 
     def page(self, name: str, *words: str) -> Iterator[nodes.Node]:
         link = self._link(f"explore/{name}.html", " ".join(words))

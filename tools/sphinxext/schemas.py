@@ -42,7 +42,7 @@ def _alternatives(schema: Schema) -> list[Schema]:
 
 
 def _anchor(name: str, definition: str) -> str:
-    return nodes.make_id(f"schema-{name}-{definition}")
+    return nodes.make_id(f"definition-{name}-{definition}")
 
 
 class SchemaDirective(SphinxDirective):
@@ -56,7 +56,7 @@ class SchemaDirective(SphinxDirective):
         rendered = [node for name, part in parts.items() for node in self._part(name, part, part is root)]
         for node in rendered:
             self.set_source_info(node)
-        return rendered
+        return [*rendered]
 
     def _part(self, name: str, part: Schema, is_root: bool) -> Iterator[nodes.Element]:
         title = nodes.Text(name) if is_root else nodes.literal(name, name)

@@ -1,6 +1,8 @@
-"""`make review`, `make dist` and the reuse of results."""
+"""`make review`, `make dist`, `make results` and the reuse of results."""
 
+import gzip
 import hashlib
+import json
 import os
 import subprocess
 import tarfile
@@ -16,6 +18,7 @@ from tools.dist import write_archive
 from tools.gate import runs
 from tools.gate.part1 import cited_clauses
 from tools.gate.settings import Settings
+from tools.results import record
 from tools.review import review_tree
 
 NESTED = """
@@ -94,6 +97,14 @@ def test_the_archive_is_refused_when_the_index_is_stale(tmp_path):
     (tmp_path / f"vectors/{NOT}.json").unlink()
     with pytest.raises(InputError, match="make vectors"):
         write_archive(project.root, tmp_path / "dist")
+
+
+def test_a_run_leaves_its_report_compressed_and_a_failed_start_leaves_nothing(tmp_path):
+    report = json.loads(gzip.decompress(record("reference", tmp_path, "--op", "Not").read_bytes()))
+    assert report["totals"]["pass"] > 0
+    with pytest.raises(InputError, match="did not finish"):
+        record("no-such-runtime", tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["reference.json.gz"]
 
 
 class RecordingPool:
