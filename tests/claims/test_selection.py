@@ -81,6 +81,7 @@ def test_strict_profile_owes_the_base_vectors_too():
         (Exclusion(operator="Add", types={"T": ["tensor(int8)", "tensor(double)"]}), True),
         (Exclusion(operator="RNN", attributes={"layout": [1]}), True),
         (Exclusion(operator="RNN", attributes={"layout": [0]}), False),
+        (Exclusion(operator="RNN", attributes={"layout": [True]}), False),
         (Exclusion(operator="RNN", attributes={"layout": []}), True),
         (Exclusion(operator="RNN", attributes={"clip": []}), False),
         (Exclusion(operator="RNN", operands=("B", "initial_h")), False),

@@ -11,6 +11,11 @@ VALIDATING = "validating-consumer"
 PRODUCER = "producer"
 
 
+def _is_listed(value: Any, listed: list[Any]) -> bool:
+    """Values are compared as JSON, in which `true` is not 1."""
+    return any(value == other and isinstance(value, bool) == isinstance(other, bool) for other in listed)
+
+
 @dataclass(frozen=True)
 class Exclusion:
     """Features that an implementation does not support. It covers a vector that meets all its conditions.
@@ -51,7 +56,7 @@ class Exclusion:
                 for variable, listed in self.types.items()
             )
             and all(
-                name in use.attributes and (not listed or use.attributes[name] in listed)
+                name in use.attributes and (not listed or _is_listed(use.attributes[name], listed))
                 for name, listed in self.attributes.items()
             )
             and all(operand in use.operands for operand in self.operands)
