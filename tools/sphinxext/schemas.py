@@ -93,14 +93,15 @@ class SchemaDirective(SphinxDirective):
             return inline(
                 ", ".join(f"`{json.dumps(value)}`" for value in part.get("enum", [part.get("const")]))
             )
+        if isinstance(part.get("type"), list):
+            return [nodes.Text(" or ".join(part["type"]))]
         for key, words in (("items", "array of "), ("additionalProperties", "map to ")):
             if isinstance(part.get(key), Mapping):
                 return [nodes.Text(words), *self._value(part[key])]
         if "type" not in part and _alternatives(part):
             forms = [[nodes.Text(" or "), *self._value(form)] for form in _alternatives(part)]
             return [node for form in forms for node in form][1:]
-        kinds = part.get("type", "object" if "properties" in part else "any")
-        return [nodes.Text(kinds if isinstance(kinds, str) else " or ".join(kinds))]
+        return [nodes.Text(part.get("type", "object" if "properties" in part else "any"))]
 
 
 def _meaning(part: Schema) -> str:
