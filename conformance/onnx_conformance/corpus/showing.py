@@ -63,7 +63,7 @@ def model_text(data: bytes) -> str:
         return f"{len(data)} bytes that are no ModelProto: {data[:64].hex(' ')}"
     try:
         return onnx.printer.to_text(model)
-    except (RuntimeError, ValueError):
+    except Exception:  # the printer also raises types of its own, such as InferenceError
         return str(model)
 
 
