@@ -21,6 +21,7 @@ ADAPTERS = {
     "onnx.checker": ("upstream", "UpstreamChecker", None),
     "openvino": ("openvino", "OpenVino", "openvino"),
     "tract": ("tract", "Tract", "tract"),
+    "torch": ("pytorch", "Torch", "torch"),
 }
 PREFIXES = {"backend": "MODULE", "adapter": "MODULE:CLASS", "exec": "COMMAND", "outputs": "DIR"}
 
@@ -80,7 +81,7 @@ def _built_in(name: str) -> Any:
     except ModuleNotFoundError as error:
         if extra is None:
             raise
-        raise InputError(f"{error}. Install it with: pip install 'onnx-conformance[{extra}]'") from None
+        raise InputError(f"{error}. Install it with: pip install {extra}") from None
 
 
 def _entry_points() -> dict[str, Any]:
