@@ -58,8 +58,8 @@ def test_bounds_hold_a_sequential_float32_computation():
     assert encloses(evaluate("ReduceLogSumExp", 40 * x, np.array([1]), bounds=True), literal)
 
 
-@pytest.mark.parametrize(("opset", "size", "is_open"), [(13, 200, True), (18, 200, False), (28, 2000, False)])
-def test_overflow_of_log_sum_exp_is_open_until_a_function_body_avoids_it(opset, size, is_open):
+@pytest.mark.parametrize(("opset", "size", "is_open"), [(13, 200, True), (18, 200, False), (28, 2000, True)])
+def test_overflow_of_log_sum_exp_is_open_unless_every_function_body_avoids_it(opset, size, is_open):
     assert bool(questions("ReduceLogSumExp", floats([size, size]), opset=opset)) == is_open
 
 

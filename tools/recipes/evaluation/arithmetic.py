@@ -143,6 +143,10 @@ def integer_overflow(s: Subject) -> Case:
 @recipe("Mod", types=EVERY, name="values")
 def mod_values(s: Subject) -> Case:
     """The remainder has the sign of the divisor for integers, and with `fmod` that of the dividend."""
+    if s.type.is_float and s.version >= 28:
+        # The text states a formula. A divisor of five bits keeps its product with these quotients exact.
+        odd = s.integers(length(s), -16, 15, "float64") * 2 + 1
+        return Case(s.tensor(odd * s.uniform(length(s), -2, 2, "float64")), s.tensor(odd / 4), fmod=1)
     if s.type.is_float:
         return Case(s.spread(length(s), 1, 60), s.numbers(length(s)), fmod=1)
     return Case(*_operands(s, length(s), length(s)))
@@ -168,7 +172,8 @@ def mod_shape(s: Subject) -> Iterator[Case]:
 @recipe("Mod", types=["float32", "float64"])
 def large_quotient(s: Subject) -> Case:
     """The remainder is exact even where the quotient has more digits than the type."""
-    return Case(*_pairs(s, (1e20, 3), (-1e20, 7), (3e30, 1.1), (16777215, 0.1)), fmod=1)
+    pairs = _pairs(s, (1e20, 3), (-1e20, 7), (3e30, 1.1), (16777215, 0.1))
+    return Case(*pairs, fmod=1).may_ask("mod-rounded-multiple")
 
 
 @recipe("Mod", since=13)

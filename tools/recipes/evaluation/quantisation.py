@@ -69,9 +69,10 @@ def quantize(s: Subject) -> Iterator[Case]:
     yield Case(s.uniform(19, -9, 140), half).named(
         "no_zero_point", "With no zero point, the output is uint8."
     )
-    near = s.tensor([(n + 0.5) / 2 * (1 + sign * 2**-22) for n in (0, 1, 50, -7) for sign in (1, -1)])
+    # Too near for float16 to tell from a tie, yet clear of it if a code of 8 bits is added before rounding.
+    near = s.tensor([(n + 0.5 + sign * 2**-13) / 2 for n in (0, 1, 50, -7) for sign in (1, -1)])
     yield Case(near, half, s.tensor(0, "int8")).named(
-        "near_ties", "The last bits of the input decide a near tie."
+        "near_ties", "Bits of the input that float16 lacks decide a near tie."
     )
     huge = s.tensor([1e10, -1e10, 3e9, -3e9, 1e30, 32768, 128])
     yield Case(huge, half, zero).named("huge", "A quotient beyond the range of int32 still saturates.")

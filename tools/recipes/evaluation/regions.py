@@ -168,9 +168,8 @@ def limits(s: Subject) -> Iterator[Case]:
         _suppression(least=0.65).also_dynamic().named("score", "A box below the score threshold is removed.")
     )
     yield _suppression(least=0.95).named("all_removed", "If no score is high enough, the result has no rows.")
-    yield _suppression(least=0.6).named(
-        "equal_score", "A score equal to the threshold is not less than it, so stays."
-    )
+    equal = _suppression(least=0.6).may_ask("nms-equal-score")
+    yield equal.named("equal_score", "A score equal to the threshold is not less than it, so here it stays.")
     yield _suppression([[0, 0, 2, 4], [0, 0, 2, 2], [0, 1, 2, 4]], _SCORES[:3], iou=0.5).named(
         "equal_iou", "An overlap equal to the threshold does not suppress."
     )

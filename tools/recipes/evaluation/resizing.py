@@ -188,6 +188,14 @@ def fractional_length(s: Subject) -> Iterator[Case]:
         yield case.may_ask("resize-fractional-length").named(name)
 
 
+@recipe("Resize", since=19)
+def symmetric(s: Subject) -> Case:
+    """`half_pixel_symmetric` moves the samples inward where the length is rounded down."""
+    # The later samples all fall on equal elements, so that it does not matter which scale spaces them.
+    x = s.tensor([[[[1, 2, *[3] * 6], [4, 5, *[6] * 6]]]])
+    return _resize(s, x, [1, 1, 1, 0.4375], transform="half_pixel_symmetric", nearest_mode="floor")
+
+
 @recipe("Resize", since=11)
 def weights(s: Subject) -> Iterator[Case]:
     x, sizes = _image(s, 1, 1, 3, 5), [1, 1, 5, 4]

@@ -12,6 +12,7 @@ from onnx_conformance.reference.combine import stack, where
 from onnx_conformance.reference.context import open_question
 from onnx_conformance.reference.graph import Node
 from onnx_conformance.reference.registry import operator
+from onnx_conformance.reference.rounding import round_to
 from onnx_conformance.reference.sums import mean, total
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT64, element_type
@@ -66,10 +67,16 @@ def mod(a: Array, b: Array, *, fmod: int, node: Node) -> Array | Ball:
         raise ValueError("a floating-point type needs fmod = 1")
     x, y = a.astype(np.float64), b.astype(np.float64)
     remainder = np.fmod(x, y)  # always exact
+    # The floored remainder differs by one divisor, and that sum is rounded once.
+    shift = np.where((not fmod) & (remainder != 0) & ((remainder < 0) != (y < 0)), y, 0.0)
+    if node.version >= 28:  # whose formula subtracts this multiple of B, which the type may not hold
+        multiple = x - remainder - shift
+        rounds = (round_to(multiple, type_).astype(np.float64) != multiple) | (
+            x - multiple != remainder + shift
+        )
+        open_question("mod-rounded-multiple", np.isfinite(multiple) & rounds)
     if fmod:
         return np.asarray(remainder).astype(a.dtype)
-    # The floored remainder differs by one divisor, and that sum is rounded once.
-    shift = np.where((remainder != 0) & ((remainder < 0) != (y < 0)), y, 0.0)
     floored = Ball(np.asarray(remainder), None, type_) + Ball(shift, None, type_)
     return correctly_rounded(where(remainder != 0, floored, Ball(np.copysign(0.0, y), None, type_)))
 

@@ -99,9 +99,10 @@ def reduce_log_sum(x: Ball, axes: AxisSet, version: int) -> Ball:
 def reduce_log_sum_exp(x: Ball, axes: AxisSet, version: int) -> Ball:
     _ask_about_nothing(x, axes, version)
     scores = x if x.type.is_float else x.to(FLOAT64)
-    if version < 28:  # the function body of version 18 is the literal formula in float64
-        limit = exp_range(FLOAT64 if version == 18 else scores.type)
-        open_question("formula-overflows", greatest(scores, axes).abs_mid > limit)
+    # From version 18 the function body is the literal formula in float64. Only the second body of version 28,
+    # which is written for operator set 29, subtracts the maximum.
+    limit = exp_range(FLOAT64 if version >= 18 else scores.type)
+    open_question("formula-overflows", greatest(scores, axes).abs_mid > limit)
     return log_sum_exp(scores, axes).to(x.type)
 
 

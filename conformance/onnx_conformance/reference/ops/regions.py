@@ -138,6 +138,7 @@ def non_max_suppression(
     overlap = 0.0 if iou_threshold is None else iou_threshold.item()
     least = -np.inf if score_threshold is None else score_threshold.item()
     open_question("nan-in-ordering", np.isnan(scores))
+    open_question("nms-equal-score", score_threshold is not None and np.any(scores == least))
     first, second = boxes[..., :2], boxes[..., 2:]
     if center_point_box:
         first, second = first - second * 0.5, first + second * 0.5

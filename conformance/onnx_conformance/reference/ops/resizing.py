@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -63,9 +63,10 @@ def _half_pixel(s: Stretch) -> Ball:
     return (s.resized + 0.5).over(s.factor) - 0.5
 
 
-def _half_pixel_symmetric(s: Stretch) -> Ball:
+def _centring(s: Stretch) -> Ball:
+    """The offset of `half_pixel_symmetric`."""
     adjustment = coordinates(s.length).over(s.factor * s.size)
-    return (1 - adjustment) * (s.size / 2) + _half_pixel(s)
+    return (1 - adjustment) * (s.size / 2)
 
 
 def _spanning(s: Stretch) -> Ball:
@@ -83,7 +84,7 @@ def _cropped(s: Stretch) -> Ball:
 
 _TRANSFORMS: dict[str, Callable[[Stretch], Ball]] = {
     "half_pixel": _half_pixel,
-    "half_pixel_symmetric": _half_pixel_symmetric,
+    "half_pixel_symmetric": lambda s: _centring(s) + _half_pixel(s),
     "pytorch_half_pixel": lambda s: _half_pixel(s) if s.length > 1 else s.resized,
     "align_corners": _spanning,
     "asymmetric": lambda s: s.resized.over(s.factor),
@@ -130,8 +131,10 @@ def resize(
         stretches = [s for s in stretches if (s.scale, s.start, s.end) != (1, 0, 1)]
     for s in stretches:
         varies = _varies(x, s.axis)
-        uses_scale = transform not in ("align_corners", _CROP)
-        open_question("resize-fractional-length", s.is_fractional and uses_scale and varies)
+        scale_matters = s.is_fractional and varies and transform not in ("align_corners", _CROP)
+        if scale_matters and (mode, transform) == ("nearest", "half_pixel_symmetric"):
+            scale_matters = not _either_scale_serves(x, s, _ROUNDINGS[nearest_mode])
+        open_question("resize-fractional-length", scale_matters)
         open_question("resize-one-corner", transform == "align_corners" and s.length == 1 and varies)
     sources = [(s, _TRANSFORMS[transform](s)) for s in stretches]
     if mode == "nearest":
@@ -258,6 +261,17 @@ def _nearest(
         return values
 
     return monotone(pick, [x])
+
+
+def _either_scale_serves(x: Operand, s: Stretch, rounding: Callable[[Array], Array]) -> bool:
+    """Whether centred samples find equal elements at the given scale and at the quotient of the lengths."""
+    if not (s.length and is_exact(x)):
+        return False
+    given, quotient = (
+        part(_nearest(x, [(s, _centring(s) + _half_pixel(reading))], rounding), "value")
+        for reading in (s, replace(s, scale=Fraction(s.length, s.size)))
+    )
+    return np.array_equal(given, quotient)
 
 
 def _taps(s: Stretch, at: Ball, filter_: Filter, antialias: int, exclude_outside: int) -> Taps:
