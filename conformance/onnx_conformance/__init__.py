@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from onnx_conformance.checker.check import check_model as check_model
     from onnx_conformance.corpus.collect import collect_vectors as collect_vectors
     from onnx_conformance.corpus.vector import Vector as Vector
+    from onnx_conformance.diagnose.ort_evaluator import OnnxruntimeEvaluator as OnnxruntimeEvaluator
+    from onnx_conformance.diagnose.torch_evaluator import TorchEvaluator as TorchEvaluator
     from onnx_conformance.errors import InputError as InputError
     from onnx_conformance.judge.closeness import compare_tensors as compare_tensors
     from onnx_conformance.judge.compare import compare_outputs as compare_outputs
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
 _MODULES = {
     "Adapter": "adapters.base",
     "InputError": "errors",
+    "OnnxruntimeEvaluator": "diagnose.ort_evaluator",
     "ReferenceEvaluator": "reference.evaluator",
+    "TorchEvaluator": "diagnose.torch_evaluator",
     "Vector": "corpus.vector",
     "Verdict": "runner.replies",
     "check_model": "checker.check",
@@ -33,7 +37,8 @@ _MODULES = {
     "make_test_class": "testing",
 }
 
-__all__ = list(_MODULES)
+# `import *` must work without the extra that installs PyTorch.
+__all__ = [name for name in _MODULES if name != "TorchEvaluator"]
 
 
 def __getattr__(name: str) -> Any:
@@ -43,4 +48,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_MODULES, "__version__"]

@@ -35,6 +35,8 @@ COMMANDS = {
     "check-model": "check models against Part 1",
     "check-producer": "check the models that a producer emitted against its claim",
     "check-inference": "hold a shape-inference function against the vectors",
+    "compare": "find the first node of a model at which an implementation goes wrong",
+    "bench": "time a model, after checking its outputs",
 }
 
 

@@ -184,13 +184,16 @@ class Step:
 
 
 class Graph:
-    """A graph that is ready to run. Building one raises `Unsupported` for an operator with no definition."""
+    """A graph that is ready to run. Building one raises `Unsupported` for an operator with no definition.
 
-    def __init__(self, proto: GraphProto, environment: Environment) -> None:
+    Without `steps` it only gives a `Step` its surroundings, for a caller who takes the nodes one by one.
+    """
+
+    def __init__(self, proto: GraphProto, environment: Environment, *, steps: bool = True) -> None:
         self.proto, self.environment = proto, environment
         self.initializers = {tensor.name: tensor_from_proto(tensor) for tensor in proto.initializer}
         self.initializers |= {sparse.values.name: dense(sparse) for sparse in proto.sparse_initializer}
-        self.steps = [Step(node, self) for node in proto.node]
+        self.steps = [Step(node, self) for node in proto.node] if steps else []
 
     def run(
         self, feeds: Mapping[str, Operand], outer: Scope | None = None, keep: set[str] | None = None

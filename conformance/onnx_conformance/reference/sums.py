@@ -53,7 +53,9 @@ def growth(terms: int | Array, type_: ElementType) -> Array:
     """γ = 2Ku/(1 - 2Ku), where the 2 allows an accumulator that truncates; infinite from 2Ku = 1/2."""
     worst = 2 * np.asarray(terms, dtype=np.float64) * type_.unit_roundoff
     gamma = np.where(worst < 0.5, worst / (1 - worst), np.inf)
-    return np.minimum(gamma, 4 * np.sqrt(terms) * type_.unit_roundoff) if current().statistical else gamma
+    if not current().statistical:
+        return gamma
+    return np.where(worst < 0.5, np.minimum(gamma, 4 * np.sqrt(terms) * type_.unit_roundoff), np.inf)
 
 
 def matmul(a: Ball, b: Ball, bias: Ball | None = None) -> Ball:

@@ -72,6 +72,8 @@ def _or_by_winograd(result: Ball, x: Ball, filters: Ball, b: Ball | None, over: 
     type_, terms = result.type, filters.shape[1] + (b is not None)
     if result.rad is None or not type_.is_float or type_.bits < 32 or over.cells == 1:
         return result
+    if current().statistical:  # the allowance would hide a real fault in a deep layer from the finer test too
+        return result
     mass = np.asarray(np.sum(current().numbers.summable(filters.magnitude), axis=1), np.float64)
     size = mass * np.max(x.magnitude, initial=0.0) + (0.0 if b is None else b.magnitude)
     radius = (_WINOGRAD_GROWTH * growth(terms, type_) * size).reshape(-1, *[1] * len(over.axes))

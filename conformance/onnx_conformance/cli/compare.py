@@ -1,0 +1,104 @@
+"""Find the first node of a model at which an implementation leaves the bounds of rounding.
+
+Each node is judged on the inputs that the implementation gave it, so earlier error is never blamed on it.
+The unchanged model is checked too, by a heuristic, since fused nodes show only there.
+Exit status 0: it agrees. 1: it disagrees, cannot run the model, or no node could be judged.
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from onnx_conformance.cli.model_options import TIMEOUT, add_model_options, model_and_inputs
+from onnx_conformance.cli.options import add_all_option, print_json
+from onnx_conformance.errors import InputError
+from onnx_conformance.formats.escaping import one_line
+from onnx_conformance.formats.writing import check_destination, write_atomically
+from onnx_conformance.runner.connection import Connection
+
+if TYPE_CHECKING:
+    from onnx_conformance.diagnose.findings import Comparison
+
+_LISTED = 10
+_LINE = 400
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_options(parser)
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write a page with charts and heat maps")
+    parser.add_argument(
+        "--save-case", type=Path, metavar="DIR", help="save the first divergence for `run --vectors DIR`"
+    )
+    parser.add_argument(
+        "--strict", action="store_true", help="also exit 1 if anything is suspicious or could not be judged"
+    )
+    add_all_option(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    _check_destinations(arguments)
+    timeout = arguments.timeout or TIMEOUT
+    with Connection(arguments.impl, dict(arguments.option), jobs=1, timeout=timeout) as connection:
+        # Imported while the implementation starts.
+        from onnx_conformance.diagnose.compare import compare_model
+        from onnx_conformance.diagnose.findings import store_comparison
+
+        comparison = compare_model(connection, *model_and_inputs(arguments), arguments.model)
+    if arguments.json:
+        print_json(store_comparison(comparison, str(arguments.model)))
+    else:
+        print(*summary(comparison, arguments.all), sep="\n")
+    if arguments.html:
+        from onnx_conformance.diagnose.page import render_page
+
+        write_atomically(arguments.html, render_page(comparison, arguments.model.name))
+    if arguments.save_case:
+        print(one_line(_save(comparison, arguments.save_case)), file=sys.stderr)
+    confirmed = comparison.complete and "suspicious" not in comparison.totals
+    return 0 if comparison.agrees and (confirmed or not arguments.strict) else 1
+
+
+def summary(comparison: "Comparison", everything: bool = False) -> Iterator[str]:
+    from onnx_conformance.reports.facts import describe_totals
+
+    identity, whole, first = comparison.implementation, comparison.whole, comparison.first_divergence
+    yield one_line(f"{identity.name} {identity.version}: {comparison.headline}")
+    how = "" if comparison.traced else " (each run as a model of its own)"
+    yield f"Nodes{how}: {describe_totals(comparison.totals) or 'none'}"
+    doubtful = sorted(
+        (n for n in comparison.nodes if n.finding.verdict != "agrees"), key=lambda n: n != first
+    )
+    for node in doubtful if everything else doubtful[:_LISTED]:
+        text = f"{node.finding.verdict}: {node}: {node.finding.message}"
+        yield "  " + one_line(text, None if everything else _LINE)
+    if len(doubtful) > _LISTED and not everything:
+        yield f"  and {len(doubtful) - _LISTED} more; --all lists them"
+    details = f": {whole.message}" if whole.message else ""
+    yield one_line(f"Whole model (a heuristic): {whole.verdict}{details}", None if everything else _LINE)
+    if comparison.fused:
+        yield "  " + one_line(
+            f"Look for a fusion of {comparison.fused}: showing its result removes the error."
+        )
+
+
+def _check_destinations(arguments: argparse.Namespace) -> None:
+    if page := arguments.html:
+        check_destination(page)
+        if any(path and path.resolve() == page.resolve() for path in (arguments.model, arguments.inputs)):
+            raise InputError(f"--html would overwrite {page}, which this command reads")
+    if (folder := arguments.save_case) and folder.exists() and not folder.is_dir():
+        raise InputError(f"cannot save a case in {folder}: it is not a directory")
+
+
+def _save(comparison: "Comparison", folder: Path) -> str:
+    from onnx_conformance.diagnose.saving import save_case
+
+    first = comparison.first_divergence
+    if first is None:
+        return "No case is saved, since no node diverges."
+    if first.index not in comparison.exhibits:
+        return f"No case is saved, since the reference evaluator has no result for {first}."
+    path = save_case(folder, first, comparison.exhibits[first.index])
+    return f"Saved {path}. Run it with: onnx-conformance run --vectors {folder} --impl NAME"

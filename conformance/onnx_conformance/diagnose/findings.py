@@ -1,0 +1,155 @@
+"""What a comparison found, and its JSON form."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from onnx import ModelProto
+
+from onnx_conformance.formats.schemas import header
+from onnx_conformance.judge.tolerances import Expected
+from onnx_conformance.runner.replies import Identity
+from onnx_conformance.values import Value
+
+
+class Verdict(StrEnum):
+    AGREES = "agrees"
+    SUSPICIOUS = "suspicious"  # within the worst-case bound of a sum, but past what honest rounding gives
+    WRONG = "wrong"
+    INCONCLUSIVE = "inconclusive"  # it differs, and neither the text nor rounding sets a bound
+    UNJUDGED = "unjudged"  # the reference evaluator has no result
+    REFUSED = "refused"
+    FAILED = "failed"  # a crash, a hang or a garbled reply
+
+    @property
+    def is_judged(self) -> bool:
+        return self in (Verdict.AGREES, Verdict.SUSPICIOUS, Verdict.WRONG)
+
+    @property
+    def is_fault(self) -> bool:
+        return self in (Verdict.WRONG, Verdict.FAILED)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`error` is the largest absolute difference, and `share` the largest part of a bound that is used."""
+
+    verdict: Verdict
+    message: str = ""
+    error: float | None = None
+    share: float | None = None
+
+
+@dataclass(frozen=True)
+class NodeFinding:
+    """`drift` is how far all rounding so far has moved the output, relative to its largest element."""
+
+    index: int
+    node: str
+    op_type: str
+    outputs: tuple[str, ...]
+    finding: Finding
+    drift: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.node} ({self.op_type}, node {self.index})"
+
+
+@dataclass(frozen=True, eq=False)
+class Exhibit:
+    """One node as a model of its own, with its inputs, its bounds and what the implementation gave."""
+
+    model: ModelProto
+    feeds: Mapping[str, Value]
+    expected: tuple[Expected, ...]
+    actual: tuple[Value, ...] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`outputs` pairs the reference value of each graph output with that of the unchanged model.
+
+    `fused` is a node that, once its result is made an output, puts a wrong whole model right.
+    """
+
+    implementation: Identity
+    traced: bool
+    nodes: tuple[NodeFinding, ...]
+    whole: Finding
+    fused: NodeFinding | None = None
+    outputs: Mapping[str, tuple[Value, Value]] = field(default_factory=dict)
+    exhibits: Mapping[int, Exhibit] = field(default_factory=dict)
+
+    @property
+    def first_divergence(self) -> NodeFinding | None:
+        """The first wrong node, or else the first that crashes, or that is suspicious in a wrong model."""
+        order = [Verdict.WRONG, Verdict.FAILED] + [Verdict.SUSPICIOUS] * (self.whole.verdict is Verdict.WRONG)
+        return next((n for verdict in order for n in self.nodes if n.finding.verdict is verdict), None)
+
+    @property
+    def agrees(self) -> bool:
+        """The model runs, something was judged, and nothing is wrong."""
+        runs = self.whole.verdict is not Verdict.REFUSED and not self.whole.verdict.is_fault
+        judged = any(f.verdict.is_judged for f in [n.finding for n in self.nodes] or [self.whole])
+        return runs and judged and self.first_divergence is None
+
+    @property
+    def complete(self) -> bool:
+        """Every node, and the whole model, could be judged."""
+        return self.whole.verdict.is_judged and all(node.finding.verdict.is_judged for node in self.nodes)
+
+    @property
+    def totals(self) -> dict[str, int]:
+        counts = Counter(node.finding.verdict for node in self.nodes)
+        return {str(verdict): counts[verdict] for verdict in Verdict if counts[verdict]}
+
+    @property
+    def headline(self) -> str:
+        if first := self.first_divergence:
+            return f"disagrees, first at {first}"
+        if self.agrees:
+            doubts = sum(node.finding.verdict is not Verdict.AGREES for node in self.nodes)
+            settled = not doubts and self.whole.verdict is Verdict.AGREES
+            return "agrees" if settled else "nothing is out of bounds, but not everything is confirmed"
+        return {
+            Verdict.WRONG: "disagrees on the whole model, though no single node is out of bounds",
+            Verdict.REFUSED: "refuses the model",
+            Verdict.FAILED: "breaks on the model",
+        }.get(self.whole.verdict, "no node could be judged")
+
+
+def store_identity(identity: Identity) -> dict[str, Any]:
+    return {"name": identity.name, "version": identity.version, "settings": dict(identity.settings)}
+
+
+def store_comparison(comparison: Comparison, model: str) -> dict[str, Any]:
+    first, fused = comparison.first_divergence, comparison.fused
+    whole = {"heuristic": True, **_store_finding(comparison.whole)}
+    return header("comparison") | {
+        "model": model,
+        "implementation": store_identity(comparison.implementation),
+        "agrees": comparison.agrees,
+        "complete": comparison.complete,
+        "first_divergence": first and _store_place(first),
+        "whole_model": whole | ({"fused": _store_place(fused)} if fused else {}),
+        "method": "traced" if comparison.traced else "single-nodes",
+        "totals": comparison.totals,
+        "nodes": [
+            _store_place(node)
+            | {"index": node.index, "outputs": list(node.outputs)}
+            | _store_finding(node.finding)
+            | ({} if node.drift is None else {"drift": node.drift})
+            for node in comparison.nodes
+        ],
+    }
+
+
+def _store_place(node: NodeFinding) -> dict[str, Any]:
+    return {"node": node.node, "op_type": node.op_type}
+
+
+def _store_finding(finding: Finding) -> dict[str, Any]:
+    given = {"message": finding.message or None, "error": finding.error, "share": finding.share}
+    return {"verdict": str(finding.verdict)} | {key: v for key, v in given.items() if v is not None}

@@ -1,0 +1,90 @@
+"""Inputs for a model: from an .npz file, from a data set in upstream's layout, or drawn from a seed."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from onnx import ModelProto, ValueInfoProto
+
+from onnx_conformance.corpus.graph_io import fed_inputs
+from onnx_conformance.corpus.upstream import read_values
+from onnx_conformance.errors import InputError
+from onnx_conformance.reference.interface import Signature, as_array
+from onnx_conformance.values import Array, Value
+from onnx_conformance.values.types import BY_CODE
+
+_MOST_ELEMENTS = 2**31
+
+
+def read_inputs(model: ModelProto, path: Path) -> dict[str, Value]:
+    signature = Signature(model)
+    if path.is_dir():
+        folder = path / "test_data_set_0" if (path / "test_data_set_0").is_dir() else path
+        try:
+            values = read_values(str(folder / "input"), fed_inputs(model))
+        except InputError as error:
+            raise InputError(f"{error}. {signature}") from None
+        feeds = dict(zip(signature.required, values, strict=True))
+    else:
+        feeds = _read_npz(path)
+    try:
+        signature.check(feeds)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return feeds
+
+
+def draw_inputs(model: ModelProto, seed: int, extents: Mapping[str, int]) -> dict[str, Value]:
+    """Standard normal floats, and 0 or 1 for the rest, which suits masks and most indices.
+
+    An open dimension has the extent given for its name, or for `INPUT:AXIS`, and otherwise 1.
+    """
+    open_dimensions = free_dimensions(model)
+    for name in extents.keys() - set(open_dimensions):
+        known = ", ".join(open_dimensions) or "none"
+        raise InputError(
+            f"no input has the dimension {name!r}; the open ones are: {known}. {Signature(model)}"
+        )
+    random = np.random.default_rng(seed)
+    feeds: dict[str, Value] = {}
+    for declared in fed_inputs(model):
+        tensor = declared.type.tensor_type
+        type_ = BY_CODE.get(tensor.elem_type)
+        if type_ is None or type_.kind == "string" or not tensor.HasField("shape"):
+            raise InputError(f"cannot make up input {declared.name!r}; give --inputs. {Signature(model)}")
+        shape = [d if isinstance(d, int) else extents.get(d, 1) for d in _dimensions(declared)]
+        if np.prod(shape, dtype=np.float64) > _MOST_ELEMENTS:
+            raise InputError(f"input {declared.name!r} would have the shape {shape}, which is too large")
+        drawn: Array = random.standard_normal(shape) if type_.is_float else random.integers(0, 2, shape)
+        feeds[declared.name] = np.asarray(drawn).astype(type_.dtype)
+    return feeds
+
+
+def free_dimensions(model: ModelProto) -> list[str]:
+    names = (d for declared in fed_inputs(model) for d in _dimensions(declared) if isinstance(d, str))
+    return list(dict.fromkeys(names))
+
+
+def _dimensions(declared: ValueInfoProto) -> list[int | str]:
+    return [
+        d.dim_value
+        if d.HasField("dim_value") and d.dim_value >= 0
+        else d.dim_param or f"{declared.name}:{axis}"
+        for axis, d in enumerate(declared.type.tensor_type.shape.dim)
+    ]
+
+
+def _read_npz(path: Path) -> dict[str, Value]:
+    try:
+        with path.open("rb") as file:
+            if not zipfile.is_zipfile(file):
+                raise ValueError("it is not an .npz file, as numpy.savez(FILE, name=array) writes")
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as archive:
+                return {name: as_array(archive[name]) for name in archive.files}
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {error}") from None

@@ -1,0 +1,179 @@
+"""The verdict on one node, given its actual inputs and what an implementation made of them."""
+
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto
+
+from onnx_conformance.diagnose.findings import Finding, Verdict
+from onnx_conformance.judge.compare import compare_outputs, compare_structure
+from onnx_conformance.judge.tolerances import Distribution, Exact, Expected, Interval
+from onnx_conformance.reference.bounded import Enclosure, expected, map_tensors
+from onnx_conformance.reference.context import Context, Unsupported
+from onnx_conformance.reference.graph import Graph, NodeError, Scope, Step
+from onnx_conformance.values import Array, Value, tensors_in
+from onnx_conformance.values.types import element_type
+
+_NO_RESULT = (Unsupported, NodeError, ValueError, MemoryError)
+
+
+class NoResult(Exception):
+    """The reference evaluator cannot evaluate a node. The message says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """What a node should give. `doubt` says why a different result may be right all the same."""
+
+    outputs: tuple[Expected, ...]
+    doubt: str = ""
+
+    @property
+    def values(self) -> list[Value]:
+        return [output.value for output in self.outputs]
+
+    @property
+    def is_random(self) -> bool:
+        return any(isinstance(output.tolerance, Distribution) for output in self.outputs)
+
+
+class Oracle:
+    """The reference evaluator, one node at a time."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._rounding: set[str] = set()
+
+    def expect(
+        self, node: NodeProto, scope: Scope, *, bounds: bool = False, statistical: bool = False
+    ) -> Expectation:
+        """Raises NoResult."""
+        try:
+            with Context(bounds=bounds, statistical=statistical).active() as context:
+                results = zip(node.output, Step(node, self._graph).outputs(scope), strict=False)
+                outputs = tuple(_for_our_rounding(expected(result)) for name, result in results if name)
+        except _NO_RESULT as error:
+            raise NoResult(str(error) or type(error).__name__) from None
+        doubts = [f"the text leaves the result open ({question})" for question in sorted(context.questions)]
+        return Expectation(outputs, next(iter([*doubts, *context.unbounded]), ""))
+
+    def judge(self, node: NodeProto, scope: Scope, actual: Sequence[Value]) -> Finding:
+        """Try the cheapest test first: equality, then the statistical bound, then the worst case."""
+        try:
+            if node.op_type not in self._rounding and equal(actual, self.expect(node, scope).values):
+                return Finding(Verdict.AGREES, error=0.0, share=0.0)
+            self._rounding.add(node.op_type)  # The next of its kind will hardly be equal either.
+            likely = _held_against(self.expect(node, scope, bounds=True, statistical=True), actual)
+            if likely.verdict is Verdict.AGREES:
+                return likely
+            worst = _held_against(self.expect(node, scope, bounds=True), actual)
+        except NoResult as error:
+            return Finding(Verdict.UNJUDGED, str(error))
+        if worst.verdict is not Verdict.AGREES:
+            return worst if worst.verdict is not Verdict.WRONG else _with_share(worst, likely)
+        message = f"within the worst-case bound, but past the statistical one: {likely.message}"
+        return Finding(Verdict.SUSPICIOUS, message, likely.error, likely.share)
+
+
+def equal(actual: Sequence[Value], values: Sequence[Value]) -> bool:
+    return compare_outputs(actual, [Expected(value, Exact()) for value in values]) is None
+
+
+def unrounded(scope: Scope, names: Collection[str]) -> Scope:
+    """These values as they may have reached a node that kept its predecessor's result in a wider type."""
+
+    def loose(tensor: Array) -> Any:
+        type_ = element_type(tensor)
+        if not type_.is_float or type_.bits < 16:
+            return tensor
+        return Enclosure(tensor, tensor, tensor, np.isfinite(tensor))
+
+    return {name: map_tensors(loose, value) if name in names else value for name, value in scope.items()}
+
+
+def largest(value: Value) -> float:
+    """The greatest finite magnitude."""
+    return max((_finite_maximum(np.abs(numbers)) for numbers in _numbers(value)), default=0.0)
+
+
+@np.errstate(all="ignore")
+def distance(actual: Value, reference: Value) -> float | None:
+    """The greatest finite difference, or None for values of different structure."""
+    if compare_structure(actual, reference):
+        return None
+    pairs = zip(_numbers(actual), _numbers(reference), strict=True)
+    return max((_finite_maximum(np.abs(a - b)) for a, b in pairs), default=0.0)
+
+
+def _held_against(expectation: Expectation, actual: Sequence[Value]) -> Finding:
+    deviation = compare_outputs(actual, expectation.outputs)
+    pairs = list(zip(actual, expectation.outputs, strict=False))
+    errors = [distance(value, output.value) for value, output in pairs]
+    error = None if None in errors else max(filter(None, errors), default=0.0)
+    if deviation and deviation.rule in ("compare.output-count", "compare.kind", "compare.element-type"):
+        return Finding(Verdict.WRONG, deviation.message)
+    if expectation.is_random:
+        return Finding(Verdict.INCONCLUSIVE, "the result is random")
+    if expectation.doubt:
+        same = equal(actual, expectation.values)
+        return (
+            Finding(Verdict.AGREES, "", 0.0, 0.0)
+            if same
+            else Finding(Verdict.INCONCLUSIVE, expectation.doubt, error)
+        )
+    share = None if error is None else max((_share(*pair) for pair in pairs), default=0.0)
+    if deviation is None:
+        return Finding(Verdict.AGREES, error=error, share=share)
+    return Finding(Verdict.WRONG, deviation.message, error, share if share and share > 1 else None)
+
+
+def _with_share(worst: Finding, likely: Finding) -> Finding:
+    """Shares are all of the statistical bound, so that those of different nodes can be set side by side."""
+    return Finding(worst.verdict, worst.message, worst.error, likely.share)
+
+
+@np.errstate(all="ignore")
+def _share(actual: Value, output: Expected) -> float:
+    """The largest error as a part of its bound, over the elements that have any room."""
+    if not isinstance(bounds := output.tolerance, Interval):
+        return 0.0
+    shares = [0.0]
+    for got, value, lower, upper in zip(
+        *map(_numbers, (actual, output.value, bounds.lower, bounds.upper)), strict=True
+    ):
+        room = np.maximum(np.abs(upper - value), np.abs(value - lower))
+        shares.append(_finite_maximum(np.abs(got - value) / room))
+    return max(shares)
+
+
+def _numbers(value: Value) -> Iterator[Array]:
+    """The tensors that hold numbers, in types in which NumPy subtracts without wrapping."""
+    if isinstance(value, dict):
+        value = [value[key] for key in sorted(value)]
+    for tensor in tensors_in(value):
+        if tensor.dtype in (np.float32, np.float64) or tensor.dtype.kind == "c":
+            yield tensor
+        elif tensor.dtype != object:
+            yield tensor.astype(np.float64)
+
+
+def _finite_maximum(sizes: Array) -> float:
+    top = float(np.max(sizes, initial=0.0))
+    return top if top <= sys.float_info.max else float(np.max(sizes, initial=0.0, where=np.isfinite(sizes)))
+
+
+def _for_our_rounding(output: Expected) -> Expected:
+    """In float64, our own result may be as far from the true one as theirs, so the bounds double."""
+    if not isinstance(bounds := output.tolerance, Interval):
+        return output
+
+    def doubled(value: Array, end: Array) -> Array:
+        if value.dtype not in (np.float64, np.complex128):
+            return end
+        return np.where(np.isfinite(end - value), end + (end - value), end)
+
+    ends = (map_tensors(doubled, output.value, end) for end in (bounds.lower, bounds.upper))
+    return Expected(output.value, Interval(*ends))
