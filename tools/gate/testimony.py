@@ -17,6 +17,13 @@ def is_pinned(witness: str) -> bool:
     return installed_version(witness) == recorded.version
 
 
+def has_recorded_kernels(witness: str) -> bool:
+    """ONNX Runtime picks its kernels by processor, and its divergences are those of the AVX2 ones."""
+    from numpy._core._multiarray_umath import __cpu_features__ as features
+
+    return witness != "onnxruntime" or (features["AVX2"] and not features["AVX512F"])
+
+
 def reference_problems(corpus: Corpus, results: Mapping[str, Result]) -> Iterator[Problem]:
     for result in results.values():
         if result.outcome is not Outcome.PASS:
@@ -41,8 +48,9 @@ def witness_problems(
         for result in unexplained(counted, divergences)
     ]
     notices = []
-    if problems and not is_pinned(witness):
-        other = f"{witness} {installed_version(witness)} is not the pinned version"
+    if problems and not (is_pinned(witness) and has_recorded_kernels(witness)):
+        why = "runs other kernels than those on record" if is_pinned(witness) else "is not the pinned version"
+        other = f"{witness} {installed_version(witness)} {why}"
         notices.append(
             f"{other}, and differs on {plural(len(problems), 'vector')}; first, {problems[0].message}"
         )

@@ -177,3 +177,16 @@ def test_a_disagreement_of_an_unpinned_witness_is_a_notice(monkeypatch, tmp_path
     monkeypatch.setattr(testimony, "installed_version", lambda name: "99.0")
     problems, (notice,) = testimony.witness_problems("onnxruntime", corpus, results, [])
     assert not problems and "onnxruntime 99.0 is not the pinned version" in notice
+
+
+@pytest.mark.parametrize(("avx512", "kinds"), [(False, ["witness"]), (True, [])])
+def test_onnxruntime_is_held_to_its_record_only_with_the_kernels_recorded(
+    monkeypatch, tmp_path, avx512, kinds
+):
+    vector = good_vectors()[0]
+    corpus = Corpus(tmp_path, (vector,), {vector.id: 2}, Edition("draft", ""))
+    results = {vector.id: Result(vector.id, Outcome.ERROR, message="it crashed")}
+    monkeypatch.setattr("numpy._core._multiarray_umath.__cpu_features__", {"AVX2": True, "AVX512F": avx512})
+    problems, notices = testimony.witness_problems("onnxruntime", corpus, results, [])
+    assert [problem.kind for problem in problems] == kinds
+    assert all("runs other kernels" in notice for notice in notices) and len(notices) == avx512
