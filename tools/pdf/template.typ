@@ -10,6 +10,7 @@
 // Long names may break after a separator.
 #let code(name) = text(font: "DejaVu Sans Mono", size: 0.82em, hyphenate: false,
   if name.len() > 18 { name.replace(regex("[/_.,|]"), found => found.text + sym.zws) } else { name })
+#let picture(png, alt) = block(stroke: 0.4pt + faint, image(png, alt: alt, width: 3.6cm, scaling: "pixelated"))
 #let fitted(formula) = layout(room => {
   let ratio = calc.min(1, room.width / measure(formula).width)
   align(center, scale(ratio * 100%, reflow: true, box(width: measure(formula).width, formula)))

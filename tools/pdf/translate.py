@@ -1,5 +1,6 @@
 """A resolved doctree as Typst markup. The functions that it calls are those of template.typ."""
 
+import base64
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -108,6 +109,9 @@ class Translator:
 
     def _node_literal_block(self, node: nodes.Element) -> str:
         return f"#raw({quoted(node.astext())}, block: true, lang: {quoted(node.get('language', 'text'))})"
+
+    def _node_picture(self, node: nodes.Element) -> str:
+        return f"#picture(bytes({tuple(base64.b64decode(node['png']))}), {quoted(node['alt'])})"
 
     def _node_raw(self, node: nodes.Element) -> str:
         return "#linebreak()" if node.astext().startswith("<br") else ""

@@ -11,7 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from onnx_conformance.cli.model_options import TIMEOUT, add_model_options, model_and_inputs
+from onnx_conformance.cli.model_options import (
+    TIMEOUT,
+    add_model_options,
+    model_and_inputs,
+    reuse_freed_memory,
+)
 from onnx_conformance.cli.options import add_all_option, print_json
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line
@@ -39,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     _check_destinations(arguments)
+    reuse_freed_memory()
     timeout = arguments.timeout or TIMEOUT
     with Connection(arguments.impl, dict(arguments.option), jobs=1, timeout=timeout) as connection:
         # Imported while the implementation starts.

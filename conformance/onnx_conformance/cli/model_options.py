@@ -1,6 +1,8 @@
 """What `compare` and `bench` share: a model, its inputs and the implementation."""
 
 import argparse
+import ctypes
+import platform
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from onnx_conformance.values import Value
 
 TIMEOUT = 600.0  # a real model takes longer than a vector
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # parameters of glibc's mallopt
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +56,14 @@ def model_and_inputs(arguments: argparse.Namespace) -> "tuple[ModelProto, dict[s
     if unset := [name for name in free_dimensions(model) if name not in extents]:
         print(one_line(f"Taking 1 for {', '.join(unset)}; --dim NAME=N sets another."), file=sys.stderr)
     return model, feeds
+
+
+def reuse_freed_memory() -> None:
+    """Otherwise glibc hands each large array back to the system, and every page of the next one faults."""
+    if platform.libc_ver()[0] == "glibc":
+        library = ctypes.CDLL(None)
+        library.mallopt(_M_MMAP_THRESHOLD, 2**25)
+        library.mallopt(_M_TRIM_THRESHOLD, 2**29)
 
 
 def whole(text: str) -> int:

@@ -28,6 +28,7 @@ figure { margin: 0; overflow-wrap: anywhere; }
 figure img { width: 100%; aspect-ratio: 1; image-rendering: pixelated; outline: 1px solid #8886; }
 .rows { overflow-x: auto; } table { border-collapse: collapse; width: 100%; font-size: .9rem; }
 th, td { text-align: left; vertical-align: top; padding: .2rem .5rem; border-bottom: 1px solid #8884; }
+th, td { overflow-wrap: normal; } h3 { margin-top: 1.25rem; }
 td:nth-child(2), td:last-child, h1, h3 { overflow-wrap: anywhere; }
 """
 

@@ -9,7 +9,7 @@ import numpy as np
 from onnx_conformance.judge.tolerances import Exact, Expected, Interval, Tolerance
 from onnx_conformance.reference.ball import Ball, ball
 from onnx_conformance.reference.context import current, no_bound, open_question
-from onnx_conformance.reference.rounding import is_subnormal, round_to, to_odd
+from onnx_conformance.reference.rounding import is_subnormal, round_to, stepped, to_odd
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.types import FLOAT64, element_type
 
@@ -176,7 +176,7 @@ def _sum_toward(nearest: Array, offset: Array, direction: float) -> Array:
     """nearest + offset, rounded to float64 in the given direction."""
     total = nearest + offset
     short = (total - nearest < offset) if direction > 0 else (total - nearest > offset)
-    return np.where(short, np.nextafter(total, direction), total)
+    return stepped(total, short, direction)
 
 
 def _integers(result: Ball) -> Array:

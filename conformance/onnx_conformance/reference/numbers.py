@@ -2,13 +2,16 @@
 
 import math
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from onnx_conformance.values import Array
 
-_ERF = np.frompyfunc(math.erf, 1, 1)
+_ERF_STEPS = 4096  # table entries to the unit; four terms of the series then reach float64's precision
+_ERF_REACH = 6  # from here on, erf rounds to 1
+_BLOCK = 2**13  # elements whose temporaries stay in the processor's cache
 _NUMPY_NAMES = {name: f"arc{name[1:]}" for name in ("asin", "acos", "atan", "asinh", "acosh", "atanh")}
 
 
@@ -32,13 +35,13 @@ class Numbers:
 
     def remainder(self, numbers: Array, nearest: Array) -> Array:
         """What each number exceeds its nearest float64 by, as float64."""
-        return np.zeros_like(nearest)
+        return np.broadcast_to(0.0, np.shape(nearest))
 
     def function(self, name: str, *arguments: Array) -> Array:
         """An elementary function under its name in C: `exp`, `log1p`, `asinh`, `erf`, `pow`."""
         lifted = [self.lift(argument) for argument in arguments]
         if name == "erf":
-            return self.lift(_ERF(*lifted))
+            return _erf(*lifted)
         return np.asarray(getattr(np, _NUMPY_NAMES.get(name, name))(*lifted))
 
     def summable(self, radii: Array) -> Array:
@@ -47,3 +50,25 @@ class Numbers:
 
 
 FLOAT64_NUMBERS = Numbers()
+
+
+@cache
+def _erf_table() -> tuple[Array, Array]:
+    """erf and its derivative at each step."""
+    points = np.arange(_ERF_REACH * _ERF_STEPS + 1) / _ERF_STEPS
+    return np.array([math.erf(point) for point in points]), 2 / math.sqrt(math.pi) * np.exp(-points * points)
+
+
+def _erf(x: Array) -> Array:
+    """Taylor's series about the nearest table entry. NumPy has no erf, and a loop over `math.erf` is slow."""
+    values, slopes = _erf_table()
+    flat, result = x.reshape(-1), np.empty(x.size)
+    for start in range(0, x.size, _BLOCK):
+        block = flat[start : start + _BLOCK]
+        size = np.minimum(np.abs(block), _ERF_REACH)
+        steps = np.rint(np.fmin(size, _ERF_REACH) * _ERF_STEPS)  # a NaN lives on in `size` alone
+        entry, at = steps.astype(np.intp), steps / _ERF_STEPS
+        d, square = size - at, at * at
+        series = d * (1 - d * (at - d * ((2 * square - 1) / 3 + d * at * (0.5 - square / 3))))
+        result[start : start + _BLOCK] = np.copysign(values[entry] + slopes[entry] * series, block)
+    return result.reshape(x.shape)

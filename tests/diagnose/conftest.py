@@ -1,0 +1,47 @@
+import json
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper, parser
+
+from onnx_conformance.cli import main
+from onnx_conformance.formats.schemas import schema_problems
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Saves a model from the text of its graph, with the named arrays as initializers."""
+
+    def saved(text, opsets='"" : 21', **weights):
+        model = parser.parse_model(f"<ir_version: 10, opset_import: [{opsets}]> {text}")
+        model.graph.initializer.extend(numpy_helper.from_array(w, name) for name, w in weights.items())
+        onnx.save(model, tmp_path / "model.onnx")
+        return tmp_path / "model.onnx"
+
+    return saved
+
+
+@pytest.fixture
+def layer(build):
+    weights = np.random.default_rng(0).standard_normal((256, 16), np.float32) / 16
+    text = """layer (float[batch, 256] X) => (float[batch, 16] Y) {
+        [product] P = MatMul (X, W)  [squash] T = Tanh (P)  S = Add (T, P)  [last] Y = Softmax (S) }"""
+    return build(text, W=weights)
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command. JSON that it writes is parsed, and held to its schema."""
+
+    def run(name, *words, **options):
+        settings = [word for key, value in options.items() for word in ("--option", f"{key}={value}")]
+        status = main([name, *map(str, words), *settings])
+        out, err = capsys.readouterr()
+        document = json.loads(out) if "--json" in words and out else None
+        if document:
+            assert schema_problems(document, {"compare": "comparison"}.get(name, name)) == []
+        return SimpleNamespace(status=status, out=out, err=err, json=document)
+
+    return run
