@@ -1,0 +1,37 @@
+"""Decoding of image files, which is left to Pillow."""
+
+import io
+
+import numpy as np
+
+from onnx_conformance.reference.context import Unsupported, open_question
+from onnx_conformance.reference.registry import operator
+from onnx_conformance.values import Array
+
+_FORMATS = ("BMP", "JPEG", "JPEG2000", "TIFF", "PNG", "WEBP", "PPM")
+_EIGHT_BIT_OPAQUE_MODES = ("1", "L", "P", "RGB")
+_CHANNELS = {"RGB": [0, 1, 2], "BGR": [2, 1, 0], "Grayscale": [0]}
+
+
+@operator("ImageDecoder", 20)
+def image_decoder(stream: Array, *, pixel_format: str) -> Array:
+    try:
+        from PIL import Image
+    except ImportError:
+        raise Unsupported("ImageDecoder needs Pillow: pip install pillow") from None
+    if pixel_format not in _CHANNELS:
+        raise ValueError(f"pixel_format is {pixel_format!r}, but must be one of {', '.join(_CHANNELS)}")
+    channels = _CHANNELS[pixel_format]
+    try:
+        with Image.open(io.BytesIO(stream.tobytes()), formats=_FORMATS) as image:
+            colour = image.convert("RGB")
+            is_plain = image.mode in _EIGHT_BIT_OPAQUE_MODES and not image.has_transparency_data
+            open_question("image-conversions", not is_plain or image.format in ("JPEG", "JPEG2000"))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        open_question("image-undecodable")
+        return np.zeros((0, 0, len(channels)), np.uint8)
+    pixels = np.asarray(colour)
+    if pixel_format == "Grayscale":
+        open_question("image-conversions", pixels != pixels[..., :1])
+        return np.array(colour.convert("L"))[..., None]
+    return np.asarray(pixels[..., channels])
