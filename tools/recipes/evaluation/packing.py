@@ -1,0 +1,61 @@
+"""Small codes packed into words, and blocks of quantised weights."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from onnx_conformance.reference.ops._blocks import FORMATS
+from onnx_conformance.reference.ops.packing import pack
+from onnx_conformance.values import Array
+from tools.recipes.kit import EVERY, LONG, Case, Const, Subject, recipe
+
+_SPELLINGS = {f"bits_{bits}": {"bits": bits} for bits in range(1, 9)} | {
+    f"radix_{radix}_by_{size}": {"radix": radix, "group_size": size}
+    for radix, size in ((3, 5), (5, 3), (3, 39))
+}
+
+
+@recipe("Pack", "Unpack", types=EVERY, over="TStorage")
+def codes(s: Subject) -> Iterator[Case]:
+    """Each row starts a new word, and codes follow each other from the least significant bit."""
+
+    def case(shape: tuple[int, ...], axis: int | None, spelling: dict[str, int]) -> Case:
+        x = s.integers(shape, 0, (spelling.get("radix") or 2 ** spelling["bits"]) - 1, "uint8")
+        if s.op == "Pack":
+            return Case(x, axis=axis, output_type=s.type if s.type.bits > 8 else None, **spelling)
+        along = -1 if axis is None else axis
+        words = pack(x, axis=along, output_type=s.type.code, **spelling)
+        return Case(words, shape[along], axis=axis, **spelling)
+
+    for name, spelling in _SPELLINGS.items():
+        yield case((2, LONG), None, spelling).named(name)
+    yield case((9, 2), 0, {"bits": 5}).named("first_axis").also_dynamic()
+    yield case((2, 9, 3), -2, {"bits": 5}).named("negative_axis")
+    yield case((2, 0), None, {"bits": 3}).named("empty")
+    yield case((0, 9), None, {"bits": 3}).named("no_rows")
+
+
+def _payload(s: Subject, name: str, count: int) -> Array:
+    """Any codes, with scales that are finite and moderate."""
+    layout = FORMATS[name].layout
+    payload = s.data(count * layout.itemsize, "uint8")
+    blocks = payload.view(layout)
+    for field in layout.names or ():
+        if blocks[field].dtype.kind == "f":
+            blocks[field] = s.numbers(blocks[field].shape, "float32")
+    if name == "gguf:mxfp4":
+        payload[:: layout.itemsize] = np.arange(125, 125 + count)
+    return payload
+
+
+@recipe("DequantizePacked")
+def blocks(s: Subject) -> Iterator[Case]:
+    """Blocks are decoded in order, by the layout of their format."""
+    for name, block in FORMATS.items():
+        yield Case(Const(_payload(s, name, 2)), format=name, shape=[2, block.elements]).named(name[5:])
+
+
+@recipe("DequantizePacked", types=EVERY, over="T")
+def output(s: Subject) -> Case:
+    """Values are decoded in float32, and then converted once."""
+    return Case(_payload(s, "gguf:q8_k", 1), format="gguf:q8_k", shape=[256], output_dtype=s.type)
