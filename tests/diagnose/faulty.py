@@ -13,7 +13,7 @@ FAULTY = "adapter:tests.diagnose.faulty:Faulty"
 
 
 class Faulty(OnnxRuntime):
-    """`op` is an operator or a node's name. `fault` is scale, fused, refuse, crash, shape or untraceable."""
+    """`op` is an operator or a node's name. `fault` says what happens to it, or that tracing is refused."""
 
     name = "faulty"
     defaults: ClassVar = {**OnnxRuntime.defaults, "op": "", "fault": "scale", "factor": "1.01"}
@@ -31,7 +31,8 @@ class Faulty(OnnxRuntime):
                 raise NotImplementedError(f"no kernel for {node.op_type}")
             if fault == "crash":
                 os.abort()
-            if fault != "fused" or node.output[0] not in shown:
+            spared = {"fused": node.output[0] in shown, "in-company": len(graph.node) == 1}
+            if not spared.get(fault):
                 self._spoil(graph, position, "Concat" if fault == "shape" else "Mul")
         return super().load(Model(proto.SerializeToString()))
 

@@ -35,8 +35,9 @@ def test_only_the_faulty_node_is_blamed(compare, layer, fault):
 def test_sum_between_the_two_bounds_is_suspicious(compare, build):
     weights = np.random.default_rng(0).uniform(1, 2, 4096).astype(np.float32)
     model = build("sum (float X) => (float Y) { Y = ReduceSum <keepdims = 0> (W) }", W=weights)
-    done = compare(model, "--json", "--strict", op="ReduceSum", factor=1.0001)
-    assert (done.status, verdicts(done)) == (1, ["suspicious"])
+    done = compare(model, "--json", op="ReduceSum", factor=1.0001)
+    assert (done.status, verdicts(done)) == (0, ["suspicious"])
+    assert compare(model, "--strict", op="ReduceSum", factor=1.0001).status == 1
     assert verdicts(compare(model, "--json", op="ReduceSum", factor=1.001)) == ["wrong"]
 
 
@@ -46,6 +47,13 @@ def test_fault_of_a_fusion_shows_in_the_whole_model(compare, layer):
     assert "Nodes: 4 agrees" in done.out
     assert "Whole model (a heuristic): wrong: output 'Y' is off by" in done.out
     assert "Look for a fusion of squash (Tanh, node 1)" in done.out
+
+
+def test_node_that_is_right_alone_is_blamed_only_for_more_than_rounding(compare, layer):
+    assert compare(layer, "--strict", op="Add", fault="in-company", factor=1.000001).status == 0
+    done = compare(layer, "--json", op="Add", fault="in-company")
+    assert (done.status, done.json["first_divergence"]["node"]) == (1, "S")
+    assert done.json["nodes"][2]["message"].startswith("right alone, but not in the model")
 
 
 @pytest.mark.parametrize(("fault", "verdict"), [("refuse", "refused"), ("crash", "failed")])
@@ -79,6 +87,17 @@ def test_long_float16_sum_is_inconclusive(compare, build):
     assert (done.status, verdicts(done)) == (1, ["inconclusive"])
 
 
+def test_bound_that_has_grown_through_a_function_confirms_nothing(compare, build):
+    body = " ".join(f"x{i + 1} = MatMul (x{i}, w)" for i in range(6))
+    text = f"""deep (float[4, 64] X) => (float[4, 64] Y) {{ Y = local.Deep (X, W) }}
+        <domain: "local", opset_import: ["" : 21]> Deep (x0, w) => (x6) {{ {body} }}"""
+    weights = np.random.default_rng(0).standard_normal((64, 64), np.float32)
+    model = build(text, '"" : 21, "local" : 1', W=weights)
+    assert verdicts(compare(model, "--json")) == ["agrees"]
+    done = compare(model, "--json", op="Deep")
+    assert (verdicts(done), done.json["whole_model"]["verdict"]) == (["inconclusive"], "inconclusive")
+
+
 @pytest.mark.parametrize("type_", ["float16", "double"])
 def test_no_false_alarm_in_other_precisions(compare, build, type_):
     text = f"""chain ({type_}[64, 8] X) => ({type_}[64, 64] Y) {{
@@ -88,7 +107,7 @@ def test_no_false_alarm_in_other_precisions(compare, build, type_):
     assert done.status == 0, done.out
 
 
-def test_subgraphs_functions_sequences_and_external_data(compare, build):
+def test_subgraphs_functions_sequences_and_external_data(compare, command, build):
     text = """nested (float[40, 40] X) => (float[40, 40] Y) {
         yes = Constant <value = bool {1}> ()  F = local.Twice (X)  parts = SplitToSequence (F)
         J = ConcatFromSequence <axis = 0> (parts)
@@ -100,7 +119,10 @@ def test_subgraphs_functions_sequences_and_external_data(compare, build):
     for fault in ("scale", "untraceable"):
         done = compare(path, "--json", "--strict", fault=fault)
         assert (done.status, verdicts(done)) == (0, ["agrees"] * 5), done.out
-    assert compare(path, "--json", op="If").json["first_divergence"] == {"node": "Y", "op_type": "If"}
+    for node, operator in (("Y", "If"), ("F", "Twice")):
+        done = compare(path, "--json", "--save-case", path.parent / node, op=operator)
+        assert done.json["first_divergence"] == {"node": node, "op_type": operator}
+        assert command("run", "--vectors", path.parent / node, "--jobs", 1, "--impl", FAULTY).status == 0
     (path.parent / "weights.bin").unlink()
     assert "cannot read the external data" in compare(path).err
 

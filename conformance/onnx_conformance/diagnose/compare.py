@@ -14,7 +14,7 @@ from onnx_conformance.corpus.graph_io import output_names
 from onnx_conformance.diagnose.excerpts import Excerpts, expiring, read, written
 from onnx_conformance.diagnose.findings import Comparison, Exhibit, Finding, NodeFinding, Verdict
 from onnx_conformance.diagnose.judging import NoResult, Oracle, distance, largest, unrounded
-from onnx_conformance.diagnose.whole import WholeCheck, jittered_runs
+from onnx_conformance.diagnose.whole import WholeCheck, is_near, is_sound, jittered_runs
 from onnx_conformance.errors import InputError
 from onnx_conformance.judge.compare import compare_structure
 from onnx_conformance.reference.graph import Environment, Graph
@@ -78,19 +78,17 @@ class _Inquiry:
         return self._with_whole(partial_result, unchanged)
 
     def _with_whole(self, comparison: Comparison, unchanged: list[Value]) -> Comparison:
-        verdicts = {node.finding.verdict for node in comparison.nodes}
         reference = [self.ours[name] for name in self.names]
-        sound = not verdicts & {Verdict.WRONG, Verdict.SUSPICIOUS}
+        sound = all(is_sound(node.finding) for node in comparison.nodes)
         traced = [self.theirs.get(name) for name in self.names]
         jittered = partial(jittered_runs, self.oracle, self.model.graph, self.start, self.borrowed)
         check = WholeCheck(self.names, reference, traced, sound, self.doubt, jittered)
         whole, fused = check.judge(unchanged), None
         if whole.verdict is Verdict.WRONG and sound and comparison.traced:
             fused = self._first_fused(check, comparison.nodes)
-        if whole.verdict is Verdict.AGREES and self.borrowed:
-            whole = Finding(
-                Verdict.UNJUDGED, "the outputs rest on a node that could not be judged", whole.error
-            )
+        unconfirmed = "inconclusive" in comparison.totals and not all(map(is_near, unchanged, reference))
+        if whole.verdict is Verdict.AGREES and (self.borrowed or unconfirmed):
+            whole = Finding(Verdict.INCONCLUSIVE, "it rests on a node that could not be judged", whole.error)
         outputs = dict(zip(self.names, zip(reference, unchanged, strict=False), strict=False))
         return replace(comparison, whole=whole, fused=fused, outputs=outputs)
 
@@ -121,19 +119,32 @@ class _Inquiry:
         return NodeFinding(index, label, node.op_type, tuple(outputs), finding, drift)
 
     def _in_trace(self, node: NodeProto) -> Finding:
-        """A node that seems wrong may have been given its inputs before they were rounded to be shown."""
+        """Only a node that also fails alone is wrong.
+
+        In the model it may have been given its inputs before they were rounded to be shown, or have been
+        fused with earlier nodes whose results were computed a second time to be shown.
+        """
         scope, actual = self._inputs(node), [self.theirs[name] for name in written(node)]
         finding = self.oracle.judge(node, scope, actual)
         if finding.verdict not in (Verdict.WRONG, Verdict.SUSPICIOUS):
             return finding
         alone = self._alone(node)
-        if isinstance(alone, Finding) or self.oracle.judge(node, scope, alone).verdict is not Verdict.AGREES:
+        if isinstance(alone, Finding):
+            return finding
+        isolated = self.oracle.judge(node, scope, alone)
+        if isolated.verdict is not Verdict.AGREES:
             return finding
         computed = scope.keys() - self.start.keys() - self.excerpts.constants
-        lenient = self.oracle.judge(node, unrounded(scope, computed), actual)
-        if lenient.verdict is Verdict.WRONG:
-            return replace(finding, message=f"{finding.message}. As a model of its own, the node is right")
-        return lenient
+        if computed and (
+            all(map(is_near, actual, alone))
+            or self.oracle.judge(node, unrounded(scope, computed), actual).verdict is Verdict.AGREES
+        ):
+            return replace(isolated, message="judged alone, since it rounds differently in the model")
+        if not computed and finding.verdict is Verdict.WRONG:
+            return finding
+        return Finding(
+            Verdict.SUSPICIOUS, f"right alone, but not in the model: {finding.message}", finding.error
+        )
 
     def _in_isolation(self, node: NodeProto) -> Finding:
         actual = self._alone(node)

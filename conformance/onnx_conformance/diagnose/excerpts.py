@@ -128,7 +128,8 @@ class Excerpts:
 
     def _around(self, graph: GraphProto, functions: Iterable[FunctionProto]) -> ModelProto:
         functions = list(functions)
-        domains = {"", "ai.onnx", *(n.domain for g in (graph, *functions) for n in nested(g.node))}
+        nodes = nested([*graph.node, *(node for function in functions for node in function.node)])
+        domains = {"", "ai.onnx", *(node.domain for node in nodes)}
         return ModelProto(
             ir_version=max(self.model.ir_version, _IR_OF_PURE_INITIALIZERS),
             opset_import=[entry for entry in self.model.opset_import if entry.domain in domains],

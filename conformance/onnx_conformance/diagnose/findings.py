@@ -16,7 +16,7 @@ from onnx_conformance.values import Value
 
 class Verdict(StrEnum):
     AGREES = "agrees"
-    SUSPICIOUS = "suspicious"  # within the worst-case bound of a sum, but past what honest rounding gives
+    SUSPICIOUS = "suspicious"  # past what rounding usually does, but not provably wrong
     WRONG = "wrong"
     INCONCLUSIVE = "inconclusive"  # it differs, and neither the text nor rounding sets a bound
     UNJUDGED = "unjudged"  # the reference evaluator has no result

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto
 
+from onnx_conformance.corpus.features import DEFAULT_DOMAIN
 from onnx_conformance.diagnose.findings import Finding, Verdict
 from onnx_conformance.judge.compare import compare_outputs, compare_structure
 from onnx_conformance.judge.tolerances import Distribution, Exact, Expected, Interval
@@ -68,7 +69,7 @@ class Oracle:
             self._rounding.add(node.op_type)  # The next of its kind will hardly be equal either.
             likely = _held_against(self.expect(node, scope, bounds=True, statistical=True), actual)
             if likely.verdict is Verdict.AGREES:
-                return likely
+                return likely if not self._is_composite(node) else _unless_vague(likely, actual)
             worst = _held_against(self.expect(node, scope, bounds=True), actual)
         except NoResult as error:
             return Finding(Verdict.UNJUDGED, str(error))
@@ -76,6 +77,19 @@ class Oracle:
             return worst if worst.verdict is not Verdict.WRONG else _with_share(worst, likely)
         message = f"within the worst-case bound, but past the statistical one: {likely.message}"
         return Finding(Verdict.SUSPICIOUS, message, likely.error, likely.share)
+
+    def _is_composite(self, node: NodeProto) -> bool:
+        called = (node.domain or DEFAULT_DOMAIN, node.op_type, node.overload)
+        return called in self._graph.environment.functions or any(a.HasField("g") for a in node.attribute)
+
+
+def _unless_vague(finding: Finding, actual: Sequence[Value]) -> Finding:
+    """Bounds grow through a function or a loop until they hold anything, even the loss of half the digits."""
+    roundoff = max((element_type(t).unit_roundoff for t in tensors_in(list(actual))), default=0.0)
+    if (finding.error or 0.0) <= roundoff**0.5 * largest(list(actual)):
+        return finding
+    message = f"it is off by {finding.error:.3g}, and the bound through its inner nodes is too wide to tell"
+    return Finding(Verdict.INCONCLUSIVE, message, finding.error)
 
 
 def equal(actual: Sequence[Value], values: Sequence[Value]) -> bool:

@@ -73,7 +73,8 @@ def render_page(comparison: Comparison, model: str) -> str:
 def _plotted_share(node: NodeFinding) -> float | None:
     """A fault with no measure, such as a crash or a wrong shape, goes to the top."""
     finding = node.finding
-    return math.inf if finding.share is None and finding.verdict.is_fault else finding.share
+    amiss = finding.verdict.is_fault or finding.verdict is Verdict.SUSPICIOUS
+    return math.inf if finding.share is None and amiss else finding.share
 
 
 def _chart(

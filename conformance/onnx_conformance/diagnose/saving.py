@@ -1,14 +1,16 @@
 """A node that diverges, as a vector file that `run --vectors` reads."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
-from onnx import TypeProto, ValueInfoProto, defs, helper
+from onnx import NodeProto, TypeProto, ValueInfoProto, defs, helper
 
 from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features, OperatorUse
 from onnx_conformance.corpus.files import render_vector_file
 from onnx_conformance.corpus.uses import notation, operator_use
 from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.diagnose.excerpts import nested
 from onnx_conformance.diagnose.findings import Exhibit, NodeFinding
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line
@@ -36,19 +38,20 @@ def _vector(node: NodeFinding, exhibit: Exhibit) -> Vector:
     (proto,), opsets = graph.node, imports(model.opset_import)
     types: dict[str, TypeProto] = {value.name: value.type for value in (*graph.input, *graph.output)}
     types |= {t.name: helper.make_tensor_type_proto(t.data_type, None) for t in graph.initializer}
-    domain = proto.domain or DEFAULT_DOMAIN
-    onnx_domain = "" if domain == DEFAULT_DOMAIN else domain
-    uses: tuple[OperatorUse, ...] = ()
+    nodes = nested([proto, *(inner for function in model.functions for inner in function.node)])
+    uses: dict[str, OperatorUse] = {}
+    for inner in nodes:
+        if schema := _schema(inner, opsets):
+            bare = OperatorUse(inner.domain or DEFAULT_DOMAIN, inner.op_type, schema.since_version)
+            uses.setdefault(bare.triple, operator_use(inner, schema, types) if inner is proto else bare)
+    standard = _schema(proto, opsets) is not None
     # A function or a vendor's operator is filed as a graph, and no claim of its domain is needed to run it.
-    triple = f"conformance.graph/saved/{opsets.get(DEFAULT_DOMAIN, 1)}"
-    if not model.functions and defs.has(proto.op_type, opsets[domain], onnx_domain):
-        uses = (operator_use(proto, defs.get_schema(proto.op_type, opsets[domain], onnx_domain), types),)
-        triple = uses[0].triple
+    triple = next(iter(uses)) if standard else f"conformance.graph/saved/{opsets.get(DEFAULT_DOMAIN, 1)}"
     words = re.findall(r"\w+", " ".join(notation(type_) or "" for type_ in types.values()))
     features = Features(
         model.ir_version,
         {name: (opset, opset) for name, opset in opsets.items() if name.startswith(DEFAULT_DOMAIN)},
-        uses,
+        tuple(uses.values()),
         tuple(sorted({BY_ONNX_NAME[word].name for word in words if word in BY_ONNX_NAME})),
     )
     data_set = {
@@ -61,8 +64,14 @@ def _vector(node: NodeFinding, exhibit: Exhibit) -> Vector:
         f"The node {one_line(node.node, 100)} of a real model, on the inputs that it had there.",
         {"model": encode_bytes(model.SerializeToString()), "data_sets": [data_set]},
         features,
-        requirements=(triple if uses else "evaluate.graph",),
+        requirements=(triple if standard else "evaluate.graph",),
     )
+
+
+def _schema(node: NodeProto, opsets: Mapping[str, int]) -> defs.OpSchema | None:
+    domain = "" if node.domain == DEFAULT_DOMAIN else node.domain
+    opset = opsets.get(domain or DEFAULT_DOMAIN, 0)
+    return defs.get_schema(node.op_type, opset, domain) if defs.has(node.op_type, opset, domain) else None
 
 
 def _kind(declared: ValueInfoProto) -> str | None:

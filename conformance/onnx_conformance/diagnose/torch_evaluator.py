@@ -8,6 +8,7 @@ import numpy as np
 from onnx import ModelProto, defs
 
 from onnx_conformance.corpus.features import DEFAULT_DOMAIN
+from onnx_conformance.corpus.graph_io import message_kind_of
 from onnx_conformance.diagnose.torch_kernels import KERNELS, NEWEST_OPSET
 from onnx_conformance.diagnose.torch_tensors import DTYPES, to_tensor, torch
 from onnx_conformance.errors import InputError
@@ -79,6 +80,8 @@ def device_of(providers: Sequence[str]) -> torch.device:
 
 
 def _lacking(model: ModelProto) -> Iterator[str]:
+    kinds = {message_kind_of(value) for value in (*model.graph.input, *model.graph.output)}
+    yield from (f"{kind} values" for kind in kinds - {"tensor"})
     functions = {(function.domain, function.name) for function in model.functions}
     bodies = [(model.graph.node, []), *((f.node, f.opset_import) for f in model.functions)]
     for nodes, own_imports in bodies:

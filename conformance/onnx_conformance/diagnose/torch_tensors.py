@@ -1,5 +1,7 @@
 """The element types that the PyTorch evaluator computes in, and the way in and out of NumPy."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from onnx_conformance.reference.context import Unsupported
@@ -11,6 +13,8 @@ try:
 except ModuleNotFoundError as error:
     error.add_note("Install it with: pip install 'onnx-conformance[torch]'")
     raise
+
+Tensor: TypeAlias = torch.Tensor
 
 # PyTorch can store more types than these, but has few kernels for them.
 _NAMES = ("float32", "float64", "float16", "bfloat16", "int64", "int32", "int16", "int8", "uint8", "bool")

@@ -23,6 +23,7 @@ from onnx_conformance.values.types import element_type
 _FACTOR = 8  # times what rounding was seen to do
 _FLOOR_ROUNDINGS = {64: 64, 32: 64, 16: 8}  # by the bits of the type, in u times the largest element
 _MOST_ALLOWED = 0.1  # of the largest element; an allowance beyond it confirms nothing
+_MOST_HONEST_SHARE = 16  # of the statistical bound; a plain sum of 65,536 equal terms may come near it
 _JITTER_ROUNDINGS = 4
 _JITTER_TRIALS = 3
 
@@ -60,10 +61,10 @@ class WholeCheck:
         if self.doubt:
             return Finding(Verdict.INCONCLUSIVE, f"output {name!r} differs, but {self.doubt}", error)
         seen = [self.traced[position]] if self.sound else []
-        allowed = self._allowance(reference, seen)
+        allowed = _allowance(reference, seen)
         if error is None or error > allowed or not _alike(actual, reference):
             seen += [trial[position] for trial in self._trials]
-            allowed = self._allowance(reference, seen)
+            allowed = _allowance(reference, seen)
         if error is None or not _alike(actual, reference):
             mismatch = compare_outputs([_kinds(actual)], [Expected(_kinds(reference), Exact())])
             verdict = Verdict.WRONG if all(_alike(v, reference) for v in seen) else Verdict.INCONCLUSIVE
@@ -75,12 +76,24 @@ class WholeCheck:
         vague = allowed > _MOST_ALLOWED * size
         return Finding(Verdict.INCONCLUSIVE if vague else Verdict.AGREES, message, error, share)
 
-    @staticmethod
-    def _allowance(reference: Value, seen: Sequence[Value]) -> float:
-        types = [type_ for type_ in map(element_type, tensors_in(reference)) if type_.is_float]
-        size = largest(reference)
-        floors = [_FLOOR_ROUNDINGS.get(t.bits, 0) * t.unit_roundoff * size + t.smallest_normal for t in types]
-        return max([0.0, *floors, *(_FACTOR * (distance(value, reference) or 0.0) for value in seen)])
+
+def is_sound(finding: Finding) -> bool:
+    """Whether a node's error may pass for rounding. That of an honest sum is suspicious now and then."""
+    if finding.verdict is Verdict.SUSPICIOUS:
+        return finding.share is not None and finding.share <= _MOST_HONEST_SHARE
+    return finding.verdict is not Verdict.WRONG
+
+
+def is_near(actual: Value, reference: Value) -> bool:
+    """Whether two values differ by no more than a few roundings of the largest element."""
+    return _alike(actual, reference) and (distance(actual, reference) or 0.0) <= _allowance(reference, ())
+
+
+def _allowance(reference: Value, seen: Sequence[Value]) -> float:
+    types = [type_ for type_ in map(element_type, tensors_in(reference)) if type_.is_float]
+    size = largest(reference)
+    floors = [_FLOOR_ROUNDINGS.get(t.bits, 0) * t.unit_roundoff * size + t.smallest_normal for t in types]
+    return max([0.0, *floors, *(_FACTOR * (distance(value, reference) or 0.0) for value in seen)])
 
 
 def jittered_runs(

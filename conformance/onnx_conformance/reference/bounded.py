@@ -104,7 +104,7 @@ def step(x: Ball, decide: Callable[[Array], Array]) -> Array | Enclosure:
 
 
 def decided(x: Ball, decide: Callable[[Array], Array]) -> Array:
-    """A monotone decision on float64 that has no bound unless x is exact or keeps clear of every threshold."""
+    """A monotone decision on float64. It has no bound unless x is exact or keeps clear of each threshold."""
     middle = _tie_preserving(x)
     decision = np.asarray(decide(middle))
     if not x.is_exact:

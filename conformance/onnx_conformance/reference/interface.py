@@ -14,6 +14,7 @@ from onnx_conformance.corpus.graph_io import input_names, output_names
 from onnx_conformance.corpus.uses import notation
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.problems import suggestion
+from onnx_conformance.formats.sniff import why_no_model
 from onnx_conformance.values.types import BY_CODE, element_type
 
 ModelSource: TypeAlias = ModelProto | bytes | str | os.PathLike[str]
@@ -27,14 +28,21 @@ def read_model(source: ModelSource) -> ModelProto:
     try:
         model = ModelProto.FromString(source) if isinstance(source, bytes) else onnx.load(source, "protobuf")
     except DecodeError:
-        raise InputError(f"{label} is not an ONNX model") from None
+        model = ModelProto()
     except OSError as error:
         raise InputError(f"cannot read {error.filename or label}: {error.strerror or error}") from None
     except (onnx.checker.ValidationError, ValueError) as error:
         raise InputError(f"cannot read the external data of {label}: {error}") from None
+    if not model.HasField("graph"):
+        raise InputError(why_no_model(source if isinstance(source, bytes) else _head(source), label))
     if not model.graph.output:
         raise InputError(f"{label} is not an ONNX model: it has no graph with an output")
     return model
+
+
+def _head(path: str | os.PathLike[str]) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(512)
 
 
 class Signature:

@@ -81,7 +81,7 @@ class EvaluatedMaps(SphinxDirective):
 
 
 def _evaluations(directive: SphinxDirective) -> list[example.Evaluation]:
-    return directive.env.current_document.get("evaluations", [])
+    return directive.env.current_document.get("evaluations") or []
 
 
 def _figure(heat_map: "HeatMap", alt: str) -> Cell:

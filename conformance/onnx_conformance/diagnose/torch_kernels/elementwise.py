@@ -6,9 +6,7 @@ from functools import reduce
 from typing import Any
 
 from onnx_conformance.diagnose.torch_kernels.table import kernel, refuse
-from onnx_conformance.diagnose.torch_tensors import dtype_of, torch
-
-Tensor = torch.Tensor
+from onnx_conformance.diagnose.torch_tensors import Tensor, dtype_of, torch
 
 # Operator: the first version with today's meaning, and the function.
 _EXACT: dict[str, tuple[int, Callable[..., Any]]] = {

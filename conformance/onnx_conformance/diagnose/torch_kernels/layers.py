@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from onnx_conformance.diagnose.torch_kernels.table import kernel, refuse
-from onnx_conformance.diagnose.torch_tensors import dtype_of, torch
+from onnx_conformance.diagnose.torch_tensors import Tensor, dtype_of, torch
 from onnx_conformance.reference.graph import Node
 
-Tensor = torch.Tensor
 Ints = Sequence[int] | None
 functional = torch.nn.functional
 
@@ -37,15 +36,31 @@ def conv(
 ) -> Tensor:
     refuse("Conv of empty tensors", not x.numel() or not w.numel())
     strides, dilations, before, after = _geometry(x, w.shape[2:], **geometry)
+    if x.ndim - 2 not in _CONVOLUTIONS:
+        y = _convolved(_padded(x, before, after, 0), w, strides, dilations, group)
+        return y if b is None else y + b.reshape(-1, *[1] * len(strides))
     if before != after:
         x, before = _padded(x, before, after, 0), [0] * len(before)
     return _CONVOLUTIONS[x.ndim - 2](x, w, b, strides, before, dilations, group)
+
+
+def _convolved(x: Tensor, w: Tensor, strides: list[int], dilations: list[int], group: int) -> Tensor:
+    """Over more axes than PyTorch has a kernel for: a sum of convolutions over one axis fewer."""
+    if len(strides) <= max(_CONVOLUTIONS):
+        return _CONVOLUTIONS[len(strides)](x, w, None, strides, 0, dilations, group)
+    taps = x.unfold(2, (w.shape[2] - 1) * dilations[0] + 1, strides[0])[..., :: dilations[0]].transpose(1, 2)
+    parts = [
+        _convolved(images.flatten(0, 1), filters, strides[1:], dilations[1:], group)
+        for images, filters in zip(taps.unbind(-1), w.unbind(2), strict=True)
+    ]
+    return torch.stack(parts).sum(0).unflatten(0, taps.shape[:2]).transpose(1, 2)
 
 
 @kernel("MaxPool")
 def max_pool(
     x: Tensor, *, kernel_shape: list[int], ceil_mode: int = 0, storage_order: int = 0, **geometry: Any
 ) -> Tensor:
+    refuse(f"MaxPool over {x.ndim - 2} axes", x.ndim - 2 not in _MAX_POOLS)
     refuse("MaxPool of integers", not x.is_floating_point())
     refuse("MaxPool with both ceil_mode and auto_pad", ceil_mode and geometry["auto_pad"] != "NOTSET")
     strides, dilations, before, after = _geometry(x, kernel_shape, **geometry)
@@ -87,7 +102,6 @@ def _geometry(
 ) -> tuple[list[int], list[int], list[int], list[int]]:
     """Strides, dilations, and the padding before and after each spatial axis."""
     rank = x.ndim - 2
-    refuse(f"windows over {rank} axes", rank not in _CONVOLUTIONS)
     strides, dilations, pads = (
         list(strides or [1] * rank),
         list(dilations or [1] * rank),

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from onnx_conformance.diagnose.torch_kernels.table import kernel, refuse
-from onnx_conformance.diagnose.torch_tensors import torch
+from onnx_conformance.diagnose.torch_tensors import Tensor, torch
 from onnx_conformance.reference.graph import Node
 
-Tensor = torch.Tensor
 Ints = Sequence[int] | None
 
 _LITERALS = {
