@@ -41,6 +41,18 @@ def test_schemas_list_what_the_code_knows():
     }
 
 
+@pytest.mark.parametrize(
+    ("value", "line"),
+    [
+        ({"kind": "tensor", "type": "int8", "shape": []}, '$: lacks the member "data"'),
+        ({"kind": "absent", "remark": ""}, '$: has an unknown member: "remark"'),
+        ({"kind": "Tensor"}, '"Tensor"'),
+    ],
+)
+def test_a_problem_in_one_of_several_forms_names_its_cause(value, line):
+    assert line in "\n".join(describe_problems(schema_problems(value, "inputs", definition="value")))
+
+
 def test_stock_validator_accepts_a_report_and_wants_a_deviation():
     validator = Draft202012Validator(load_schema("report"))
     document = store_report(report(wrong(VECTORS[0].id)))

@@ -24,9 +24,9 @@ from onnx_conformance.checker.rules import (
     tensors,
     types,
 )
-from onnx_conformance.checker.sniff import other_format
 from onnx_conformance.checker.survey import Survey
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.sniff import other_format
 
 MAX_BYTES = 2**31 - 1  # of the model file; external data has no limit
 _STRUCTURAL = (header, graphs, names, nodes, types, tensors, functions, external)

@@ -11,10 +11,12 @@ from pathlib import Path
 from google.protobuf.message import DecodeError
 from onnx import ModelProto
 
+from onnx_conformance.checker.check import read_model
 from onnx_conformance.claims.claim import EVALUATING
 from onnx_conformance.cli.options import add_json_option, print_json
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
+from onnx_conformance.formats.sniff import why_no_model
 from onnx_conformance.reports.coverage import STATUSES, model_coverage
 from onnx_conformance.reports.files import read_conformance_report
 
@@ -49,12 +51,13 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _read_model(path: Path) -> ModelProto:
+    data = read_model(path)
     try:
-        model = ModelProto.FromString(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        model = ModelProto.FromString(data)
     except DecodeError:
-        raise InputError(f"cannot read {path}: it is not an ONNX model, or it is truncated") from None
+        model = ModelProto()
+    if not model.HasField("graph"):
+        raise InputError(why_no_model(data, str(path)))
     if not model.graph.node:
         raise InputError(f"{path} holds no graph with nodes")
     return model

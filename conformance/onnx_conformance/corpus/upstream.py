@@ -15,6 +15,7 @@ from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features
 from onnx_conformance.corpus.graph_io import fed_inputs, message_kind_of
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.sniff import why_no_model
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.judge.tolerances import Allclose, Expected
 from onnx_conformance.values import Value
@@ -162,7 +163,9 @@ def _parse_model(data: bytes) -> ModelProto:
     try:
         model = ModelProto.FromString(data)
     except DecodeError:
-        raise InputError(f"{MODEL_FILE} is not an ONNX model") from None
+        model = ModelProto()
+    if not model.HasField("graph"):
+        raise InputError(why_no_model(data, MODEL_FILE))
     if not model.graph.output:
         raise InputError(f"{MODEL_FILE} has no graph outputs to compare")
     return model

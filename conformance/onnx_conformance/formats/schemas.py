@@ -107,7 +107,15 @@ def _validator(name: str, definition: str) -> Any:
 def _most_specific(error: "ValidationError") -> "ValidationError":
     from jsonschema.exceptions import best_match
 
-    return best_match([error]) if error.context and not _alternative_members(error) else error
+    if not error.context or _alternative_members(error):
+        return error
+    # Where the forms differ in a constant member, such as `kind`, that member says which form was meant.
+    tags = [e for e in error.context if e.validator == "const" and len(e.relative_path) == 1]
+    ruled_out = {tag.relative_schema_path[0] for tag in tags}
+    meant = [e for e in error.context if e.relative_schema_path[0] not in ruled_out]
+    if tags and len({e.relative_schema_path[0] for e in meant}) == 1:
+        return _most_specific(meant[0])
+    return best_match([error])
 
 
 def _alternative_members(error: "ValidationError") -> list[str]:
@@ -141,4 +149,5 @@ def _explain(error: "ValidationError") -> Iterator[tuple[str, str]]:
     elif members := _alternative_members(error):
         yield f"needs one of the members {', '.join(map(quoted, members))}", ""
     else:
-        yield "has no form that the schema allows here", schema.get("description", f"found {quoted(found)}")
+        described = f" ({schema['description'].rstrip('.')})" if "description" in schema else ""
+        yield "has no form that the schema allows here", f"found {quoted(found)}{described}"

@@ -10,6 +10,7 @@ from typing import Any
 
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import quoted
+from onnx_conformance.formats.sniff import LFS_ADVICE, LFS_POINTER
 
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 64
@@ -69,6 +70,8 @@ def _decode(data: bytes | bytearray) -> str:
     for signature, kind in _ARCHIVES.items():
         if data.startswith(signature):
             raise JsonError("json.syntax", f"it is {kind}; unpack it first")
+    if data.startswith(LFS_POINTER):
+        raise JsonError("json.syntax", f"it is {LFS_ADVICE}")
     encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding).lstrip("\ufeff")

@@ -12,8 +12,8 @@ from onnx import TensorProto
 
 from onnx_conformance.checker.findings import Diagnostic, ModelRefused, finding, quoted
 from onnx_conformance.checker.rules.tensors import element_count, filled_data_fields, is_external, label
-from onnx_conformance.checker.sniff import LFS_ADVICE, LFS_POINTER
 from onnx_conformance.checker.survey import Survey
+from onnx_conformance.formats.sniff import LFS_ADVICE, LFS_POINTER
 from onnx_conformance.values.raw import byte_length
 from onnx_conformance.values.types import BY_CODE
 

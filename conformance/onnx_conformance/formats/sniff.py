@@ -38,3 +38,9 @@ def other_format(data: bytes) -> str | None:
     """Words that complete "the file is ...", or None if nothing is recognised."""
     head = data[:512]
     return next((name for pattern, name in _SIGNATURES if re.match(pattern, head, re.DOTALL)), None)
+
+
+def why_no_model(data: bytes, label: str) -> str:
+    """The message for bytes in which protobuf finds no model."""
+    what = other_format(data) or "truncated, or of another format; the command check-model tells more"
+    return f"{label} is not an ONNX model: it is {what}"
