@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import unittest
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -76,6 +77,26 @@ def test_wrong_answers_and_refusals_fail_and_known_failures_are_expected():
         "ai.onnx/Neg/13/refused: refused: NotImplementedError: no kernel" in failures["test_Neg_13_refused"]
     )
     assert (result.testsRun, len(result.expectedFailures), len(result.skipped)) == (5, 1, 1)
+
+
+def test_filters_that_leave_nothing_say_why(tmp_path):
+    write_corpus(tmp_path, [neg_vector("settled"), replace(neg_vector("open"), question="unsettled")])
+    with pytest.raises(InputError, match="all of these vectors are informative"):
+        collect_vectors(name="open", directory=tmp_path)
+    with pytest.raises(InputError, match="selects no validation vector, only evaluation vectors"):
+        collect_vectors(op="Neg", kind="validation", directory=tmp_path)
+    assert len(collect_vectors(name=re.compile("SET TLED", re.I | re.X), directory=tmp_path)) == 1
+
+
+def test_known_failures_is_not_taken_for_a_file():
+    with pytest.raises(InputError, match="a list or a set of ids"):
+        make_test_class(BACKEND, [neg_vector("right")], known_failures="known.json")
+
+
+def test_help_needs_no_pytorch(monkeypatch):
+    monkeypatch.setattr(onnx_conformance, "find_spec", lambda name: None)
+    assert "TorchEvaluator" not in dir(onnx_conformance)
+    assert set(onnx_conformance.__all__) <= set(dir(onnx_conformance))
 
 
 def test_a_backend_that_implements_nothing_passes_nothing():

@@ -4,12 +4,14 @@ A name is imported when it is first used, so that the command line and its worke
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from onnx_conformance._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from onnx_conformance.adapters.base import Adapter as Adapter
+    from onnx_conformance.adapters.base import Model as Model
     from onnx_conformance.checker.check import check_model as check_model
     from onnx_conformance.corpus.collect import collect_vectors as collect_vectors
     from onnx_conformance.corpus.vector import Vector as Vector
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Adapter": "adapters.base",
     "InputError": "errors",
+    "Model": "adapters.base",
     "OnnxruntimeEvaluator": "diagnose.ort_evaluator",
     "ReferenceEvaluator": "reference.evaluator",
     "TorchEvaluator": "diagnose.torch_evaluator",
@@ -48,4 +51,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_MODULES, "__version__"]
+    """`help` fetches every name that is listed here."""
+    return [*(_MODULES if find_spec("torch") else __all__), "__version__"]

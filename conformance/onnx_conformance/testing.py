@@ -59,6 +59,8 @@ def make_test_class(
         raise InputError("make_test_class needs a backend, or a function for infer_shapes")
     if vectors is not None and (op or tag or name):
         raise InputError("make_test_class takes either vectors or the filters op, tag and name")
+    if isinstance(known_failures, str | os.PathLike):
+        raise InputError("known_failures is a list or a set of ids, not one string or a file")
     if isinstance(backend, str):
         check_name(backend)
     stated = read_claim(Path(claim)) if claim else None

@@ -17,6 +17,7 @@ from onnx_conformance.formats.problems import suggestion
 from onnx_conformance.resources import VECTORS
 
 INSTALLED_UPSTREAM = "upstream"
+_INLINE_FLAGS = {"i": re.IGNORECASE, "x": re.VERBOSE}  # those that matter for an id
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,16 @@ class Source:
     def filtered(self, filter_: Filter, kind: VectorKind | None = None) -> Iterator[Vector]:
         """The vectors that a filter keeps. If it keeps none, the error suggests a name."""
         filter_.check_operators(self.operators())
-        kept = False
-        for vector in self.vectors(filter_.operators):
-            if kind in (None, vector.kind) and filter_.keeps(vector):
-                kept = True
+        kinds = set()
+        for vector in filter(filter_.keeps, self.vectors(filter_.operators)):
+            kinds.add(vector.kind)
+            if kind in (None, vector.kind):
                 yield vector
-        if not kept:
-            raise filter_.nothing_kept(self.vectors()) if filter_ else InputError("there are no such vectors")
+        if not kinds:
+            raise filter_.nothing_kept(self.vectors()) if filter_ else InputError("there are no vectors")
+        if kind and kind not in kinds:
+            subject = f"the filter {filter_} selects" if filter_ else "there is"
+            raise InputError(f"{subject} no {kind} vector, only {' and '.join(sorted(kinds))} vectors")
 
     def find(self, vector_id: str) -> Vector:
         operator = "".join(vector_id.split("/")[1:2])
@@ -69,6 +73,8 @@ class Source:
 @contextmanager
 def open_source(location: str | os.PathLike[str] | None = None) -> Iterator[Source]:
     """The installed corpus, the word `upstream`, or a folder in either layout."""
+    if location == "":  # as from a shell variable that is not set
+        raise InputError("the name of the folder of vectors is empty")
     if location == INSTALLED_UPSTREAM:
         from onnx_conformance.corpus.upstream_writing import write_installed_cases
 
@@ -113,10 +119,13 @@ def collect_vectors(
         pattern = re.compile(name or "")
     except re.error as error:
         raise InputError(f"{name!r} is not a regular expression: {error}") from None
-    flags = "(?i)" if pattern.flags & re.IGNORECASE else ""
+    letters = "".join(letter for letter, flag in _INLINE_FLAGS.items() if pattern.flags & flag)
+    flags = f"(?{letters})" if letters else ""
     source = Source(VECTORS) if directory is None else folder_source(Path(directory))
     vectors = source.filtered(Filter(_names(op), _names(tag), flags + pattern.pattern), kind)
-    return [vector for vector in vectors if informative or not vector.informative]
+    if kept := [vector for vector in vectors if informative or not vector.informative]:
+        return kept
+    raise InputError("all of these vectors are informative; collect_vectors gives them with informative=True")
 
 
 def _names(names: str | Iterable[str] | None) -> tuple[str, ...]:
