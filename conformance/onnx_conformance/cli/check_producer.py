@@ -13,6 +13,7 @@ from onnx_conformance.cli.options import add_json_option
 from onnx_conformance.corpus.edition import current_edition
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
+from onnx_conformance.formats.writing import check_destination
 from onnx_conformance.reports.files import render_report, write_report
 from onnx_conformance.reports.report import Implementation, Package, Report, Run
 from onnx_conformance.reports.results import Result
@@ -33,6 +34,8 @@ def main(arguments: argparse.Namespace) -> int:
     claim, paths = _producer_claim(arguments.claim), list(_model_files(arguments.models))
     if arguments.report and arguments.report.resolve() in {p.resolve() for p in (*paths, arguments.claim)}:
         raise InputError(f"the report would overwrite {arguments.report}, which is an input")
+    if arguments.report:
+        check_destination(arguments.report)
     submissions = [judge_submission(path, claim) for path in paths]
     edition = current_edition()
     report = Report(

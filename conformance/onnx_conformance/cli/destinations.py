@@ -1,6 +1,7 @@
 """The options that say where a report goes. A run reads them before it starts, so this imports little."""
 
 import argparse
+from collections.abc import Collection
 from pathlib import Path
 
 from onnx_conformance.cli.options import add_all_option, add_json_option
@@ -15,10 +16,12 @@ _DESTINATIONS = {
 }
 
 
-def add_output_options(parser: argparse.ArgumentParser) -> None:
+def add_output_options(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
     group = parser.add_argument_group("output")
+    parser.set_defaults(**dict.fromkeys(without))
     for name, summary in _DESTINATIONS.items():
-        group.add_argument(_flag(name), type=Path, metavar="FILE", help=summary)
+        if name not in without:
+            group.add_argument(_flag(name), type=Path, metavar="FILE", help=summary)
     group.add_argument("--baseline", type=Path, metavar="FILE", help="known failures: exit 1 only on others")
     add_all_option(group)
     add_json_option(group)
@@ -30,9 +33,8 @@ def check_outputs(arguments: argparse.Namespace, *inputs: Path | None) -> None:
     for name in _DESTINATIONS:
         if path := getattr(arguments, name):
             check_destination(path)
-            if (use := taken.setdefault(path.resolve(), _flag(name))) != _flag(
-                name
-            ) and not path.is_char_device():
+            use = taken.setdefault(path.resolve(), _flag(name))
+            if use != _flag(name) and not path.is_char_device():
                 raise InputError(f"{_flag(name)} would overwrite {path}, which is also {use}")
 
 

@@ -34,7 +34,7 @@ is not conformance. It also loses the sign of zero, requirements, and the featur
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("directory", type=Path, metavar="DIR", help="a new or empty folder")
     parser.add_argument(
-        "--claim", type=Path, metavar="F", help="only what this claim supports, raised to its operator sets"
+        "--claim", type=Path, metavar="FILE", help="only what this claim supports, at its operator sets"
     )
     parser.add_argument("--informative", action="store_true", help="include informative vectors")
     parser.add_argument(

@@ -4,8 +4,12 @@ import argparse
 import json
 import math
 import re
+from typing import TYPE_CHECKING
 
 from onnx_conformance.claims.filters import Filter, Shard
+
+if TYPE_CHECKING:
+    from onnx_conformance.runner.connection import Connection
 
 
 def add_all_option(parser: argparse._ActionsContainer) -> None:
@@ -41,7 +45,7 @@ def add_implementation_options(parser: argparse.ArgumentParser) -> None:
         required=True,
         metavar="NAME",
         help="onnxruntime, reference, onnx.reference, onnx.checker, openvino, tract, torch, backend:MODULE, "
-        "exec:COMMAND or outputs:DIR",
+        "adapter:MODULE:CLASS, exec:COMMAND or outputs:DIR",
     )
     group.add_argument(
         "--option",
@@ -54,8 +58,21 @@ def add_implementation_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--timeout", type=seconds, metavar="S", help="seconds to wait for each reply")
 
 
-def add_jobs_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=positive, metavar="N", help="worker processes (default: one a core)")
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    """`--jobs` and `--memory`, each None unless given."""
+    add = parser.add_argument_group("workers").add_argument
+    add("--jobs", type=positive, metavar="N", help="worker processes (default: one for each core, up to 8)")
+    add("--memory", type=positive, metavar="MIB", help="the mebibytes of memory that each may take")
+
+
+def connect(arguments: argparse.Namespace) -> "Connection":
+    """Start the implementation that the two groups of options above describe."""
+    from onnx_conformance.runner.connection import Connection
+
+    memory = arguments.memory and arguments.memory << 20
+    return Connection(
+        arguments.impl, dict(arguments.option), jobs=arguments.jobs, timeout=arguments.timeout, memory=memory
+    )
 
 
 def pattern(text: str) -> str:

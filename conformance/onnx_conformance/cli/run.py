@@ -12,14 +12,12 @@ from onnx_conformance.claims.claim import EVALUATING, VALIDATING
 from onnx_conformance.cli import options
 from onnx_conformance.cli.destinations import add_output_options, check_outputs
 from onnx_conformance.errors import InputError
-from onnx_conformance.runner.connection import Connection
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_implementation_options(parser)
-    options.add_jobs_option(parser)
+    options.add_worker_options(parser)
     add = parser.add_argument
-    add("--memory", type=options.positive, metavar="MB", help="the memory that each worker may take")
     add("--claim", type=Path, metavar="FILE", help="the claim to test; without one, the run probes")
     add("--class", dest="conformance_class", choices=[EVALUATING, VALIDATING], help="the class to probe")
     add("--profile", help="the profile to probe: full, core, static or ml; to validate, base or strict")
@@ -43,10 +41,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.resume and not arguments.report:
         raise InputError("--resume needs --report, the file that holds the interrupted run")
     check_outputs(arguments, arguments.claim)
-    memory = arguments.memory and arguments.memory << 20
-    with Connection(
-        arguments.impl, dict(arguments.option), jobs=arguments.jobs, timeout=arguments.timeout, memory=memory
-    ) as connection:
+    with options.connect(arguments) as connection:
         # NumPy and onnx are imported only now, while the worker imports its runtime.
         from onnx_conformance.cli.run_execution import execute
 

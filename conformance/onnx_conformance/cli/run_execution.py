@@ -33,7 +33,7 @@ def execute(arguments: argparse.Namespace, connection: Connection) -> int:
     baseline = given_baseline(arguments)
     if arguments.save_failures:
         _prepare_folder(arguments.save_failures)
-    with open_source(arguments.vectors or None) as source:
+    with open_source(arguments.vectors) as source:
         plan = make_plan(arguments, connection, source)
         results = dict(plan.settled)
         try:
@@ -118,12 +118,14 @@ def _save_failure(folder: Path, trial: Trial, head: Report, connection: Connecti
 
 @contextmanager
 def _termination_interrupts() -> Iterator[None]:
-    """A CI system cancels a job with SIGTERM, which should keep the results as Ctrl-C does."""
+    """A cancelled CI job gets SIGTERM, and a lost terminal SIGHUP. Both keep the results, as Ctrl-C does."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    heeded = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) is not signal.SIG_IGN]
+    previous = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

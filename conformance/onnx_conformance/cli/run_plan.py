@@ -83,6 +83,7 @@ def make_plan(arguments: argparse.Namespace, connection: Connection, source: Sou
         adapter=arguments.impl,
         options=dict(arguments.option),
         timeout=arguments.timeout,
+        memory=arguments.memory,
         claim_file=str(arguments.claim or "") if given else "",
         vectors=arguments.vectors or "",
         probed=bool(claim and not given),

@@ -48,7 +48,8 @@ def describe_failures(report: Report, failures: Sequence[Result], everything: bo
     for result in shown:
         yield one_line(f"{'REFUSED' if result.refused else result.outcome.upper()} {result.id}")
         texts = (result.deviation.message if result.deviation else "", result.message)
-        yield from (f"    {one_line(text, None if everything else 400)}" for text in texts if text)
+        lines = (one_line(text) for text in texts if text)
+        yield from (f"    {line if everything else _both_ends(line)}" for line in lines)
         if command := rerun_command(report, result.id):
             yield f"    {one_line(command)}"
     if len(shown) < len(failures):
@@ -58,6 +59,11 @@ def describe_failures(report: Report, failures: Sequence[Result], everything: bo
         yield f"By operator: {one_line(counts, 600)}"
     if failures:
         yield ""
+
+
+def _both_ends(line: str) -> str:
+    """A traceback has its cause at the end, and a native backtrace at the start."""
+    return line if len(line) <= 400 else f"{line[:200]} [...] {line[-193:]}"
 
 
 def listed(lines: Sequence[str], everything: bool) -> Iterator[str]:

@@ -22,7 +22,6 @@ from onnx_conformance.reports.files import read_conformance_report
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import store_result
 from onnx_conformance.reports.verification import FINDINGS, Rerun, draw_sample, findings_of
-from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.replies import Identity
 from onnx_conformance.runner.run import run_vectors
 
@@ -32,11 +31,13 @@ _LISTED = ("differs", "wrong", "broke")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("report", type=Path, metavar="REPORT")
     options.add_implementation_options(parser)
-    options.add_jobs_option(parser)
+    options.add_worker_options(parser)
     parser.add_argument(
         "--sample", type=options.positive, metavar="N", help="N vectors at random, and N of the excluded ones"
     )
-    parser.add_argument("--seed", type=int, help="repeat an earlier draw (default: a fresh one, printed)")
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help="repeat an earlier draw (default: a fresh one, printed)"
+    )
     options.add_all_option(parser)
     options.add_json_option(parser)
 
@@ -50,9 +51,8 @@ def main(arguments: argparse.Namespace) -> int:
     reported = {result.id: result for result in chosen}
     vectors = installed_vectors(entry for entry in manifest.entries if entry.id in reported)
     observed = []
-    settings = dict(arguments.option)
-    with Connection(arguments.impl, settings, jobs=arguments.jobs, timeout=arguments.timeout) as connection:
-        notes = list(_setup_notes(report, connection.identity, settings))
+    with options.connect(arguments) as connection:
+        notes = list(_setup_notes(report, connection.identity, dict(arguments.option)))
         print(f"Rerunning {len(reported):,} of {plural(len(report.results), 'result')}", file=sys.stderr)
         progress = Progress(len(reported))
         for result in run_vectors(

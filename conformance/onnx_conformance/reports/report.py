@@ -61,8 +61,8 @@ def _this_platform() -> str:
 class Run:
     """What ran, and how.
 
-    The members from `adapter` to `vectors` are the values of `--impl`, `--option`, `--timeout`, `--claim` and
-    `--vectors`, from which a command to rerun one vector is made. `settings` are those of `--set`.
+    The members from `adapter` to `vectors` are the values of `--impl`, `--option`, `--timeout`, `--memory`,
+    `--claim` and `--vectors`, from which a command to rerun one vector is made. `settings` come from `--set`.
     """
 
     command: str
@@ -72,6 +72,7 @@ class Run:
     adapter: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
     timeout: float | None = None
+    memory: int | None = None
     claim_file: str = ""
     vectors: str = ""
     probed: bool = False

@@ -18,6 +18,8 @@ def rerun_command(report: Report, vector_id: str) -> str:
         words += ["--option", f"{key}={value}"]
     if run.timeout:
         words += ["--timeout", f"{run.timeout:g}"]
+    if run.memory:
+        words += ["--memory", str(run.memory)]
     if run.claim_file:
         words += ["--claim", run.claim_file]
     elif claim and claim.conformance_class == VALIDATING:

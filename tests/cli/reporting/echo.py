@@ -1,6 +1,6 @@
 """An implementation that returns its inputs, written with the standard library alone so that it starts fast.
 
-The file rules.json, in the working directory, maps `refuse`, `lie`, `crash`, `SIGINT` and `SIGTERM` to
+The file rules.json, in the working directory, maps `refuse`, `lie`, `crash` and the names of signals to
 patterns that are sought in a model's bytes, and `ir`, `opset` and `crash_above` to the highest versions that
 load. A signal goes to the harness. Every model's name is appended to asked.txt.
 """
@@ -27,14 +27,14 @@ def answer(request, blobs):
     model = blobs[request["model"]]
     with open("asked.txt", "ab") as log:
         log.writelines(name + b"\n" for name in re.findall(rb"ai\.onnx/\w+/\d+/[a-z0-9]+_[a-z]+", model))
-    for name in ("SIGINT", "SIGTERM"):
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if applies(name, model):
             time.sleep(0.3)  # for the harness to take the earlier replies
             os.kill(os.getppid(), getattr(signal, name))
             time.sleep(30)
     opset = int.from_bytes(re.search(rb"B\x04\n\x00\x10(.)", model, re.DOTALL)[1])
     if applies("crash", model) or opset > RULES.get("crash_above", 99):
-        sys.exit("giving up \x1b[31mhere")
+        sys.exit(RULES.get("last_words", "giving up \x1b[31mhere"))
     if applies("refuse", model) or model[1] > RULES.get("ir", 99) or opset > RULES.get("opset", 99):
         return {"type": "refused", "id": request["id"], "message": "not implemented"}, []
     if applies("lie", model):

@@ -170,3 +170,17 @@ def test_validate_reads_vector_files(shell):
     assert "2 vectors of ai.onnx/Relu/14" in shell(f"validate {path}").out
     path.write_text(path.read_text().replace('"count": 2', '"count": 3'))
     assert "$.count" in shell(f"validate {path}").out
+
+
+def test_render_refuses_a_report_whose_failures_were_deleted(shell):
+    shell("run --impl ECHO --jobs 1 --claim claim.json --report r.json", lie="Abs/13/float64")
+    report = shell.read("r.json")
+    report["results"] = [result for result in report["results"] if result["outcome"] != "fail"]
+    Path("r.json").write_text(json.dumps(report))
+    done = shell("render r.json --html r.html")
+    assert (done.status, Path("r.html").exists()) == (2, False)
+    assert "lacks a selected vector" in done.err
+    report["package"]["digest"] = "0" * 64
+    Path("r.json").write_text(json.dumps(report))
+    done = shell("render r.json")
+    assert (done.status, "the report is not validated" in done.err) == (0, True)

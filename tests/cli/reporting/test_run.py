@@ -40,6 +40,14 @@ def test_wrong_answer_crash_and_undeclared_refusal_do_not_conform(shell):
     assert shell("validate r.json").status == 0
 
 
+def test_a_long_crash_message_keeps_both_ends_and_the_rerun_keeps_the_limits(shell):
+    traceback = "Traceback " + "frame " * 150 + "KeyError: the cause"
+    out = shell(f"{CLAIMED} --op Relu --memory 900 --timeout 30", crash="Relu/", last_words=traceback).out
+    assert "its stderr ends: Traceback frame" in out
+    assert "frame KeyError: the cause\n" in out
+    assert "--timeout 30 --memory 900" in out
+
+
 def test_printed_command_reruns_the_failure_alone(shell):
     lines = shell(f"{CLAIMED} --save-failures bugs", lie="Abs/13/float64").out.splitlines()
     (command,) = (line.removeprefix("    onnx-conformance ") for line in lines if " run --impl" in line)
@@ -104,6 +112,7 @@ def test_json_is_all_that_stdout_holds(shell):
         ("--baseline claim.json", 'expected "onnx-conformance-baseline"'),
         ("--resume", "--resume needs --report"),
         ("--vectors absent", "absent does not exist"),
+        ("--vectors ''", "the name of the folder of vectors is empty"),
     ],
 )
 def test_bad_usage_is_explained_before_any_vector_runs(shell, arguments, cause):
@@ -112,7 +121,9 @@ def test_bad_usage_is_explained_before_any_vector_runs(shell, arguments, cause):
     assert cause in done.err
 
 
-@pytest.mark.parametrize(("command", "signal"), [(CLAIMED, "SIGINT"), (PROBED, "SIGTERM")])
+@pytest.mark.parametrize(
+    ("command", "signal"), [(CLAIMED, "SIGINT"), (PROBED, "SIGTERM"), (CLAIMED, "SIGHUP")]
+)
 def test_interrupted_run_keeps_its_results_and_resume_finishes_it(shell, command, signal):
     shell(f"{command} --report whole.json", refuse="int8")
     stopped = shell(f"{command} --report r.json", refuse="int8", **{signal: "Relu/"})
