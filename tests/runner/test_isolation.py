@@ -57,6 +57,17 @@ def test_a_broken_worker_costs_one_vector(act, message):
     assert {result.outcome for result in results.values()} == {"pass"}
 
 
+def test_last_words_survive_the_replies_that_arrive_with_them():
+    """A busy harness finds several replies and the crash in its pipes at once."""
+    names = [*(f"quick_{n}" for n in range(6)), "do_crash"]
+    messages = []
+    with Connection(UNRULY, jobs=1) as connection:
+        for result in run_vectors(connection, map(neg_vector, names)):
+            messages.append(result.message)
+            time.sleep(0.05)
+    assert messages[-1].endswith("last words")
+
+
 def test_a_hang_costs_one_vector_and_its_processes_end(tmp_path):
     results = run(["do_hang", "next"], {"pids": str(tmp_path / "pids")}, timeout=1.5)
     assert results["do_hang"].message == "timeout: no reply within 1.5 s"

@@ -67,7 +67,7 @@ class Channel:
             self._tail = _abridged(self._tail + data)
 
     def age_stderr(self) -> None:
-        """Forget what belongs to answered requests. The two pipes race, so one reply's worth is kept."""
+        """Forget what belongs to answered requests. The two pipes race, so one read's worth is kept."""
         self._earlier_tail, self._tail = self._tail, b""
 
     def close_stdin(self) -> None:

@@ -198,7 +198,7 @@ class Pool:
                 self._look_at(worker)
 
     def _receive(self, worker: _Worker) -> None:
-        channel = worker.channel
+        channel, answered = worker.channel, False
         try:
             while message := channel.reader.next_message():
                 if not worker.ready:
@@ -212,10 +212,11 @@ class Pool:
                     worker.depth = min(worker.depth + 1, _MOST_IN_FLIGHT) if quick else _LEAST_IN_FLIGHT
                 else:
                     raise Garbled("no request was due")
-                worker.since = self._clock
-                channel.age_stderr()
+                worker.since, answered = self._clock, True
         except Garbled as error:
             return self._lose(worker, f"garbled reply: {error}")
+        if answered:  # Once for all of them: the stderr that came with them may be a later request's.
+            channel.age_stderr()
         if not channel.stdout_open:
             self._lose(worker, _ended(channel))
 
