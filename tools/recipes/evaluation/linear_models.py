@@ -14,11 +14,12 @@ def _floats(s: Subject, count: int) -> Any:
 
 def _model(s: Subject) -> dict[str, Any]:
     """Three features, and three scores where the operator can give several."""
+    machine = {"rho": [0], "kernel_params": _KERNELS["LINEAR"]}
     if s.op == "SVMRegressor":
-        return {"n_supports": 2, "support_vectors": _floats(s, 6), "coefficients": _floats(s, 2), "rho": [0]}
+        return {"n_supports": 2, "support_vectors": _floats(s, 6), "coefficients": _floats(s, 2), **machine}
     model: dict[str, Any] = {"coefficients": _floats(s, 9)}
     model |= {"targets": 3} if s.op == "LinearRegressor" else {"classlabels_ints": [7, -2, 2**53 + 1]}
-    return model | ({"rho": [0]} if s.op == "SVMClassifier" else {"intercepts": _floats(s, 3)})
+    return model | (machine if s.op == "SVMClassifier" else {"intercepts": _floats(s, 3)})
 
 
 @recipe("LinearRegressor", "LinearClassifier", "SVMRegressor", "SVMClassifier", types=EVERY)
@@ -65,11 +66,11 @@ def kernel(s: Subject) -> Iterator[Case]:
     """The score weighs the kernel of the example with each support vector."""
     x = s.numbers((4, 3))
     for name, parameters in _KERNELS.items():
-        yield Case(x, kernel_type=name, kernel_params=parameters, **_model(s)).named(name.lower())
+        yield Case(x, kernel_type=name, **_model(s) | {"kernel_params": parameters}).named(name.lower())
     yield Case(x, post_transform="LOGISTIC", **_model(s)).named("logistic")
     yield Case(x, **_model(s) | {"rho": [0.7]}).named("rho").asks("svm-rho")
     yield Case(x, one_class=1, **_model(s)).named("one_class").asks("svm-one-class")
-    yield Case(x, coefficients=_floats(s, 3), rho=[0]).named(
+    yield Case(x, coefficients=_floats(s, 3), rho=[0], kernel_params=[0, 0, 0]).named(
         "absent", "With no support vectors it is linear."
     )
 

@@ -51,3 +51,11 @@ def constant(s: Subject) -> Graph:
     nodes = "n = Size (z) k = Cast <to = 1> (n) y = Mul (x, k) "
     nodes += f'dx = {_GRADIENT} <xs = ["x"], zs = ["z"], y = "y"> (x, z)'
     return Graph(nodes, "dx", x=s.numbers((), "float32"), z=s.data(3)).training()
+
+
+@recipe("Adagrad", "Adam")
+def tiny_gradient(s: Subject) -> Case:
+    """The default epsilon shows beside a gradient of its own size."""
+    states = [s.tensor([0, 0])] * (1 if s.op == "Adagrad" else 2)
+    case = Case(s.tensor(0.7), s.tensor(0, "int64"), s.numbers(2), s.tensor([2e-6, -3e-5]), *states)
+    return case.outputs(1 + len(states)).training()
