@@ -114,7 +114,7 @@ def norm(s: Subject) -> Iterator[Case]:
 @recipe("OneHotEncoder", types=EVERY)
 def categories(s: Subject) -> Iterator[Case]:
     """The one stands where the category is listed, and an unknown category gives zeros."""
-    a, b, c, d = {"string": _WORDS, "int64": _WIDE}.get(s.type.name, [9, 8, -7, 3])
+    a, b, c, d = [9, 8, -7, 3] if s.type.is_float else _distinct(s).tolist()
     listed = {"cats_strings" if s.type.kind == "string" else "cats_int64s": [c, a, d]}
     yield Case(s.tensor([[a, b], [c, d]]), **listed)
     yield Case(s.tensor([d, a]), zeros=0, **listed).named(

@@ -1,6 +1,7 @@
 """Matching, joining, splitting and cleaning strings, and counting n-grams."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from tools.recipes.kit import EVERY, Case, Subject, recipe
 
@@ -25,7 +26,12 @@ def pattern(s: Subject) -> Iterator[Case]:
 @recipe("StringConcat", types=EVERY)
 def joined(s: Subject) -> Iterator[Case]:
     """Strings are joined in order, with broadcasting."""
-    shapes = {"same": (5, 5), "broadcast": ((2, 1), 3), "scalar": ((), ()), "empty": ((0, 2), 2)}
+    shapes: dict[str, Any] = {
+        "same": (5, 5),
+        "broadcast": ((2, 1), 3),
+        "scalar": ((), ()),
+        "empty": ((0, 2), 2),
+    }
     for name, (left, right) in shapes.items():
         yield Case(s.data(left), s.data(right)).named(name).tagged("shape")
 
@@ -63,11 +69,14 @@ def counted(s: Subject) -> Iterator[Case]:
     is_text = s.type.kind == "string"
     a, b, c = ("ash", "дуб", "Ash") if is_text else (s.type.max, -4, s.type.max - 1)
     x = s.tensor([[a, b, a, b, c, b], [b, c, a, c, c, a]])
-    model = {"pool_strings" if is_text else "pool_int64s": [a, b, a, b, b, b, a, a, c], "mode": "TF"}
+    model: dict[str, Any] = {
+        "pool_strings" if is_text else "pool_int64s": [a, b, a, b, b, b, a, a, c],
+        "mode": "TF",
+    }
     model |= {"ngram_counts": [0, 2, 6], "ngram_indexes": [0, 1, 2, 3, 4]}
     model |= {"min_gram_length": 1, "max_gram_length": 3, "max_skip_count": 1}
     weights = [0.3, 1.7, 2.1, 0.9, 1.3]
-    changes = {
+    changes: dict[str, dict[str, Any]] = {
         "all": {},
         "no_skips": {"max_skip_count": 0},
         "pairs": {"min_gram_length": 2, "max_gram_length": 2},

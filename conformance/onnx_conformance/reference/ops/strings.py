@@ -107,7 +107,7 @@ def tf_idf_vectorizer(
 
     def placed(by_gram: Array) -> Array:
         output = np.zeros((*x.shape[:-1], max(ngram_indexes) + 1), by_gram.dtype)
-        np.add.at(output, (..., ngram_indexes), by_gram)
+        np.add.at(output.T, ngram_indexes, by_gram.T)
         return output
 
     sharing = np.bincount(ngram_indexes)
