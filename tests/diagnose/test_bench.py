@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import numpy as np
 import pytest
 
 from onnx_conformance.diagnose.bench import machine, measure
@@ -31,7 +34,7 @@ def test_figures_are_those_of_single_inferences():
 
 
 def test_machine_lists_vector_extensions_only(tmp_path):
-    (tmp_path / "cpuinfo").write_text("model name\t: Some CPU\nflags\t\t: fpu avx2 sse4_2 msr\n")
+    (tmp_path / "cpuinfo").write_text("model name\t: Some CPU\nflags\t\t: fpu avx2 sse4_2 smep\n")
     found = machine(tmp_path / "cpuinfo")
     assert (found["cpu"], found["instruction_sets"]) == ("Some CPU", ["avx2", "sse4_2"])
 
@@ -51,3 +54,11 @@ def test_wrong_outputs_are_not_timed(command, layer):
     done = command("bench", layer, "--impl", FAULTY, "--json", op="Tanh")
     assert (done.status, done.json["timings"]) == (1, [])
     assert "Not timed: faulty disagrees, first at squash" in done.err
+
+
+def test_documented_commands_succeed(command, layer, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/diagnosing.md").read_text("utf-8")
+    monkeypatch.chdir(layer.parent)
+    np.savez("inputs.npz", X=np.ones((2, 256), np.float32))
+    lines = [line.split()[1:] for line in manual.splitlines() if line.startswith("onnx-conformance ")]
+    assert [command(*words).status for words in lines] == [0, 0]

@@ -179,7 +179,9 @@ def test_wrong_input_lists_what_the_model_expects(compare, layer, tmp_path, arra
 
 def test_bad_arguments_are_named(compare, layer, tmp_path):
     (tmp_path / "junk").write_text("not a model")
+    (tmp_path / "garbled.onnx").write_bytes(layer.read_bytes().replace(b"Tanh", b"Ta\xff\xfe"))
     for words, message in [
+        ((tmp_path / "garbled.onnx",), "has a name that is not UTF-8"),
         ((tmp_path / "junk",), "is not an ONNX model"),
         ((tmp_path / "none.onnx",), "No such file"),
         ((layer, "--inputs", tmp_path / "junk"), "not an .npz file"),

@@ -18,7 +18,7 @@ LEAST_RUNS = 3
 STEADY = 0.025  # the standard deviation of the runs' means, over their mean
 _RUN_NS = 200e6  # a run holds as many inferences as fill this time
 _MOST_PER_RUN = 1000
-_VECTOR_EXTENSION = re.compile(r"s?sse\d.*|avx.*|amx.*|fma|f16c|neon|asimd.*|sve.*|sme.*|i8mm|bf16|fphp")
+_VECTOR_EXTENSION = re.compile(r"s?sse\d.*|avx.*|amx.*|fma|f16c|neon|asimd.*|sve.*|sme2?|i8mm|bf16|fphp")
 
 
 @dataclass(frozen=True)

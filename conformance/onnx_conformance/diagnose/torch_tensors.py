@@ -11,7 +11,7 @@ from onnx_conformance.values.types import BY_CODE, BY_NAME, element_type
 try:
     import torch
 except ModuleNotFoundError as error:
-    error.add_note("Install it with: pip install 'onnx-conformance[torch]'")
+    error.add_note("Install it with: pip install torch")
     raise
 
 Tensor: TypeAlias = torch.Tensor

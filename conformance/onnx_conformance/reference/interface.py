@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
-from onnx import ModelProto, TypeProto, ValueInfoProto
+from google.protobuf.message import DecodeError, Message
+from onnx import ModelProto, TensorProto, TypeProto, ValueInfoProto
 
 from onnx_conformance.corpus.graph_io import input_names, output_names
 from onnx_conformance.corpus.uses import notation
@@ -37,7 +37,24 @@ def read_model(source: ModelSource) -> ModelProto:
         raise InputError(why_no_model(source if isinstance(source, bytes) else _head(source), label))
     if not model.graph.output:
         raise InputError(f"{label} is not an ONNX model: it has no graph with an output")
+    if _has_garbled_text(model):
+        raise InputError(f"{label} has a name that is not UTF-8. The command check-model tells which")
     return model
+
+
+def _has_garbled_text(message: Message) -> bool:
+    """Protobuf gives bytes for a string that is not UTF-8. Tensors are passed over, to spare their data."""
+    if isinstance(message, TensorProto):
+        return isinstance(message.name, bytes)
+    for field, value in message.ListFields():
+        if field.name in ("doc_string", "metadata_props"):
+            continue
+        items = [value] if isinstance(value, Message | str | bytes | int | float) else value
+        if field.type == field.TYPE_STRING and any(isinstance(item, bytes) for item in items):
+            return True
+        if field.type == field.TYPE_MESSAGE and any(map(_has_garbled_text, items)):
+            return True
+    return False
 
 
 def _head(path: str | os.PathLike[str]) -> bytes:
