@@ -60,24 +60,24 @@ class Divergence:
 
 
 def questions(root: Path = RECORDS) -> dict[str, Question]:
-    return {q.id: q for q in _load(Question, root / "questions")}
+    return {q.id: q for q in load(Question, root / "questions")}
 
 
 def statuses(root: Path = RECORDS) -> dict[str, Status]:
     """By triple."""
-    return {triple: status for status in _load(Status, root / "status") for triple in status.triples}
+    return {triple: status for status in load(Status, root / "status") for triple in status.triples}
 
 
 def unexercised(root: Path = RECORDS) -> dict[str, Unexercised]:
     """By cell, in the form of `str(Cell)`."""
-    return {cell: entry for entry in _load(Unexercised, root / "cells") for cell in entry.cells}
+    return {cell: entry for entry in load(Unexercised, root / "cells") for cell in entry.cells}
 
 
 def divergences(witness: str, root: Path = RECORDS) -> list[Divergence]:
-    return list(_load(Divergence, root / "divergences" / witness))
+    return list(load(Divergence, root / "divergences" / witness))
 
 
-def _load(record: type[T], folder: Path) -> Iterator[T]:
+def load(record: type[T], folder: Path) -> Iterator[T]:
     seen: dict[str, Path] = {}
     for path in sorted(folder.glob("*.toml")):
         try:

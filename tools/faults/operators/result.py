@@ -1,0 +1,113 @@
+"""The stored result, and the scores that follow from it."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from onnx_conformance.errors import InputError
+from onnx_conformance.formats.schemas import header
+from onnx_conformance.formats.writing import render_json
+from tools.faults.operators.excuses import Excuse, Key, apply_excuses
+
+RESULT = Path(__file__).with_name("result.json")
+_HEADER = header("operator-faults")
+
+
+@dataclass(frozen=True)
+class Upstream:
+    """The faults that upstream's cases catch, and the versions that they test other than in an expansion."""
+
+    caught: frozenset[Key] = frozenset()
+    tested: frozenset[str] = frozenset()
+
+    def updated(self, triples: Collection[str], new: "Upstream") -> "Upstream":
+        kept = {key for key in self.caught if key[0] not in triples}
+        return Upstream(new.caught | kept, new.tested | self.tested.difference(triples))
+
+
+@dataclass(frozen=True)
+class Result:
+    """`own` has the name of the vector that caught each fault, or None, by triple and fault."""
+
+    key: Mapping[str, str]
+    own: Mapping[str, Mapping[str, str | None]]
+    upstream: Upstream = Upstream()
+
+    def render(self) -> str:
+        """A line for each fault: the triple, the name, our vector, and whether upstream's cases catch it."""
+        rows = [
+            [triple, fault, catcher, (triple, fault) in self.upstream.caught]
+            for triple, faults in sorted(self.own.items())
+            for fault, catcher in sorted(faults.items())
+        ]
+        lists = {"tested_upstream": sorted(self.upstream.tested), "faults": rows}
+        return render_json({**_HEADER, "key": self.key, **lists}, by_line=lists)
+
+
+def read_result(path: Path = RESULT) -> Result:
+    own: dict[str, dict[str, str | None]] = {}
+    try:
+        document = json.loads(path.read_bytes())
+        if {name: document[name] for name in _HEADER} != _HEADER:
+            raise ValueError("it has another format, or a newer version")
+        for triple, fault, catcher, _ in document["faults"]:
+            own.setdefault(triple, {})[fault] = catcher
+        caught = frozenset((triple, fault) for triple, fault, _, is_caught in document["faults"] if is_caught)
+        return Result(dict(document["key"]), own, Upstream(caught, frozenset(document["tested_upstream"])))
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{path} cannot be read ({error}); run `make faults`") from None
+
+
+@dataclass(frozen=True)
+class Score:
+    """`counted` are the faults that are not equivalent: the denominator of both suites' shares."""
+
+    result: Result
+    counted: tuple[Key, ...]
+    equivalent: int
+    problems: tuple[str, ...]
+
+    @classmethod
+    def of(cls, result: Result, excuses: Sequence[Excuse]) -> "Score":
+        excused, problems = apply_excuses(excuses, result.own)
+        keys = ((triple, fault) for triple, faults in sorted(result.own.items()) for fault in sorted(faults))
+        return cls(result, tuple(key for key in keys if key not in excused), len(excused), tuple(problems))
+
+    @property
+    def survivors(self) -> list[Key]:
+        return [(triple, fault) for triple, fault in self.counted if not self.result.own[triple][fault]]
+
+    @property
+    def ours(self) -> tuple[int, int]:
+        return len(self.counted) - len(self.survivors), len(self.counted)
+
+    @property
+    def upstream(self) -> tuple[int, int]:
+        return len(self.result.upstream.caught.intersection(self.counted)), len(self.counted)
+
+    @property
+    def upstream_where_it_has_cases(self) -> tuple[int, int]:
+        within = [key for key in self.counted if key[0] in self.result.upstream.tested]
+        return len(self.result.upstream.caught.intersection(within)), len(within)
+
+    def table(self) -> str:
+        """In Markdown."""
+        rows = {
+            f"This corpus, on all {len(self.result.own)} versions": self.ours,
+            f"Upstream's node cases, on all {len(self.result.own)}": self.upstream,
+            f"Upstream's node cases, on the {len(self.result.upstream.tested)} that they test": (
+                self.upstream_where_it_has_cases
+            ),
+        }
+        lines = [
+            f"Of {len(self.counted) + self.equivalent:,} faults, {self.equivalent:,} are equivalent or "
+            "permitted for a stated reason. The rest:",
+            "",
+            "| Suite | Faults | Caught | Surviving | Share caught |",
+            "|---|--:|--:|--:|--:|",
+        ]
+        for suite, (caught, total) in rows.items():
+            share = 1000 * caught // max(total, 1) / 10  # rounded down, so that 100% means all
+            lines.append(f"| {suite} | {total:,} | {caught:,} | {total - caught:,} | {share}% |")
+        return "\n".join(lines)

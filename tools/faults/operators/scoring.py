@@ -1,0 +1,62 @@
+"""Running every fault against the corpus and against upstream's node cases."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from onnx_conformance.corpus.features import DEFAULT_DOMAIN
+from onnx_conformance.corpus.files import read_vector_file
+from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.reference.graph import imports
+from tools.catalogue import selected
+from tools.faults.operators.result import Upstream
+from tools.faults.operators.seeding import faults_of
+from tools.faults.operators.trial import try_faults
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# The name of the vector that caught each fault, or None, by triple and fault.
+Own = dict[str, dict[str, str | None]]
+
+_LIKELY_TYPES = ("float32_", "float64_", "int64_")
+
+
+def _spread(work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iterator[R]:
+    if jobs == 1:
+        yield from map(work, items)
+    else:
+        with ProcessPoolExecutor(jobs) as pool:
+            yield from pool.map(work, items)
+
+
+def _score_version(root: Path, triple: str) -> dict[str, str | None]:
+    path = root / f"{triple}.json"
+    normative = [v for v in read_vector_file(path) if not v.informative] if path.exists() else []
+    normative.sort(key=lambda vector: (not vector.name.startswith(_LIKELY_TYPES), vector.name))
+    catches = try_faults(normative, [triple])
+    return {fault.name: catches.get((triple, fault.name)) for fault in faults_of(triple)}
+
+
+def score_corpus(root: Path, triples: Sequence[str], jobs: int = 1) -> Own:
+    return dict(zip(triples, _spread(partial(_score_version, root), triples, jobs), strict=True))
+
+
+def _versions_in(case: Vector) -> set[str]:
+    """The operator versions at the top of a case's graph."""
+    model = case.model
+    opsets = imports(model.opset_import)
+    operators = {(node.domain or DEFAULT_DOMAIN, node.op_type) for node in model.graph.node}
+    entries = (selected(domain, operator, opsets.get(domain, 0)) for domain, operator in operators)
+    return {entry.triple for entry in entries if entry}
+
+
+def score_cases(cases: Sequence[Vector], triples: Sequence[str], jobs: int = 1) -> Upstream:
+    versions = {case: _versions_in(case).intersection(triples) for case in cases}
+    single_nodes_first = sorted(filter(versions.get, cases), key=lambda case: case.operator == "graph")
+    shares = [triples[start::jobs] for start in range(jobs)]
+    catches = _spread(partial(try_faults, single_nodes_first), shares, jobs)
+    tested = (versions[case] for case in cases if "_expanded" not in case.name)
+    return Upstream(frozenset(key for share in catches for key in share), frozenset().union(*tested))
