@@ -70,9 +70,10 @@ def kernel(s: Subject) -> Iterator[Case]:
     yield Case(x, post_transform="LOGISTIC", **_model(s)).named("logistic")
     yield Case(x, **_model(s) | {"rho": [0.7]}).named("rho").asks("svm-rho")
     yield Case(x, one_class=1, **_model(s)).named("one_class").asks("svm-one-class")
-    yield Case(x, coefficients=_floats(s, 3), rho=[0], kernel_params=[0, 0, 0]).named(
-        "absent", "With no support vectors it is linear."
+    absent = Case(x, coefficients=_floats(s, 3), rho=[0], kernel_params=[0, 0, 0]).asks(
+        "svm-without-supports"
     )
+    yield absent.named("absent", "With no support vectors it is linear here.")
 
 
 @recipe("SVMClassifier")
