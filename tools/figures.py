@@ -1,4 +1,4 @@
-"""Measure the corpus beside upstream's node cases: `python -m tools.figures` prints docs/figures.md's tables."""
+"""Measure the corpus beside upstream's node cases, and print the tables of docs/figures.md."""
 
 import argparse
 from collections import Counter
@@ -62,7 +62,7 @@ class Reach:
             f"Operator versions, of {len(known)}": str(len(self.triples)),
             f"`ai.onnx.ml` operators, of {len(ml)}": str(len(operators & ml)),
             f"Cells, of {len(every_cell):,}": f"{len(self.cells & every_cell):,}",
-            "Cases that notice a float32 result rounded through float16": f"{self.noticed:,} of {self.changed:,}",
+            "Cases that notice float32 cut to float16": f"{self.noticed:,} of {self.changed:,}",
         }
 
 

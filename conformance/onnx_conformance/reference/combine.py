@@ -53,9 +53,8 @@ def clip(x: Ball, low: Term, high: Term) -> Ball:
 
 def greatest(x: Ball, axis: Axes = None, keepdims: bool = False) -> Ball:
     """The maximum along axes; minus infinity over no elements."""
-    mid = np.max(
-        x.mid, axis, keepdims=keepdims, initial=x.term(-np.inf if x.type.is_float else x.type.min).mid[()]
-    )
+    least: Any = x.term(-np.inf if x.type.is_float else x.type.min).mid[()]
+    mid = np.max(x.mid, axis, keepdims=keepdims, initial=least)
     if x.mid.dtype == object and x.type.is_float:  # objects are compared one by one, which loses a NaN
         mid = np.where(np.isnan(x.approx).any(axis, keepdims=keepdims), x.term(np.nan).mid, mid)
     return Ball(mid, np.max(x.radius, axis, keepdims=keepdims, initial=0.0), x.type)

@@ -39,7 +39,12 @@ _ATTRIBUTES: dict[str, dict[str, dict[str, float | str]]] = {
     "Gelu": {"tanh": {"approximate": "tanh"}, "none": {"approximate": "none"}},
     "GeGLU": {"tanh": {"approximate": "tanh"}},
 }
-_KINKS = {"ThresholdedRelu": [1], "Shrink": [-0.5, 0.5], "HardSwish": [-3, 3], "HardSigmoid": [-2.5, 2.5]}
+_KINKS: dict[str, list[float]] = {
+    "ThresholdedRelu": [1],
+    "Shrink": [-0.5, 0.5],
+    "HardSwish": [-3, 3],
+    "HardSigmoid": [-2.5, 2.5],
+}
 
 
 @recipe(*UNARY, types=EVERY)

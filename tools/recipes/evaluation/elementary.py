@@ -8,7 +8,7 @@ from onnx_conformance.values import Array
 from tools.recipes.evaluation._elementwise import length, unary_shapes
 from tools.recipes.kit import EVERY, FLOATS, INF, NAN, Case, Subject, recipe
 
-# The magnitudes of ordinary arguments, the widest that the budgets were measured on, and whether both signs occur.
+# The magnitudes of ordinary arguments, the widest that the budgets hold for, and whether both signs occur.
 _RANGES: dict[str, tuple[tuple[float, float], tuple[float, float], bool]] = {
     "Acos": ((1 / 8, 1), (1e-4, 1), True),
     "Acosh": ((1.01, 4), (1.01, 1e4), False),
@@ -44,7 +44,7 @@ _LANDMARKS = {
     "Reciprocal": [-1, 1, 2, 0.25],
     "Sqrt": [0, 1, 4, 0.25],
 }
-_OUTSIDE = {
+_OUTSIDE: dict[str, list[float]] = {
     "Acos": [-1.5, 1.5],
     "Acosh": [0.5, -2],
     "Asin": [-1.5, 1.5],
@@ -53,7 +53,12 @@ _OUTSIDE = {
     "Log1p": [-1.5, -8],
     "Sqrt": [-1, -0.25],
 }
-_POLES = {"Atanh": [-1, 1], "Log": [0.0, -0.0], "Log1p": [-1], "Reciprocal": [0.0, -0.0]}
+_POLES: dict[str, list[float]] = {
+    "Atanh": [-1, 1],
+    "Log": [0.0, -0.0],
+    "Log1p": [-1],
+    "Reciprocal": [0.0, -0.0],
+}
 
 
 def _ordinary(s: Subject, shape: int | Sequence[int]) -> Array:

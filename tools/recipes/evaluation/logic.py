@@ -84,7 +84,7 @@ def unary_shape(s: Subject) -> Iterator[Case]:
 
 @recipe("BitShift", types=EVERY)
 def direction(s: Subject) -> Iterator[Case]:
-    """Bits move by any amount within the width; those that leave are lost, and a signed value keeps its sign."""
+    """Bits move by any amount within the width, and a right shift keeps the sign of a signed value."""
     for name in ("LEFT", "RIGHT"):
         amounts = np.append(s.integers(17, 0, s.type.bits - 1), s.tensor([0, s.type.bits - 1]))
         yield Case(s.data(19), amounts, direction=name).named(name.lower())

@@ -13,7 +13,7 @@ GENERATORS = ("RandomUniform", "RandomNormal")
 LIKES = ("RandomUniformLike", "RandomNormalLike")
 
 
-def _drawn(s: Subject, shape: tuple[int, ...] = SAMPLES, **attributes: Any) -> Case:
+def _drawn(s: Subject, shape: tuple[int, ...] = SAMPLES, /, **attributes: Any) -> Case:
     if s.op in LIKES:
         return Case(np.ones(shape, np.float32), **attributes)
     return Case(shape=list(shape), **attributes)
@@ -119,7 +119,7 @@ def inference(s: Subject) -> Iterator[Case]:
 
 @recipe("Dropout", types=EVERY, over="T1", since=12)
 def drops(s: Subject) -> Case:
-    """In training, each element is dropped with probability `ratio`, and the rest are divided by 1 - `ratio`."""
+    """In training, an element is dropped with probability `ratio`, or else divided by 1 - `ratio`."""
     return Case(np.full(SAMPLES, 1.5, np.float32), s.tensor(0.75), np.True_).outputs(2).training()
 
 

@@ -76,7 +76,8 @@ def capture(s: Subject) -> Iterator[Graph]:
     both = {"c": np.True_, "X": x, "K": k}
     plain = f"N = Neg(X) Y = If {_branches('Add(N, K)', 'Mul(X, K)')} (c)"
     yield Graph(plain, "Y", **both).again(c=np.asarray(False)).named("branches")
-    nested = f"N = Neg(X) Y = If {_branches('If ' + _branches('Add(N, K)', 'Sub(N, K)', '2') + ' (d)', 'Abs(X)')} (c)"
+    inner = f"If {_branches('Add(N, K)', 'Sub(N, K)', '2')} (d)"
+    nested = f"N = Neg(X) Y = If {_branches(inner, 'Abs(X)')} (c)"
     yield Graph(nested, "Y", **both, d=np.False_).again(d=np.asarray(True)).named("two_levels")
     folded = Graph(plain, "Y", **(both | {"c": Const(np.asarray(False))}))
     yield folded.named("constant_condition", "A branch chosen at load time still reads the outer values.")
@@ -86,7 +87,8 @@ def capture(s: Subject) -> Iterator[Graph]:
     )
     reused = Graph(siblings, "Y", **both).again(c=np.asarray(False))
     yield reused.named("sibling_names", "Sibling subgraphs may use the same names for different values.")
-    loop = """N = Neg(X) Y, S = Loop <body = b (int64 i, bool go, float[3] v) => (bool on, float[3] w, float[3] seen)
+    loop = """N = Neg(X) Y, S = Loop <body =
+        b (int64 i, bool go, float[3] v) => (bool on, float[3] w, float[3] seen)
         { on = Identity(go) w = Add(v, N) seen = Mul(w, K) }> (n, c, X)"""
     trips = Graph(loop, "Y S N", **both, n=np.int64(3))
     yield trips.named("loop", "Every trip of a loop reads the same outer value, and leaves it unchanged.")

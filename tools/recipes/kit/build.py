@@ -154,7 +154,7 @@ def _with_one_nan(output: Expected) -> Expected:
 
 
 def _declare_outputs(model: ModelProto, outputs: Sequence[Sequence[Expected]], *, shapes_vary: bool) -> None:
-    """Declare each output's type, with every extent that the model alone fixes and `onnx` does not dispute."""
+    """Declare each output's type, with every extent that the model fixes and `onnx` does not dispute."""
     shapes_vary |= any(node.op_type in DATA_DEPENDENT for node in all_nodes(model.graph.node))
     model.ir_version = onnx.IR_VERSION
     inferred = shape_inference.infer_shapes(model).graph.output

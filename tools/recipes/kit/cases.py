@@ -35,7 +35,7 @@ class Typed:
 
 
 def subgraph(text: str) -> GraphProto:
-    """A graph attribute in ONNX's text syntax: `body (int64 i, bool c, float[2] x) => (bool d, ...) {...}`."""
+    """A graph attribute in ONNX's text syntax: `body (int64 i, bool c) => (bool d, ...) {...}`."""
     return parser.parse_graph(text)
 
 
@@ -109,8 +109,8 @@ class Case(Question):
     """One node. Positional arguments are its first inputs, and None leaves one out.
 
     A keyword names an attribute or an input, whichever the version has, so one case serves on both sides of
-    the change that made `axes` an input. A keyword whose value is None is left out. A version that has no such
-    attribute or input is passed over.
+    the change that made `axes` an input. A keyword whose value is None is left out. A version that has no
+    such attribute or input is passed over.
     """
 
     def __init__(self, *inputs: Any, **named: Any) -> None:

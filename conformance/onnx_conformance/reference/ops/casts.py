@@ -175,8 +175,8 @@ def _to_strings(x: Array) -> Judged:
 
     def text(value: np.generic) -> str:
         if not source.is_float:
-            return str(int(value))  # type: ignore[call-overload]
-        number = np.float32(value) if source is FLOAT32 else np.float64(value)  # type: ignore[arg-type]
+            return str(int(value))
+        number = np.float32(value) if source is FLOAT32 else np.float64(value)
         plain = np.format_float_positional(number, trim="-")
         # The text's own example has eight digits, which do not tell every two floats apart.
         open_question("cast-strings", len(plain.replace(".", "").strip("-0")) > 6)

@@ -148,7 +148,7 @@ def _dropped(
     if ratio == 0 or data.size == 0:
         return data, np.ones(data.shape, mask_type.dtype)
     type_, scaled = element_type(data), data.astype(np.float64) / (1 - ratio)
-    kept, value = _generator(seed).random(data.shape) >= ratio, float(scaled.flat[0])
+    kept, value = np.asarray(_generator(seed).random(data.shape) >= ratio), float(scaled.flat[0])
     open_question("mixed-laws", value <= 0 or np.any(round_to(scaled, type_).astype(np.float64) != value))
     chances = (ratio, 1 - ratio)
     output = _judged(lambda _: scaled * kept, seed, data.shape, type_, "discrete", (0, value), chances)
