@@ -92,13 +92,14 @@ def _write(path: Path, entries: Iterable[records.Divergence]) -> None:
         path.unlink(missing_ok=True)
 
 
-def _refile(witness: str, family: str, results: Sequence[Result], causes: Sequence[Sequence[str]]) -> None:
+def _refile(
+    witness: str, family: str, triples: set[str], results: Sequence[Result], causes: Sequence[Sequence[str]]
+) -> None:
     """File unexplained disagreements under causes, and drop this family's vectors that no longer disagree.
 
     A cause that another family recorded first stays in that family's file.
     """
     known = {entry.id: entry for entry in records.divergences(witness)}
-    triples = {result.id.rpartition("/")[0] for result in results}
     still = {result.id for result in results if disagrees(result)}
     updated = {
         name: replace(
@@ -161,9 +162,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name in options.witnesses:
         results = list(testimony(name, vectors.values(), options.jobs))
         if options.action == "explain":
-            _refile(
-                name, options.only[0], [r for r in results if not vectors[r.id].informative], options.cause
-            )
+            counted = [result for result in results if not vectors[result.id].informative]
+            _refile(name, options.only[0], {v.triple for v in vectors.values()}, counted, options.cause)
         status |= _show(name, vectors, results, refusals=options.refusals)
     return status
 

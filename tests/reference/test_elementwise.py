@@ -15,6 +15,7 @@ from onnx_conformance.reference.graph import NodeError
 def evaluate(op, *inputs, opset=28, **attributes):
     names = [f"x{i}" for i in range(len(inputs))]
     graph = onnx.GraphProto(node=[helper.make_node(op, names, ["y"], **attributes)])
+    graph.input.extend(onnx.ValueInfoProto(name=name) for name in names)
     graph.output.add(name="y")
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
     return ReferenceEvaluator(model).run(None, dict(zip(names, inputs, strict=True)))[0]
@@ -94,5 +95,5 @@ def test_custom_operator_intermediate_values_and_missing_input():
     evaluator = ReferenceEvaluator(model, operators={("my", "Scale"): lambda x, *, by: x * by})
     values = evaluator.run(None, {"x": floats(2)}, intermediate=True)
     assert {name: value.tolist() for name, value in values.items()} == {"x": [2], "t": [6], "y": [-6]}
-    with pytest.raises(InputError, match="no value for input 'x'"):
+    with pytest.raises(InputError, match="input 'x' is missing"):
         evaluator.run(None, {})
