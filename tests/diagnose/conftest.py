@@ -8,6 +8,9 @@ from onnx import numpy_helper, parser
 
 from onnx_conformance.cli import main
 from onnx_conformance.formats.schemas import schema_problems
+from onnx_conformance.runner.connection import Connection
+from onnx_conformance.runner.in_process import InProcess
+from tests.diagnose.faulty import FAULTY, Faulty
 
 
 @pytest.fixture
@@ -31,9 +34,18 @@ def layer(build):
     return build(text, W=weights)
 
 
+def connect(name, options, **limits):
+    """A worker takes a second to start, so the faulty runtime gets one only in which to crash."""
+    if name == FAULTY and options.get("fault") != "crash":
+        return InProcess(Faulty(options))
+    return Connection(name, options, **limits)
+
+
 @pytest.fixture
-def command(capsys):
+def command(capsys, monkeypatch):
     """Runs a command. JSON that it writes is parsed, and held to its schema."""
+    monkeypatch.setattr("onnx_conformance.cli.compare.Connection", connect)
+    monkeypatch.setattr("onnx_conformance.cli.bench.Connection", connect)
 
     def run(name, *words, **options):
         settings = [word for key, value in options.items() for word in ("--option", f"{key}={value}")]

@@ -49,7 +49,7 @@ def _has_garbled_text(message: Message) -> bool:
     for field, value in message.ListFields():
         if field.name in ("doc_string", "metadata_props"):
             continue
-        items = [value] if isinstance(value, Message | str | bytes | int | float) else value
+        items: Any = [value] if isinstance(value, Message | str | bytes | int | float) else value
         if field.type == field.TYPE_STRING and any(isinstance(item, bytes) for item in items):
             return True
         if field.type == field.TYPE_MESSAGE and any(map(_has_garbled_text, items)):
