@@ -34,10 +34,15 @@ def _stump(s: Subject) -> dict[str, Any]:
 
 
 @recipe("TreeEnsemble", *_OLDER_TREES, types=["float32", "float64", "int64"])
-def above_threshold(s: Subject) -> Case:
+def above_threshold(s: Subject) -> Case | None:
     """A feature that a narrower type would bring down to the threshold is still above it."""
     above = _WIDE if s.type.is_integer else 2 + 4 * s.type.unit_roundoff
-    return Case(s.tensor([[above], [2]]), **_stump(s))
+    model = _stump(s)
+    if s.op in _OLDER_TREES and s.type.name == "float64":  # only float64 thresholds rule out float32
+        if not s.has("nodes_values_as_tensor"):
+            return None
+        model["nodes_values_as_tensor"] = s.tensor(model.pop("nodes_values"))
+    return Case(s.tensor([[above], [2]]), **model)
 
 
 @recipe(*_OLDER_TREES)
