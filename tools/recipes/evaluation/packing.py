@@ -11,7 +11,7 @@ from tools.recipes.kit import EVERY, LONG, Case, Const, Subject, recipe
 
 _SPELLINGS = {f"bits_{bits}": {"bits": bits} for bits in range(1, 9)} | {
     f"radix_{radix}_by_{size}": {"radix": radix, "group_size": size}
-    for radix, size in ((3, 5), (5, 3), (3, 39))
+    for radix, size in ((3, 5), (5, 3), (3, 39), (3, 1), (4, 3), (10, 10), (256, 7), (2, 62))
 }
 
 
@@ -31,8 +31,19 @@ def codes(s: Subject) -> Iterator[Case]:
         yield case((2, LONG), None, spelling).named(name)
     yield case((9, 2), 0, {"bits": 5}).named("first_axis").also_dynamic()
     yield case((2, 9, 3), -2, {"bits": 5}).named("negative_axis")
+    yield case((2, 7, 2), 1, {"radix": 3, "group_size": 5}).named("groups_on_middle_axis")
+    yield case((32,), None, {"bits": 3}).named("whole_words")
+    yield case((1,), -1, {"bits": 7}).named("one_code")
     yield case((2, 0), None, {"bits": 3}).named("empty")
     yield case((0, 9), None, {"bits": 3}).named("no_rows")
+
+
+@recipe("Unpack", types=["uint8", "uint32"])
+def padding(s: Subject) -> Iterator[Case]:
+    """Unused bits of the last word, and unused digits of the last group, are ignored."""
+    high = s.type.max - 127
+    yield Case(s.tensor([[high + 0b1101010], [s.type.max]]), 2, bits=3).named("bits")
+    yield Case(s.tensor([[high + 124], [high + 86]]), 2, radix=5, group_size=3).named("digits")
 
 
 def _payload(s: Subject, name: str, count: int) -> Array:
@@ -59,3 +70,10 @@ def blocks(s: Subject) -> Iterator[Case]:
 def output(s: Subject) -> Case:
     """Values are decoded in float32, and then converted once."""
     return Case(_payload(s, "gguf:q8_k", 1), format="gguf:q8_k", shape=[256], output_dtype=s.type)
+
+
+@recipe("DequantizePacked")
+def shape(s: Subject) -> Iterator[Case]:
+    """A row may hold several blocks, and a dimension of zero needs no bytes."""
+    for name, count, dims in (("rank_3", 4, [2, 1, 64]), ("no_rows", 0, [0, 32]), ("empty_rows", 0, [2, 0])):
+        yield Case(_payload(s, "gguf:q4_0", count), format="gguf:q4_0", shape=dims).named(name)

@@ -1,12 +1,16 @@
 """Decoding of image files, which is left to Pillow."""
 
 import io
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from onnx_conformance.reference.context import Unsupported, open_question
 from onnx_conformance.reference.registry import operator
 from onnx_conformance.values import Array
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
 
 _FORMATS = ("BMP", "JPEG", "JPEG2000", "TIFF", "PNG", "WEBP", "PPM")
 _EIGHT_BIT_OPAQUE_MODES = ("1", "L", "P", "RGB")
@@ -26,7 +30,7 @@ def image_decoder(stream: Array, *, pixel_format: str) -> Array:
         with Image.open(io.BytesIO(stream.tobytes()), formats=_FORMATS) as image:
             colour = image.convert("RGB")
             is_plain = image.mode in _EIGHT_BIT_OPAQUE_MODES and not image.has_transparency_data
-            open_question("image-conversions", not is_plain or image.format in ("JPEG", "JPEG2000"))
+            open_question("image-conversions", not is_plain or _may_be_lossy(image, stream.tobytes()))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         open_question("image-undecodable")
         return np.zeros((0, 0, len(channels)), np.uint8)
@@ -35,3 +39,9 @@ def image_decoder(stream: Array, *, pixel_format: str) -> Array:
         open_question("image-conversions", pixels != pixels[..., :1])
         return np.array(colour.convert("L"))[..., None]
     return np.asarray(pixels[..., channels])
+
+
+def _may_be_lossy(image: "ImageFile", file: bytes) -> bool:
+    if image.format == "WEBP":
+        return file[12:16] != b"VP8L"
+    return image.format in ("JPEG", "MPO", "JPEG2000") or "jpeg" in str(image.info.get("compression"))

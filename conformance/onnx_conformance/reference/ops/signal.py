@@ -47,6 +47,7 @@ def dft(
     if n < 1:
         raise ValueError(f"the length of the transform is {n}")
     if onesided and inverse:
+        open_question("surplus-bins", given > n // 2 + 1)
         result = _transform(_mirrored(_resized(signal, n // 2 + 1), n), n, inverse=True)[..., :1]
     else:
         result = _transform(_resized(signal, n), n // 2 + 1 if onesided else n, inverse=bool(inverse))
