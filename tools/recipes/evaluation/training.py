@@ -64,7 +64,7 @@ def count(s: Subject) -> Iterator[Case]:
 @recipe("Momentum", "Adagrad")
 def count_past_32_bits(s: Subject) -> Case:
     """The update count keeps its upper half."""
-    slowly = {"decay_factor": 2.0**-32} if s.op == "Adagrad" else {}
+    slowly: dict[str, Any] = {"decay_factor": 2.0**-32} if s.op == "Adagrad" else {}
     return _update(s, 2**32, [5], **_ATTRIBUTES[s.op] | slowly)
 
 
