@@ -18,7 +18,7 @@ from onnx_conformance.values.types import BY_CODE, BY_NAME, STRING, element_type
 
 
 def plain_input(value: Value) -> Any:
-    """Maps hold Python numbers and strings, by the custom of every Python runtime."""
+    """Maps hold Python numbers and strings, by the custom of most Python runtimes."""
     if isinstance(value, list):
         return [plain_input(item) for item in value]
     if isinstance(value, dict):

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 
 from onnx_conformance.adapters.base import Adapter, Model, Run, verdict_of
-from onnx_conformance.adapters.coerce import graph_outputs, plain_input
+from onnx_conformance.adapters.coerce import graph_outputs
 from onnx_conformance.runner.replies import Verdict
 from onnx_conformance.values import Value
 
@@ -31,7 +31,7 @@ class UpstreamReference(Adapter):
         declared = list(proto.graph.output)
 
         def run(inputs: dict[str, Value]) -> list[Value]:
-            results = evaluator.run(None, {name: plain_input(value) for name, value in inputs.items()})
+            results = evaluator.run(None, {name: _typed_input(value) for name, value in inputs.items()})
             return graph_outputs(list(map(_unwrapped, results, declared)), declared)
 
         return run
@@ -48,6 +48,15 @@ class UpstreamChecker(Adapter):
 
     def validate(self, model: Model) -> Verdict:
         return verdict_of(lambda path: onnx.checker.check_model(path, full_check=self._full_check), model)
+
+
+def _typed_input(value: Value) -> Any:
+    """It takes types from the values, not from the model, so a map holds NumPy's scalars and not Python's."""
+    if isinstance(value, list):
+        return [_typed_input(item) for item in value]
+    if isinstance(value, dict):
+        return {k: v[()] if isinstance(v, np.ndarray) and not v.ndim else v for k, v in value.items()}
+    return value
 
 
 def _unwrapped(result: Any, declared: onnx.ValueInfoProto) -> Any:

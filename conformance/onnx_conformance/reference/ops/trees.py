@@ -61,6 +61,8 @@ class Forest:
             if not rows.size:
                 return ~at
             nodes = at[rows, trees]
+            if np.any((self.features[nodes] < 0) | (self.features[nodes] >= x.shape[1])):
+                raise ValueError(f"a node tests a feature outside 0 to {x.shape[1] - 1}")
             holds = self._tests(nodes, x[rows, self.features[nodes]])
             at[rows, trees] = np.where(holds, self.if_true[nodes], self.if_false[nodes])
         raise ValueError("the nodes of a tree form a cycle")
@@ -143,7 +145,10 @@ def tree_ensemble(
         raise ValueError(f"there is no node mode {modes.max()}")
     listed = np.asarray(() if membership_values is None else membership_values, np.float64)
     sets = np.split(listed, np.flatnonzero(np.isnan(listed)))
-    members = {int(node): sets[i] for i, node in enumerate(np.flatnonzero(modes == _MEMBER))}
+    askers = np.flatnonzero(modes == _MEMBER).tolist()
+    if len(sets) < len(askers):
+        raise ValueError(f"membership_values has too few sets for {len(askers)} nodes")
+    members = dict(zip(askers, sets, strict=False))
     children = np.where(true_leaf, ~true, true), np.where(false_leaf, ~false, false)
     forest = Forest(
         np.asarray(tree_roots), features, modes, splits.astype(np.float64), *children, missing, members
@@ -230,7 +235,10 @@ def tree_ensemble_classifier(
     labels = one_of(classlabels_int64s=classlabels_int64s, classlabels_strings=classlabels_strings)
     attributes, trees = _without_suffix(given), len(set(given["nodes_treeids"]))
     scores = _older_scores(x, attributes, "class", labels.size, "SUM")
-    if labels.size == 2 and len(voted := set(given["class_ids"])) == 1:
+    voted = set(given["class_ids"])
+    one_of_two = labels.size == 2 and len(voted) == 1
+    open_question("ml-binary-scores", one_of_two)
+    if one_of_two and len(attributes.get("base_values", ())) < 2:
         # Converters store only the second class: as a probability if no weight is negative, else as a margin.
         score = _plus_base(scores[:, list(voted)], attributes, trees)
         scores = both_classes(score, int(min(attributes["class_weights"]) >= 0))

@@ -1,0 +1,260 @@
+"""Ensembles of several trees that are several levels deep."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from onnx_conformance.values import Array
+from tools.recipes.evaluation._trees import (
+    AGGREGATES,
+    MODES,
+    TRANSFORMS,
+    Branch,
+    Leaf,
+    Tree,
+    choice,
+    encoded,
+)
+from tools.recipes.kit import EVERY, INF, LONG, NAN, Case, Subject, recipe
+
+_REGRESSORS = ("TreeEnsemble", "TreeEnsembleRegressor")
+_ALL = (*_REGRESSORS, "TreeEnsembleClassifier")
+_COMPARISONS = MODES[:-1]
+_FEATURES = 4
+_TARGETS = 3
+
+NewLeaf = Callable[[int], Leaf]
+
+
+def _leaves(s: Subject, targets: int = _TARGETS, low: float = -2, high: float = 2) -> NewLeaf:
+    """Leaves by the number of their tree. They vote for all targets, or in TreeEnsemble for their tree's."""
+
+    def leaf(tree: int) -> Leaf:
+        voted = [tree % targets] if s.op == "TreeEnsemble" else range(targets)
+        type_ = s.type if s.op == "TreeEnsemble" else "float32"
+        return Leaf({target: float(s.uniform((), low, high, type_)) for target in voted})
+
+    return leaf
+
+
+def _forest(
+    s: Subject, leaf: NewLeaf, *, trees: int = 3, depth: int = 3, modes: Sequence[str] = ("LEQ",)
+) -> list[Tree]:
+    """Each level tests another feature, against a whole or half number."""
+
+    def grown(tree: int, level: int) -> Tree:
+        if level == depth:
+            return leaf(tree)
+        threshold = int(s.integers((), -2, 2, "int64")) / 2
+        children = grown(tree, level + 1), grown(tree, level + 1)
+        return Branch((tree + level) % _FEATURES, s.shuffled(modes)[0], threshold, *children)
+
+    return [grown(tree, 0) for tree in range(trees)]
+
+
+def _examples(s: Subject, count: int = 8) -> Array:
+    """Small whole numbers, so that many meet a threshold."""
+    return s.integers((count, _FEATURES), -2, 2)
+
+
+def _model(s: Subject, targets: int = _TARGETS, **shape: Any) -> dict[str, Any]:
+    return encoded(s, _forest(s, _leaves(s, targets), **shape), targets)
+
+
+def _stumps(s: Subject, *tests: tuple[str, float], **options: Any) -> list[Tree]:
+    """One tree for each test of the first feature."""
+    leaf = _leaves(s)
+    return [Branch(0, *test, leaf(i), leaf(i), **options) for i, test in enumerate(tests)]
+
+
+@recipe(*_ALL, types=EVERY)
+def deep(s: Subject) -> Case:
+    """Each example descends three levels in each tree, through nodes of every mode."""
+    return Case(_examples(s, 12), **_model(s, modes=_COMPARISONS))
+
+
+@recipe(*_ALL)
+def layout(s: Subject) -> Iterator[Case]:
+    """Trees may have any shape."""
+    leaf = _leaves(s)
+    scattered = encoded(s, _forest(s, leaf), _TARGETS, scattered=True)
+    yield Case(_examples(s, 12), **scattered).named(
+        "scattered", "A child may be listed before its parent, and leaves in any order."
+    )
+    chain: Tree = leaf(0)
+    for level in reversed(range(12)):
+        chain = Branch(0, "LEQ", level, leaf(level), chain)
+    yield Case(s.tensor([[12], [0], [11], [5], [8]]), **encoded(s, [chain], _TARGETS)).named(
+        "chain", "The leaves of a tree may lie at any depth."
+    )
+    trees = [leaf(0), *_forest(s, leaf, depth=1), leaf(1)]
+    yield Case(_examples(s, 4), **encoded(s, trees, _TARGETS)).named(
+        "single_leaf", "A tree that is only a leaf votes for every example."
+    )
+
+
+@recipe(*_ALL)
+def sparse_votes(s: Subject) -> Case:
+    """The leaves of a tree may vote for different targets, and a sum of no votes is zero."""
+    leaf = _leaves(s, 1, 0.25)
+    trees = _forest(s, lambda tree: Leaf({s.shuffled(range(4))[0]: leaf(tree).votes[0]}))
+    return Case(_examples(s), **encoded(s, trees, 5))
+
+
+@recipe(*_ALL)
+def batch(s: Subject) -> Iterator[Case]:
+    """There is one row of scores for each example."""
+    model = _model(s, depth=2)
+    yield Case(_examples(s, 0), **model).named("empty")
+    yield Case(_examples(s, 1), **model).named("of_one")
+    yield Case(_examples(s, LONG), **model).named("long")
+
+
+@recipe(*_REGRESSORS)
+def many_trees(s: Subject) -> Case:
+    """Every tree of a large ensemble counts."""
+    trees = _forest(s, lambda _: Leaf({0: int(s.integers((), 1, 999))}), trees=LONG, depth=1)
+    return Case(_examples(s, 3), **encoded(s, trees, 1))
+
+
+@recipe(*_ALL, types=["float32", "float64"])
+def neighbours(s: Subject) -> Iterator[Case]:
+    """A node tells its threshold from the nearest numbers on either side."""
+    as_tensors = s.type.name == "float64" and s.has("nodes_values_as_tensor")
+    if s.type.name == "float64" and s.version == 1:
+        return  # its thresholds are float32, and so may its comparisons be
+    threshold = float(s.tensor(1.1))
+    x = s.tensor([[threshold + 2 * s.type.unit_roundoff * step] for step in (-1, 0, 1)])
+    for mode in _COMPARISONS:
+        model = encoded(s, _stumps(s, (mode, threshold)), _TARGETS, as_tensors=as_tensors)
+        yield Case(x, **model).named(mode.lower())
+
+
+@recipe(*_ALL[1:], types=["int32", "int64"])
+def fractional_thresholds(s: Subject) -> Case:
+    """A threshold keeps its fraction when the features are integers."""
+    trees = _stumps(s, ("LT", 1.5), ("LEQ", -1.5), ("EQ", 0.5), ("GTE", 0.25))
+    return Case(s.tensor([[-2], [-1], [0], [1], [2]]), **encoded(s, trees, _TARGETS))
+
+
+@recipe(*_ALL)
+def special_features(s: Subject) -> Iterator[Case]:
+    """An infinity is no missing value, and both zeros equal a threshold of zero."""
+    trees = _stumps(s, ("LEQ", 1), ("GT", 1), ("LT", INF), missing_is_true=True)
+    yield Case(s.tensor([[INF], [-INF]]), **encoded(s, trees, _TARGETS)).named("infinite")
+    trees = _stumps(s, ("EQ", 0), ("LT", 0), ("GTE", 0))
+    yield Case(s.tensor([[-0.0], [0], [-1]]), **encoded(s, trees, _TARGETS)).named("zeros")
+
+
+@recipe(*_ALL)
+def missing(s: Subject) -> Iterator[Case]:
+    """Whatever its mode, each node sends NaN down the branch that is set for it."""
+    for mode in _COMPARISONS[1:]:
+        trees = _stumps(s, (mode, 1)) + _stumps(s, (mode, 1), missing_is_true=True)
+        yield Case(s.tensor([[NAN], [1]]), **encoded(s, trees, _TARGETS)).named(mode.lower())
+
+    def tracked(tree: Tree) -> Tree:
+        if isinstance(tree, Leaf):
+            return tree
+        children = {"if_true": tracked(tree.if_true), "if_false": tracked(tree.if_false)}
+        return replace(tree, missing_is_true=bool(s.rng.getrandbits(1)), **children)
+
+    x = _examples(s, 12)
+    x[s.data(x.shape, "bool")] = NAN
+    yield Case(x, **encoded(s, [tracked(tree) for tree in _forest(s, _leaves(s))], _TARGETS)).named("deep")
+
+
+@recipe(*_REGRESSORS)
+def aggregated(s: Subject) -> Iterator[Case]:
+    """The aggregate function sees only the weights of the leaves reached, which here have one sign."""
+    for name, sign in zip(AGGREGATES, (1, -1, 1, -1), strict=True):
+        function = choice(s, name, AGGREGATES)
+        for label, targets in (("one_target", 1), ("two_targets", 2)):
+            trees = _forest(s, _leaves(s, targets, sign, 4 * sign), trees=5, depth=2)
+            case = Case(_examples(s, 5), aggregate_function=function, **encoded(s, trees, targets))
+            yield case.named(f"{name.lower()}_{label}").may_ask("tree-absent-votes")
+
+
+@recipe("TreeEnsembleRegressor", since=3)
+def base_after_aggregate(s: Subject) -> Iterator[Case]:
+    """Base values are added after the aggregate function is applied."""
+    for name in ("AVERAGE", "MIN", "MAX"):
+        model = _model(s, 2, depth=2)
+        yield Case(_examples(s, 4), aggregate_function=name, base_values=[3, -5], **model).named(name.lower())
+
+
+@recipe("TreeEnsembleRegressor")
+def boosted(s: Subject) -> Case:
+    """A single target has a single base value."""
+    return Case(_examples(s), base_values=[7.3], **_model(s, 1, trees=4, depth=2))
+
+
+@recipe("TreeEnsembleClassifier")
+def top_class(s: Subject) -> Iterator[Case]:
+    """The label is that of the greatest score, even where all scores are negative."""
+    negative = encoded(s, _forest(s, _leaves(s, 4, -3, -1), depth=2), 4)
+    yield Case(_examples(s), **negative).named("negative")
+    tree = Branch(0, "LEQ", 0, Leaf({0: 3, 1: 2, 2: 1}), Leaf({0: 9, 1: 1, 2: 2}))
+    x = s.tensor([[-1], [1]])
+    yield Case(x, base_values=[0, 0.5, 4], **encoded(s, [tree], 3)).named(
+        "by_base_value", "Base values count towards the top class."
+    )
+    tree = Branch(0, "LEQ", 0, Leaf({0: 0.75, 1: 0.25}), Leaf({0: 0.125, 1: 0.875}))
+    yield Case(x, **encoded(s, [tree], 2)).named(
+        "of_two", "Of two classes that both have votes, the label is the one with the greater score."
+    )
+    tree = Branch(0, "LEQ", 0, Leaf({0: 0.25}), Leaf({0: 0.875}))
+    one_score = Case(x, **encoded(s, [tree], 2) | {"classlabels_int64s": [0, 1]})
+    yield one_score.named("one_score", "One probability serves two classes.").asks("ml-binary-scores")
+
+
+@recipe(*_ALL)
+def transformed(s: Subject) -> Iterator[Case]:
+    """The transform applies to the aggregated scores."""
+
+    def case(transform: str, *weights: float) -> Case:
+        votes = [{i: weight} for i, weight in enumerate(weights)]
+        trees = [Branch(0, "LEQ", 0, Leaf(vote), Leaf(vote)) for vote in votes]
+        model = encoded(s, trees, len(weights))
+        return Case(s.tensor([[1]]), post_transform=choice(s, transform, TRANSFORMS), **model)
+
+    yield case("SOFTMAX", 200, 201.5, 199).named("large", "SOFTMAX is finite where exp(score) is not.")
+    yield case("SOFTMAX_ZERO", 1.5, 0, -1).named("zero_score").asks("ml-post-transforms")
+    yield case("PROBIT", 0.25, 0.875, 0.625).named("probit").asks("ml-post-transforms")
+    if s.op == "TreeEnsemble":
+        yield case("SOFTMAX_ZERO", 1.5, 0.25, -1).named("no_zero_score")
+    if s.op in _REGRESSORS:
+        options = {"aggregate_function": choice(s, "AVERAGE", AGGREGATES)}
+        options["post_transform"] = choice(s, "LOGISTIC", TRANSFORMS)
+        yield Case(_examples(s, 4), **options, **_model(s, 1, depth=2)).named("one_target")
+
+
+@recipe("TreeEnsemble", types=EVERY)
+def sets(s: Subject) -> Iterator[Case]:
+    """A membership node asks whether the feature is in its set, and does not use its threshold."""
+    leaf = _leaves(s, 1)
+
+    def member(feature: int, values: Sequence[float], *children: Tree, missing: bool = False) -> Branch:
+        if_true, if_false = children or (leaf(0), leaf(0))
+        return Branch(feature, "MEMBER", 2, if_true, if_false, missing, values)
+
+    def case(tree: Tree, x: Any) -> Case:
+        return Case(s.tensor(x), **encoded(s, [tree], 1))
+
+    tree = member(0, [3, 1], member(1, [4]), Branch(1, "LT", 2, member(0, [5, 7, 6]), leaf(0)))
+    yield case(tree, [[1, 4], [3, 3], [5, 1], [6, 0], [4, 1], [7, 2], [2, 1]]).named("nested")
+    if s.type.name == "float16":
+        return
+    values = [0, -3, 33, 64, 70001]
+    yield case(member(0, values), [[value] for value in (*values, 1, 3, 32)]).named(
+        "any_integers", "A member may be zero, negative or large."
+    )
+    yield case(member(0, [2.5]), [[2], [2.5], [2.5 + 4 * s.type.unit_roundoff]]).named(
+        "fraction", "A member need not be a whole number."
+    )
+    yield case(member(0, [1, 3]), [[1], [1.5], [33], [65], [-1], [3]]).named(
+        "small_integers", "A set of small integers holds no fraction and no larger number."
+    )
+    yield case(member(0, [1], member(1, [1]), leaf(0), missing=True), [[NAN, NAN], [NAN, 1], [2, 1]]).named(
+        "missing", "NaN delimits the sets and is in none: it takes the branch that is set for it."
+    )
