@@ -132,7 +132,11 @@ def close_classes(s: Subject) -> Case:
 def across_types(s: Subject) -> Iterator[Case]:
     """Only an equal key is found, and the default is that for the type of the values."""
     x = s.tensor([INF, 1, -INF, 2, 0.1, 3, -7]) if s.type.is_float else _keys(s)
-    lists = {"string": _ALIKE, "int64": _EXTREMES, "float": [0.1, 1, NAN, 2, -INF, 3, 5]}
+    lists: dict[str, list[Any]] = {
+        "string": _ALIKE,
+        "int64": _EXTREMES,
+        "float": [0.1, 1, NAN, 2, -INF, 3, 5],
+    }
     keys = {f"keys_{s.type.name.removesuffix('32')}s": x[::2].tolist()}
     for kind, values in lists.items():
         model: dict[str, Any] = keys | {f"values_{kind}s": values[::-2]}

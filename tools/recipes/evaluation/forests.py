@@ -156,8 +156,8 @@ def missing(s: Subject) -> Iterator[Case]:
     def tracked(tree: Tree) -> Tree:
         if isinstance(tree, Leaf):
             return tree
-        children = {"if_true": tracked(tree.if_true), "if_false": tracked(tree.if_false)}
-        return replace(tree, missing_is_true=bool(s.rng.getrandbits(1)), **children)
+        if_true, if_false = tracked(tree.if_true), tracked(tree.if_false)
+        return replace(tree, if_true=if_true, if_false=if_false, missing_is_true=bool(s.rng.getrandbits(1)))
 
     x = _examples(s, 12)
     x[s.data(x.shape, "bool")] = NAN
