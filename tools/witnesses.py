@@ -93,19 +93,17 @@ def _write(path: Path, entries: Iterable[records.Divergence]) -> None:
 
 
 def _refile(
-    witness: str, family: str, triples: set[str], results: Sequence[Result], causes: Sequence[Sequence[str]]
+    witness: str, family: str, existing: set[str], results: Sequence[Result], causes: Sequence[Sequence[str]]
 ) -> None:
-    """File unexplained disagreements under causes, and drop this family's vectors that no longer disagree.
+    """File unexplained disagreements under causes, and drop the vectors that no longer disagree.
 
-    A cause that another family recorded first stays in that family's file.
+    `existing` holds the id of every normative vector. A cause that another family recorded first
+    stays in that family's file.
     """
     known = {entry.id: entry for entry in records.divergences(witness)}
-    still = {result.id for result in results if disagrees(result)}
+    kept = existing - {result.id for result in results if not disagrees(result)}
     updated = {
-        name: replace(
-            e, vectors=tuple(v for v in e.vectors if v in still or v.rpartition("/")[0] not in triples)
-        )
-        for name, e in known.items()
+        name: replace(e, vectors=tuple(v for v in e.vectors if v in kept)) for name, e in known.items()
     }
     remaining = {result.id for result in unexplained(results, list(known.values()))}
     for cause, pattern, reason in causes:
@@ -163,7 +161,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         results = list(testimony(name, vectors.values(), options.jobs))
         if options.action == "explain":
             counted = [result for result in results if not vectors[result.id].informative]
-            _refile(name, options.only[0], {v.triple for v in vectors.values()}, counted, options.cause)
+            existing = {vector.id for vector in iter_vectors(options.root) if not vector.informative}
+            _refile(name, options.only[0], existing, counted, options.cause)
         status |= _show(name, vectors, results, refusals=options.refusals)
     return status
 

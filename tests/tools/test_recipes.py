@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -94,3 +96,14 @@ def test_only_a_wrong_answer_or_a_crash_needs_explaining(tmp_path):
     known = [records.Divergence("cause", tmp_path, "reason", ("a", "d"))]
     assert [result.id for result in witnesses.unexplained(results, known)] == ["c"]
     assert witnesses.outdated(results, known) == [("d", known[0])]
+
+
+def test_explaining_one_family_keeps_the_entries_of_another(tmp_path, monkeypatch):
+    path = tmp_path / "divergences" / "w" / "first.toml"
+    path.parent.mkdir(parents=True)
+    path.write_text('[cause]\nreason = "Why."\nvectors = ["t/mended", "t/not_run", "t/withdrawn"]\n')
+    monkeypatch.setattr(records, "RECORDS", tmp_path)
+    monkeypatch.setattr(records, "divergences", partial(records.divergences, root=tmp_path))
+    results = [Result("t/mended", Outcome.PASS), Result("t/new", Outcome.FAIL)]
+    witnesses._refile("w", "second", {"t/mended", "t/not_run", "t/new"}, results, [("cause", "new", "")])
+    assert records.divergences("w") == [records.Divergence("cause", path, "Why.", ("t/new", "t/not_run"))]

@@ -93,8 +93,16 @@ def rows(s: Subject) -> Iterator[Case]:
     x[0, -1] = 5
     for name in ("MAX", "L1", "L2"):
         yield Case(x, norm=name).named(f"long_{name.lower()}")
-    yield Case(s.tensor([[-2, -8, -4]])).named("negative", "The maximum of negative numbers is negative.")
-    yield Case(s.tensor([[-2, 0, -4]])).named("zero_maximum", "A row whose maximum is zero stays as it is.")
+    yield (
+        Case(s.tensor([[-2, -8, -4]]))
+        .may_ask("normalizer-max")
+        .named("negative", "The maximum of negative numbers is negative.")
+    )
+    yield (
+        Case(s.tensor([[-2, 0, -4]]))
+        .may_ask("normalizer-max")
+        .named("zero_maximum", "A row whose maximum is zero stays as it is.")
+    )
     yield Case(s.tensor([3, -4]), norm="L2").named("rank_1")
 
 

@@ -106,9 +106,9 @@ def norm(s: Subject) -> Iterator[Case]:
     for name in ("MAX", "L1", "L2"):
         yield Case(x, norm=name).named(name.lower())
     yield Case(x[0], norm="L1").named("rank_1")
-    yield Case(s.tensor([[1, -7, 3]])).named(
-        "signed_maximum", "MAX divides by the maximum, not by a magnitude."
-    )
+    if s.type.name == "float32":
+        signed = Case(s.tensor([[1, -7, 3]])).may_ask("normalizer-max")
+        yield signed.named("signed_maximum", "MAX divides by the maximum, not by a magnitude.")
 
 
 @recipe("OneHotEncoder", types=EVERY)

@@ -191,6 +191,14 @@ def _exclusions() -> Iterator[Vector]:
             name, purpose, {"operator": "RNN", "attributes": {"layout": values}}, given, sent, unsupported
         )
     yield excluding(
+        "attribute_true",
+        "Values are compared as JSON, in which `true` is not 1.",
+        {"operator": "RNN", "attributes": {"layout": [1]}},
+        [given[0], entry("unshown", rnn(attributes={"layout": True}))],
+        "unshown",
+        "one",
+    )
+    yield excluding(
         "operands",
         "Every operand named has to be present.",
         {"operator": "RNN", "operands": ["B", "Y_h"]},

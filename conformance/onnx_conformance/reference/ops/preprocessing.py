@@ -152,7 +152,9 @@ def normalizer(x: Ball, *, norm: str) -> Ball:
     x = x.to(FLOAT32)
     divisor = chosen("norm", norm, _NORMS)(x)
     # A sum of magnitudes is zero only where all of them are, whatever its rounding.
-    size = divisor if norm == "MAX" else greatest(abs(x), -1, keepdims=True)
+    largest = greatest(abs(x), -1, keepdims=True)
+    size = divisor if norm == "MAX" else largest
+    open_question("normalizer-max", size.approx != largest.approx)
     return where(decided(size, np.sign) == 0, x, x / divisor)
 
 
