@@ -1,5 +1,6 @@
 """Reads pickled settings on stdin, and leaves the summary where Sphinx expects it."""
 
+import gc
 import os
 import pickle
 import sys
@@ -14,6 +15,7 @@ _MOST_PROCESSES = 8  # each starts a worker of its own
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # the corpus is millions of objects, which each collection would walk
     settings, destination, key = pickle.load(sys.stdin.buffer)
     with ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES)) as pool:
         pool.submit(int).result()  # forks the processes now, while this one is small

@@ -28,7 +28,7 @@ KINDS = {
     "onnx.checker": ("validation",),
 }
 _NO_PART_OF_A_WITNESS = ("reference", "checker", "cli", "diagnose")  # folders of the package
-_BATCH = 5000  # vectors for one worker, which takes half a second to start
+_BATCH = 12_000  # vectors for one worker, which takes a second to start
 
 
 @dataclass(frozen=True)
