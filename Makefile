@@ -18,7 +18,7 @@ export ORT_DISABLE_TELEMETRY := 1
 SPHINX = $(PY) -m sphinx -W -b $(1) -c . -d "$(BUILD)/doctrees/$(1)" spec "$(BUILD)/$(1)" \
 	|| { rm -rf "$(BUILD)/doctrees/$(1)"; exit 1; }
 
-.PHONY: html pdf prose test lint check vectors faults results review dist edition picture clean
+.PHONY: html pdf prose test lint check vectors faults runtimes optional results review dist edition picture clean
 
 html: $(ENVIRONMENT)  # the standard and the editors' pages, having run every vector
 	@$(call SPHINX,html)
@@ -48,8 +48,14 @@ faults: $(ENVIRONMENT)
 	$(PY) -m tools.faults.operators
 
 # OpenVINO works without its telemetry package, which --no-deps leaves out.
-results: $(ENVIRONMENT)  # the reports of the runtimes that are not witnesses
+runtimes: $(ENVIRONMENT)
 	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet --no-deps -c constraints.txt openvino tract)
+
+optional: runtimes  # the packages without which some tests are skipped
+	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet -c constraints.txt torch onnxscript skl2onnx playwright)
+	if command -v npm >/dev/null; then cd docs/examples/onnxruntime-node && npm install --silent --ignore-scripts; fi
+
+results: runtimes  # the reports of the runtimes that are not witnesses
 	$(PY) -m tools.results openvino tract
 
 review: $(ENVIRONMENT)

@@ -30,6 +30,7 @@ class Reach:
     cases: int = 0
     triples: set[str] = field(default_factory=set)
     cells: set[Cell] = field(default_factory=set)
+    normative_cells: set[Cell] = field(default_factory=set)
     changed: int = 0
     noticed: int = 0
 
@@ -37,7 +38,9 @@ class Reach:
         self.cases += 1
         for use in uses:
             self.triples.add(use.triple)
-            self.cells |= {Cell(use.triple, name, t) for name, types in use.types.items() for t in types}
+            cells = {Cell(use.triple, name, t) for name, types in use.types.items() for t in types}
+            self.cells |= cells
+            self.normative_cells |= set() if vector.informative else cells
         if not vector.informative:
             self._blunt(vector)
 
@@ -62,6 +65,7 @@ class Reach:
             f"Operator versions, of {len(known)}": str(len(self.triples)),
             f"`ai.onnx.ml` operators, of {len(ml)}": str(len(operators & ml)),
             f"Cells, of {len(every_cell):,}": f"{len(self.cells & every_cell):,}",
+            "Cells with a normative case": f"{len(self.normative_cells & every_cell):,}",
             "Cases that notice float32 cut to float16": f"{self.noticed:,} of {self.changed:,}",
         }
 

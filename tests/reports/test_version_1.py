@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from onnx_conformance.claims.files import read_claim
+from onnx_conformance.cli import main
 from onnx_conformance.corpus.edition import corpus_breaches, published_manifest
+from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.reports.baseline import against_baseline, read_baseline
 from onnx_conformance.reports.files import read_report
@@ -24,3 +26,22 @@ def test_claim_and_baseline_keep_their_meaning():
     assert read_claim(FILES / "claim.json") == report.claim
     standing = against_baseline(report, read_baseline(FILES / "baseline.json"))
     assert (len(standing.regressions), len(standing.known), len(standing.fixed)) == (0, 2, 0)
+
+
+def test_edition_1_is_as_it_was_published():
+    digest = "1f6eedc9d8088baf3cf2339957a3b630ccef55acc99af82d661779cb7e4d8918"
+    assert published_manifest("1").digest == digest
+
+
+def test_report_on_edition_1_validates_with_the_shipped_manifest(capsys):
+    assert main(["validate", str(FILES / "edition-1-report.json")]) == 0
+    assert "with edition 1" in capsys.readouterr().out
+
+
+def test_vector_file_of_edition_1_opens_whole():
+    path = FILES / "edition-1-vectors.json"
+    assert main(["validate", str(path)]) == 0
+    vectors = read_vector_file(path)
+    assert len(vectors) == 4
+    for (data_set,) in (vector.data_sets for vector in vectors if vector.name != "bool_shape_constant"):
+        assert (data_set.outputs[0].value == ~data_set.inputs[0]).all()
