@@ -124,8 +124,26 @@ def memory() -> list[Target]:
     return [Target("peak memory of the parent, in MB", _number(r"peak (\d+)", full.output) / 1e6, 250)]
 
 
+def build(repeat: int) -> list[Target]:
+    """The command of `make html`, into an empty folder and again once a clause counts as edited."""
+    root = Path(__file__).parents[1]
+    (upstream,) = measure({"upstream's runner": [sys.executable, str(_BASELINES), "upstream"]}, repeat)
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "sphinx", "-W", "-c", str(root), "-d", f"{folder}/doctrees"]
+        command += [str(root / "spec"), f"{folder}/html"]
+        (cold,) = measure({"a cold build": command}, 1)
+        (root / "spec" / "clauses" / "6-comparison.md").touch()
+        (again,) = measure({"a build after an edit to the prose": command}, 1)
+    for done in (cold, again):
+        _number(r"the gate passed: ([\d,]+)", done.output)
+    return [
+        Target("a cold build / upstream's runner", cold.wall / upstream.wall, 6),
+        Target("a rebuild / upstream's runner", again.wall / upstream.wall, 0.5),
+    ]
+
+
 def main() -> int:
-    parts = ["upstream", "start-up", "scaling", "memory"]
+    parts = ["upstream", "start-up", "scaling", "memory", "build"]
     parser = argparse.ArgumentParser(prog="python -m tools.benchmark", description=__doc__)
     parser.add_argument("--cases", type=Path, help="upstream's cases as folders; written there if it is new")
     parser.add_argument("--repeat", type=int, default=3, help="runs of each command (default: 3)")
@@ -147,6 +165,7 @@ def main() -> int:
             *(start_up(repeat) if "start-up" in chosen else ()),
             *(scaling(cases, repeat) if "scaling" in chosen else ()),
             *(memory() if "memory" in chosen else ()),
+            *(build(repeat) if "build" in chosen else ()),
         ]
     print("", *targets, sep="\n")
     return 0 if all(target.met for target in targets) else 1

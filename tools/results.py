@@ -1,6 +1,8 @@
 """`make results`: run runtimes that are not witnesses, and put their reports in results/."""
 
 import gzip
+import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +14,16 @@ from onnx_conformance.reports.files import read_report
 from tools.project import ROOT, run_command
 
 
+def publishable(report: bytes) -> bytes:
+    """Messages lose their tails of stderr and their absolute paths, which describe the tester's machine."""
+    document = json.loads(report)
+    for result in (*document["results"], *document.get("observations", ())):
+        if "message" in result:
+            cause = result["message"].partition("; its stderr ends:")[0].partition("Stack backtrace:")[0]
+            result["message"] = re.sub(r"(?<![\w.:)])/(?:[\w.+-]+/)+", "", cause).strip()
+    return json.dumps(document, ensure_ascii=False).encode()
+
+
 def record(implementation: str, folder: Path, *options: str) -> Path:
     """The run probes, as a user's first run does. A report of failures is as welcome as any other."""
     with TemporaryDirectory() as scratch:
@@ -21,7 +33,7 @@ def record(implementation: str, folder: Path, *options: str) -> Path:
         if not report.exists() or read_report(report).run.interrupted:
             raise InputError(f"the run of {implementation} did not finish, so results/ is as it was")
         path = folder / f"{implementation}.json.gz"
-        write_atomically(path, gzip.compress(report.read_bytes(), mtime=0))
+        write_atomically(path, gzip.compress(publishable(report.read_bytes()), mtime=0))
     return path
 
 

@@ -1,0 +1,16 @@
+import json
+
+from tools.results import publishable
+
+
+def test_published_messages_keep_the_cause_and_lose_the_machine():
+    messages = [
+        "crash: SIGABRT; its stderr ends:\nat /home/me/x.rs",
+        "no op ai.onnx/Relu/14 in /opt/lib/core.cpp:7",
+    ]
+    report = json.dumps({"results": [{"message": message} for message in messages] + [{"id": "a"}]})
+    assert json.loads(publishable(report.encode()))["results"] == [
+        {"message": "crash: SIGABRT"},
+        {"message": "no op ai.onnx/Relu/14 in core.cpp:7"},
+        {"id": "a"},
+    ]
