@@ -8,6 +8,7 @@ import compileall
 import os
 import platform
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -127,6 +128,7 @@ def memory() -> list[Target]:
 def build(repeat: int) -> list[Target]:
     """The command of `make html`, into an empty folder and again once a clause counts as edited."""
     root = Path(__file__).parents[1]
+    shutil.rmtree(root / "_build" / "cache", ignore_errors=True)
     (upstream,) = measure({"upstream's runner": [sys.executable, str(_BASELINES), "upstream"]}, repeat)
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "sphinx", "-W", "-c", str(root), "-d", f"{folder}/doctrees"]
