@@ -2,10 +2,10 @@ import io
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.reference.single_node import run
 
-Image = pytest.importorskip("PIL.Image")
 PIXELS = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
 
 

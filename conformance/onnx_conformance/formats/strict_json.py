@@ -147,6 +147,7 @@ def _syntax_cause(error: json.JSONDecodeError) -> str:
     if before and (cut_short or in_string):
         return f"it is truncated: the JSON breaks off at {where}"
     hints = [hint for start, hint in _MISTAKES.items() if re.match(start, rest)]
-    if before.endswith(",") and rest.startswith(("]", "}")):
+    at_comma = error.msg.startswith("Illegal trailing comma")  # from Python 3.13; earlier ones stop after it
+    if at_comma or (before.endswith(",") and rest.startswith(("]", "}"))):
         hints.append("JSON allows no comma before a closing bracket")
     return f"it is not valid JSON at {where}: {hints[0] if hints else error.msg.removesuffix(' at')}"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from onnx_conformance.reference.context import Unsupported, open_question
+from onnx_conformance.reference.context import open_question
 from onnx_conformance.reference.registry import operator
 from onnx_conformance.values import Array
 
@@ -19,10 +19,8 @@ _CHANNELS = {"RGB": [0, 1, 2], "BGR": [2, 1, 0], "Grayscale": [0]}
 
 @operator("ImageDecoder", 20)
 def image_decoder(stream: Array, *, pixel_format: str) -> Array:
-    try:
-        from PIL import Image
-    except ImportError:
-        raise Unsupported("ImageDecoder needs Pillow: pip install pillow") from None
+    from PIL import Image  # only here, so that no other operator pays for the import
+
     if pixel_format not in _CHANNELS:
         raise ValueError(f"pixel_format is {pixel_format!r}, but must be one of {', '.join(_CHANNELS)}")
     channels = _CHANNELS[pixel_format]
