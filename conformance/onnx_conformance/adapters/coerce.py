@@ -13,7 +13,7 @@ from onnx import MapProto, OptionalProto, SequenceProto, TensorProto, TypeProto,
 from onnx_conformance.adapters.base import MarshallingError
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.proto import from_proto
-from onnx_conformance.values.raw import from_strings, string_bytes
+from onnx_conformance.values.raw import from_strings, string_bytes, string_text
 from onnx_conformance.values.types import BY_CODE, BY_NAME, STRING, element_type
 
 
@@ -90,7 +90,7 @@ def _from_torch(tensor: Any) -> Array:
 
 def _key(key: Any) -> int | str:
     if isinstance(key, bytes):
-        return key.decode("utf-8", "surrogateescape")
+        return string_text(key)
     if isinstance(key, str):
         return str(key)
     if isinstance(key, int | np.integer):

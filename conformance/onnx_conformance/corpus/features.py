@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from onnx_conformance.formats.members import given
+
 DEFAULT_DOMAIN = "ai.onnx"
 
 TRAITS = {
@@ -63,7 +65,7 @@ class Features:
 def store_features(features: Features) -> dict[str, Any]:
     """The JSON form, in which a member with nothing to say is left out."""
     operators = [
-        _given(
+        given(
             {
                 "triple": use.triple,
                 "types": dict(use.types),
@@ -73,7 +75,7 @@ def store_features(features: Features) -> dict[str, Any]:
         )
         for use in features.operators
     ]
-    return _given(
+    return given(
         {
             "ir_version": features.ir_version,
             "opsets": {domain: list(span) for domain, span in features.opsets.items()},
@@ -100,7 +102,3 @@ def _load_use(stored: Mapping[str, Any]) -> OperatorUse:
     domain, operator, version = stored["triple"].split("/")
     types, attributes = stored.get("types", {}), stored.get("attributes", {})
     return OperatorUse(domain, operator, int(version), types, attributes, tuple(stored.get("operands", ())))
-
-
-def _given(members: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in members.items() if value}

@@ -7,7 +7,7 @@ import numpy as np
 
 from onnx_conformance.judge.deviation import Deviation
 from onnx_conformance.values import Array
-from onnx_conformance.values.raw import string_bytes
+from onnx_conformance.values.raw import string_bytes, string_text
 from onnx_conformance.values.types import FLOAT32, FLOAT64, ElementType, element_type
 
 _EXACT_RULES = {"int": "compare.integer", "uint": "compare.integer", "bool": "compare.boolean"}
@@ -48,7 +48,7 @@ def same(actual: Array, expected: Array) -> Array:
 def element_text(element: Any) -> str:
     """An element as text that is safe on one line and reads back as the same element."""
     if isinstance(element, str | bytes):
-        text = string_bytes(element).decode("utf-8", "surrogateescape")
+        text = string_text(string_bytes(element))
         return repr(text[:_SHOWN]) + ("..." if len(text) > _SHOWN else "")
     type_ = element_type(element)
     if type_.kind == "bool":

@@ -8,6 +8,7 @@ from onnx import AttributeProto, SparseTensorProto
 
 from onnx_conformance.values import Array
 from onnx_conformance.values.proto import tensor_from_proto
+from onnx_conformance.values.raw import string_text
 
 
 def dense(sparse: SparseTensorProto) -> Array:
@@ -20,21 +21,17 @@ def dense(sparse: SparseTensorProto) -> Array:
     return tensor
 
 
-def _text(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
-
-
 _READERS: dict[int, Callable[[AttributeProto], Any]] = {
     AttributeProto.FLOAT: lambda a: a.f,
     AttributeProto.INT: lambda a: a.i,
-    AttributeProto.STRING: lambda a: _text(a.s),
+    AttributeProto.STRING: lambda a: string_text(a.s),
     AttributeProto.TENSOR: lambda a: tensor_from_proto(a.t),
     AttributeProto.GRAPH: lambda a: a.g,
     AttributeProto.SPARSE_TENSOR: lambda a: dense(a.sparse_tensor),
     AttributeProto.TYPE_PROTO: lambda a: a.tp,
     AttributeProto.FLOATS: lambda a: list(a.floats),
     AttributeProto.INTS: lambda a: list(a.ints),
-    AttributeProto.STRINGS: lambda a: [_text(s) for s in a.strings],
+    AttributeProto.STRINGS: lambda a: [string_text(s) for s in a.strings],
     AttributeProto.TENSORS: lambda a: [tensor_from_proto(t) for t in a.tensors],
 }
 

@@ -29,7 +29,7 @@ class Ball:
 
     __array_ufunc__ = None  # so that NumPy never takes a ball for a plain array
 
-    def __init__(self, mid: Any, rad: Any, type_: ElementType, *, rounded_once: bool = False) -> None:
+    def __init__(self, mid: Any, rad: Any, type_: ElementType) -> None:
         context = current()
         if type_.is_integer:
             self.mid: Array = np.asarray(mid, dtype=object)
@@ -42,7 +42,7 @@ class Ball:
             radii = np.asarray(0.0 if rad is None else rad, dtype=np.float64)
             self.rad = radii if radii.shape == self.mid.shape else np.broadcast_to(radii, self.mid.shape)
         self.type = type_
-        self.rounded_once = rounded_once
+        self.rounded_once = False
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ from onnx_conformance._version import __version__
 from onnx_conformance.claims.claim import Claim, load_claim, store_claim
 from onnx_conformance.claims.filters import Filter, Shard
 from onnx_conformance.formats.escaping import printable
+from onnx_conformance.formats.members import given
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.reports.results import Outcome, Result, count_outcomes, load_result, store_result
 from onnx_conformance.reports.verdict import Verdict, describe_verdict, verdict_of
@@ -157,13 +158,13 @@ def store_report(report: Report) -> dict[str, Any]:
         **({} if package.edition else {"notice": NOT_CONFORMANCE}),
         "implementation": _as_text(
             {"name": implementation.name, "version": implementation.version}
-            | _given({"settings": dict(implementation.settings)})
+            | given({"settings": dict(implementation.settings)})
         ),
-        "package": _given({"version": package.version, "edition": package.edition, "digest": package.digest}),
+        "package": given({"version": package.version, "edition": package.edition, "digest": package.digest}),
         "run": _as_text(_store_run(report.run)),
         "verdict": report.verdict.value,
         "totals": dict(report.totals),
-        **_given({"accuracy": {name: dict(vars(found)) for name, found in report.accuracy.items()}}),
+        **given({"accuracy": {name: dict(vars(found)) for name, found in report.accuracy.items()}}),
         **({"claim": store_claim(report.claim)} if report.claim else {}),
         "results": [store_result(result) for result in report.results],
         "observations": [store_result(result) for result in report.observations],
@@ -188,12 +189,12 @@ def _store_run(run: Run) -> dict[str, Any]:
     stored = {
         "settings": dict(run.settings),
         "options": dict(run.options),
-        "filter": _given(
+        "filter": given(
             {"operators": list(narrowed.operators), "tags": list(narrowed.tags), "pattern": narrowed.pattern}
         ),
         "shard": run.shard and dict(vars(run.shard)),
     }
-    return _given(vars(run) | stored)
+    return given(vars(run) | stored)
 
 
 def _load_run(stored: Mapping[str, Any]) -> Run:
@@ -203,10 +204,6 @@ def _load_run(stored: Mapping[str, Any]) -> Run:
     )
     shard = Shard(**stored["shard"]) if "shard" in stored else None
     return Run(**{**stored, "date": _in_utc(stored["date"]), "filter": narrowed, "shard": shard})
-
-
-def _given(members: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in members.items() if value}
 
 
 def _as_text(value: Any) -> Any:

@@ -43,9 +43,14 @@ def string_bytes(element: str | bytes) -> bytes:
     return element if isinstance(element, bytes) else element.encode("utf-8", "surrogateescape")
 
 
+def string_text(data: bytes) -> str:
+    """The inverse of `string_bytes`."""
+    return data.decode("utf-8", "surrogateescape")
+
+
 def from_strings(elements: Iterable[bytes], shape: Sequence[int]) -> Array:
     """The string tensor with these elements, in row-major order."""
-    texts = [bytes(element).decode("utf-8", "surrogateescape") for element in elements]
+    texts = [string_text(bytes(element)) for element in elements]
     if min(shape, default=0) < 0 or len(texts) != math.prod(shape):
         raise ValueError(f"{len(texts)} strings do not make a tensor of shape {list(shape)}")
     return np.array(texts, dtype=object).reshape(shape)

@@ -15,9 +15,7 @@ _MONOTONE = {
     "Cosh": (real.cosh, (9, 22)),  # convex, so that it too is furthest from f(m) at an end of the ball
     "Erf": (real.erf, (9, 13)),
     "Exp": (real.exp, (1, 6, 13)),
-    "Expm1": (real.expm1, (29,)),
     "Log": (real.log, (1, 6, 13)),
-    "Log1p": (real.log1p, (29,)),
     "Sinh": (real.sinh, (9, 22)),
     "Sqrt": (real.sqrt, (1, 6, 13)),
     "Tanh": (real.tanh, (1, 6, 13)),
@@ -27,10 +25,7 @@ _MONOTONE = {
 def _define(name: str, formula: functions.Formula, versions: tuple[int, ...]) -> None:
     @operator(name, *versions)
     def definition(x: Ball) -> Ball:
-        result = functions.apply(name, formula, x)
-        if name in ("Expm1", "Log1p") and result.rad is not None:  # their tables make a zero give itself
-            result.rad = result.rad * ((x.approx != 0) | (x.radius != 0))
-        return result
+        return functions.apply(name, formula, x)
 
 
 for _name, (_formula, _versions) in _MONOTONE.items():
@@ -47,3 +42,20 @@ def tan(x: Ball) -> Ball:
             "the argument of Tan lies within rounding error of a pole", functions.cos(x).abs_mid <= x.radius
         )
     return functions.apply("Tan", real.tan, x)
+
+
+@operator("Expm1", 29)
+def expm1(x: Ball) -> Ball:
+    return _keeping_zeros(functions.apply("Expm1", real.expm1, x), x)
+
+
+@operator("Log1p", 29)
+def log1p(x: Ball) -> Ball:
+    return _keeping_zeros(functions.apply("Log1p", real.log1p, x), x)
+
+
+def _keeping_zeros(result: Ball, x: Ball) -> Ball:
+    """The tables of Expm1 and Log1p make a zero give itself, with no budget."""
+    if result.rad is not None:
+        result.rad = result.rad * ((x.approx != 0) | (x.radius != 0))
+    return result
