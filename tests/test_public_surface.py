@@ -15,7 +15,6 @@ from pathlib import Path
 import pytest
 
 import onnx_conformance
-from onnx_conformance.adapters import ADAPTERS, ENTRY_POINT_GROUP
 from onnx_conformance.checker.codes import RULES
 from onnx_conformance.checker.findings import Diagnostic, ModelCheck
 from onnx_conformance.cli import COMMANDS
@@ -25,6 +24,7 @@ from onnx_conformance.judge.deviation import Deviation
 from onnx_conformance.judge.tolerances import Expected
 from onnx_conformance.resources import SCHEMAS
 from onnx_conformance.runner.framing import PROTOCOL_VERSION
+from onnx_conformance.runner.implementations import ADAPTERS, ENTRY_POINT_GROUP
 
 LISTING = Path(__file__).with_name("public_surface.txt")
 SPEC = Path(__file__).parents[1] / "spec"

@@ -39,12 +39,12 @@ def evaluate(code: str) -> list[Evaluation]:
     import onnx_conformance
     from onnx_conformance.diagnose.heat_maps import difference, heat_map
     from onnx_conformance.diagnose.judging import Oracle
-    from onnx_conformance.reference.graph import Environment, Graph
+    from onnx_conformance.operators.interpreter import Environment, RunnableGraph
 
     defined: dict[str, Any] = {}
     exec(code, defined)
     model, feeds = defined["model"], defined["feeds"]
-    oracle = Oracle(Graph(model.graph, Environment.of(model)))
+    oracle = Oracle(RunnableGraph(model.graph, Environment.of(model)))
     reference = onnx_conformance.ReferenceEvaluator(model).run(None, feeds)[0]
     evaluations = []
     for name, library in installed().items():

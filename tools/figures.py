@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 from onnx import shape_inference
 
+from onnx_conformance.arithmetic.enclosures import map_tensors
 from onnx_conformance.corpus.collect import open_source
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN, OperatorUse
 from onnx_conformance.corpus.files import iter_vectors, vector_files
-from onnx_conformance.corpus.uses import operator_use, typed_nodes
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.compare import compare_outputs
-from onnx_conformance.reference.bounded import map_tensors
-from onnx_conformance.reference.graph import imports
+from onnx_conformance.model.catalogue import Cell, operator_versions, version_of
+from onnx_conformance.model.derivation import operator_use
+from onnx_conformance.model.features import OperatorUse
+from onnx_conformance.model.walking import imports, typed_nodes
 from onnx_conformance.values import Array, tensors_in
 from tools import records
-from tools.catalogue import Cell, operator_versions, selected
 from tools.witnesses import WITNESSES
 
 
@@ -79,9 +79,8 @@ def _uses_in(case: Vector) -> Iterator[OperatorUse]:
     model = shape_inference.infer_shapes(case.model)
     opsets = imports(model.opset_import)
     for node, types in typed_nodes(model.graph):
-        domain = node.domain or DEFAULT_DOMAIN
-        if entry := selected(domain, node.op_type, opsets[domain]):
-            yield operator_use(node, entry.schema, types)
+        if entry := version_of(node, opsets):
+            yield operator_use(node, entry, types)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -6,16 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from onnx import defs
-
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.vector import Vector
-from onnx_conformance.reference.registry import definitions
+from onnx_conformance.model.catalogue import OperatorVersion, exercised_cells, operator_versions
+from onnx_conformance.operators.registry import definitions
 from onnx_conformance.resources import VECTORS
 from tools import records
-from tools.catalogue import OperatorVersion, exercised_cells, operator_versions
-
-_OPTIONAL = defs.OpSchema.FormalParameterOption.Optional
 
 
 def gaps(entry: OperatorVersion, vectors: Sequence[Vector], excused_cells: set[str]) -> Iterator[str]:
@@ -36,11 +32,11 @@ def gaps(entry: OperatorVersion, vectors: Sequence[Vector], excused_cells: set[s
     never_given = [
         n for n in entry.attributes if n != "consumed_inputs" and all(n not in u.attributes for u in uses)
     ]
-    optional = [p.name for p in entry.inputs + entry.outputs if p.option == _OPTIONAL]
+    optional = [p.name for p in entry.inputs + entry.outputs if p.optional]
     never_given += [name for name in optional if all(name not in use.operands for use in uses)]
     if never_given:
         yield "never given: " + " ".join(never_given)
-    defaulted = [name for name, attribute in entry.attributes.items() if attribute.default_value.type]
+    defaulted = [name for name, attribute in entry.attributes.items() if attribute.default]
     always_given = [name for name in defaulted if all(name in use.attributes for use in uses)]
     always_given += [name for name in optional if all(name in use.operands for use in uses)]
     if always_given:

@@ -16,10 +16,10 @@ from onnx_conformance.corpus.edition import read_errata, write_index
 from onnx_conformance.corpus.files import render_vector_file, vector_files
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats.writing import write_atomically
+from onnx_conformance.generate.build import RecipeError, vectors_of
+from onnx_conformance.generate.library import recipes_by_triple
 from onnx_conformance.resources import VECTORS
 from tools import records
-from tools.recipes.kit.build import RecipeError, vectors_of
-from tools.recipes.kit.registry import Recipe, families, recipes
 
 _OTHER_KINDS = ("harness", "validation")
 
@@ -35,14 +35,6 @@ class Made:
 
 
 @cache
-def _recipes_by_triple() -> dict[str, list[Recipe]]:
-    grouped = defaultdict(list)
-    for recipe in recipes():
-        grouped[recipe.triple].append(recipe)
-    return grouped
-
-
-@cache
 def _question_by_triple() -> dict[str, str | None]:
     return {triple: status.question for triple, status in records.statuses().items()}
 
@@ -55,7 +47,10 @@ def _rendered(triple: str, vectors: Sequence[Vector]) -> Made:
 
 def make_evaluation(triple: str) -> Made:
     try:
-        return _rendered(triple, vectors_of(_recipes_by_triple()[triple], _question_by_triple().get(triple)))
+        return _rendered(
+            triple,
+            vectors_of(recipes_by_triple([triple.split("/")[1]])[triple], _question_by_triple().get(triple)),
+        )
     except Exception as error:
         cause = error.__cause__ or error
         while cause.__cause__:
@@ -82,9 +77,8 @@ def make(only: Sequence[str] = (), operators: Sequence[str] = (), jobs: int = 1)
         return
     triples = [
         triple
-        for triple, group in _recipes_by_triple().items()
-        if (not only or any(recipe.family in only for recipe in group))
-        and (not operators or triple.split("/")[1] in operators)
+        for triple, group in recipes_by_triple(operators).items()
+        if (not only or any(recipe.tag in only for recipe in group))
     ]
     if jobs == 1:
         yield from map(make_evaluation, triples)
@@ -120,7 +114,11 @@ def _store(files: Iterable[Made], root: Path, *, check: bool, whole: bool) -> li
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.generate", description=__doc__)
     parser.add_argument(
-        "--only", nargs="+", action="extend", default=[], choices=[*_OTHER_KINDS, *families()]
+        "--only",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="only these tags of recipes, `harness` or `validation`",
     )
     parser.add_argument("--op", nargs="+", action="extend", default=[], help="only these operators")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if any byte would change")

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Question:
+class OpenQuestion:
     """Something that Part 1 or Part 2 leaves open. Informative vectors name it; `vectors` lists others."""
 
     id: str
@@ -59,8 +59,8 @@ class Divergence:
     vectors: tuple[str, ...] = ()
 
 
-def questions(root: Path = RECORDS) -> dict[str, Question]:
-    return {q.id: q for q in load(Question, root / "questions")}
+def questions(root: Path = RECORDS) -> dict[str, OpenQuestion]:
+    return {q.id: q for q in load(OpenQuestion, root / "questions")}
 
 
 def statuses(root: Path = RECORDS) -> dict[str, Status]:

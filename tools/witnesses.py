@@ -17,11 +17,11 @@ from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.formats.writing import write_atomically
+from onnx_conformance.model.catalogue import newest_opset
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.resources import VECTORS
 from onnx_conformance.runner.run import run_vectors
 from tools import records
-from tools.catalogue import newest_opset
 
 
 @dataclass(frozen=True)

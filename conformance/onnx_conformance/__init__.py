@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from onnx_conformance.checker.check import check_model as check_model
     from onnx_conformance.corpus.collect import collect_vectors as collect_vectors
     from onnx_conformance.corpus.vector import Vector as Vector
-    from onnx_conformance.diagnose.ort_evaluator import OnnxruntimeEvaluator as OnnxruntimeEvaluator
-    from onnx_conformance.diagnose.torch_evaluator import TorchEvaluator as TorchEvaluator
     from onnx_conformance.errors import InputError as InputError
+    from onnx_conformance.evaluators.ort.evaluator import OnnxruntimeEvaluator as OnnxruntimeEvaluator
+    from onnx_conformance.evaluators.pytorch.evaluator import TorchEvaluator as TorchEvaluator
+    from onnx_conformance.evaluators.reference import ReferenceEvaluator as ReferenceEvaluator
     from onnx_conformance.judge.closeness import compare_tensors as compare_tensors
     from onnx_conformance.judge.compare import compare_outputs as compare_outputs
-    from onnx_conformance.reference.evaluator import ReferenceEvaluator as ReferenceEvaluator
     from onnx_conformance.runner.replies import Verdict as Verdict
     from onnx_conformance.testing import make_test_class as make_test_class
 
@@ -28,9 +28,9 @@ _MODULES = {
     "Adapter": "adapters.base",
     "InputError": "errors",
     "Model": "adapters.base",
-    "OnnxruntimeEvaluator": "diagnose.ort_evaluator",
-    "ReferenceEvaluator": "reference.evaluator",
-    "TorchEvaluator": "diagnose.torch_evaluator",
+    "OnnxruntimeEvaluator": "evaluators.ort.evaluator",
+    "ReferenceEvaluator": "evaluators.reference",
+    "TorchEvaluator": "evaluators.pytorch.evaluator",
     "Vector": "corpus.vector",
     "Verdict": "runner.replies",
     "check_model": "checker.check",

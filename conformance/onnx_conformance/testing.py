@@ -11,9 +11,9 @@ from typing import Any
 
 from onnx import ModelProto
 
-from onnx_conformance.adapters import check_name
 from onnx_conformance.adapters.backend import Backend
 from onnx_conformance.adapters.base import Adapter
+from onnx_conformance.adapters.in_process import InProcess
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
 from onnx_conformance.claims.files import read_claim
 from onnx_conformance.claims.profiles import PROFILES
@@ -25,7 +25,7 @@ from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import printable
 from onnx_conformance.runner.connection import Connection
-from onnx_conformance.runner.in_process import InProcess
+from onnx_conformance.runner.implementations import check_name
 from onnx_conformance.runner.probing import probe_claim
 from onnx_conformance.runner.run import run_vectors
 

@@ -8,9 +8,9 @@ from onnx.backend import base
 
 from onnx_conformance.adapters.backend import Backend
 from onnx_conformance.adapters.coerce import as_value
+from onnx_conformance.adapters.in_process import InProcess
 from onnx_conformance.errors import InputError
 from onnx_conformance.runner.connection import Connection
-from onnx_conformance.runner.in_process import InProcess
 from onnx_conformance.runner.run import run_vectors
 from onnx_conformance.values.types import BFLOAT16
 from tests.runner.toy_vectors import neg_vector

@@ -12,12 +12,12 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from onnx_conformance.corpus.features import Features
 from onnx_conformance.corpus.validation import Specimen, ValidationCase, store_case
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.tolerances import Exact, Expected
+from onnx_conformance.model.features import Features
 from onnx_conformance.runner.connection import Connection, NoAnswer
 from onnx_conformance.runner.replies import Refused
 from onnx_conformance.runner.requests import validation_request
@@ -266,7 +266,9 @@ def test_openvino_never_imports_its_telemetry(tmp_path, monkeypatch):
 
 
 def test_the_onnxruntime_worker_imports_neither_onnx_nor_ml_dtypes():
-    script = "import sys, onnx_conformance.runner.worker, onnx_conformance.adapters.ort; print(*sys.modules)"
+    script = (
+        "import sys, onnx_conformance.adapters.worker, onnx_conformance.adapters.ort; print(*sys.modules)"
+    )
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert "onnxruntime" in modules
     assert not {"onnx", "ml_dtypes"} & set(modules)

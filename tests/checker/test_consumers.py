@@ -8,7 +8,7 @@ import pytest
 
 from onnx_conformance.cli import main
 
-SERVE = "from onnx_conformance.runner.worker import main; main('reference')"
+SERVE = "from onnx_conformance.adapters.worker import main; main('reference')"
 
 
 @pytest.mark.parametrize(

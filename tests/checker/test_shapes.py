@@ -3,9 +3,9 @@ import pytest
 from onnx import helper, parser
 
 from onnx_conformance.checker.shapes import check_inference
-from onnx_conformance.corpus.features import Features
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.tolerances import Exact, Expected, store_expected
+from onnx_conformance.model.features import Features
 from onnx_conformance.values.stored import encode_bytes, store_value
 
 

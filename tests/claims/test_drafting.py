@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from onnx_conformance.claims.claim import Exclusion
 from onnx_conformance.claims.drafting import draft_exclusions
-from onnx_conformance.corpus.features import Features, OperatorUse
+from onnx_conformance.model.features import Features, OperatorUse
 
 
 def features(operator, version=1, traits=(), attributes=None, **types):

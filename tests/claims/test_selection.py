@@ -11,11 +11,11 @@ from onnx_conformance.claims.claim import (
     store_claim,
 )
 from onnx_conformance.claims.files import claim_problems, unknown_names
-from onnx_conformance.claims.filters import Shard
 from onnx_conformance.claims.selection import select, selects
-from onnx_conformance.corpus.features import Features, OperatorUse
+from onnx_conformance.corpus.filters import Shard
 from onnx_conformance.corpus.manifest import load_entry
 from onnx_conformance.formats.schemas import header
+from onnx_conformance.model.features import Features, OperatorUse
 from tests.reports.samples import CLAIM, VECTORS
 
 FULL = Claim(EVALUATING, "full", 10, {"ai.onnx": 21, "ai.onnx.ml": 3})

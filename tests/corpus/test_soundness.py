@@ -5,9 +5,9 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from onnx_conformance.corpus.features import TRAITS
-from onnx_conformance.corpus.soundness import vector_file_problems
+from onnx_conformance.corpus.file_rules import vector_file_problems
 from onnx_conformance.formats.schemas import load_schema, schema_problems
+from onnx_conformance.model.features import TRAITS
 from onnx_conformance.values.types import ELEMENT_TYPES
 from tools.harness.operations import OPERATIONS
 from tools.recipes.harness import files

@@ -6,10 +6,10 @@ import onnx
 import pytest
 from onnx import numpy_helper, parser
 
+from onnx_conformance.adapters.in_process import InProcess
 from onnx_conformance.cli import main
 from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.runner.connection import Connection
-from onnx_conformance.runner.in_process import InProcess
 from tests.diagnose.faulty import FAULTY, Faulty
 
 

@@ -85,8 +85,8 @@ def test_torch_names_what_it_lacks(torch, build, monkeypatch):
 
 
 def test_torch_passes_every_vector_that_it_does_not_refuse(torch):
-    from onnx_conformance.diagnose.torch_kernels import KERNELS
-    from onnx_conformance.diagnose.torch_tensors import to_array
+    from onnx_conformance.evaluators.pytorch.kernels import KERNELS
+    from onnx_conformance.evaluators.pytorch.tensors import to_array
 
     passed = set()
     for vector in collect_vectors(op=list(KERNELS)):

@@ -3,10 +3,10 @@ from jsonschema import Draft202012Validator
 
 from onnx_conformance.claims.claim import store_claim
 from onnx_conformance.claims.profiles import PROFILES
-from onnx_conformance.corpus.features import TRAITS
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.problems import Problem, describe_problems
 from onnx_conformance.formats.schemas import format_of, header, load_schema, schema_problems
+from onnx_conformance.model.features import TRAITS
 from onnx_conformance.reports.report import store_report
 from onnx_conformance.values.types import ELEMENT_TYPES
 from tests.reports.samples import CLAIM, VECTORS, report, wrong

@@ -7,12 +7,12 @@ from onnx import helper
 
 from onnx_conformance.claims.claim import EVALUATING, Claim, Exclusion
 from onnx_conformance.corpus.edition import write_index
-from onnx_conformance.corpus.features import Features, OperatorUse
 from onnx_conformance.corpus.files import render_vector_file
 from onnx_conformance.corpus.manifest import DRAFT, Manifest, corpus_digest, entries_of
 from onnx_conformance.corpus.vector import Vector, content_digest
 from onnx_conformance.judge.deviation import Deviation
 from onnx_conformance.judge.tolerances import Exact, Expected, store_expected
+from onnx_conformance.model.features import Features, OperatorUse
 from onnx_conformance.reports.assembly import assemble
 from onnx_conformance.reports.report import Implementation, Package, Report, Run
 from onnx_conformance.reports.results import Outcome, Result

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onnx_conformance.claims.claim import PRODUCER, Claim
-from onnx_conformance.claims.filters import Filter
+from onnx_conformance.corpus.filters import Filter
 from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.reports.files import render_report
 from onnx_conformance.reports.report import load_report

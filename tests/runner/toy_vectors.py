@@ -4,10 +4,10 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from onnx_conformance.corpus.features import Features, OperatorUse
 from onnx_conformance.corpus.files import render_vector_file
 from onnx_conformance.corpus.vector import Vector, content_digest
 from onnx_conformance.judge.tolerances import Exact, Expected, store_expected
+from onnx_conformance.model.features import Features, OperatorUse
 from onnx_conformance.values.stored import encode_bytes, store_value
 from onnx_conformance.values.types import element_type
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from onnx_conformance.corpus.features import Features
 from onnx_conformance.corpus.files import render_vector_file
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.deviation import RULES
+from onnx_conformance.model.features import Features
 from onnx_conformance.resources import VECTORS
 from tools.faults.harness import FAULTS, implementations, score_harnesses
-from tools.faults.harness.fault import Fault
+from tools.faults.harness.fault import HarnessFault
 from tools.harness.operations import OPERATIONS
 from tools.harness.run import check
 from tools.recipes.harness import vectors
@@ -64,8 +64,8 @@ def test_every_wrong_harness_is_caught_by_the_vectors_of_its_requirement():
 
 def test_neither_a_right_harness_nor_one_that_raises_counts_as_caught():
     faults = [
-        Fault("compare.nan", "right", "compare", OPERATIONS["compare"]),
-        Fault("compare.nan", "raises", "compare", lambda given: given["no such member"]),
+        HarnessFault("compare.nan", "right", "compare", OPERATIONS["compare"]),
+        HarnessFault("compare.nan", "raises", "compare", lambda given: given["no such member"]),
     ]
     assert score_harnesses(ALL, faults) == {"compare.nan": {"right": [], "raises": []}}
 

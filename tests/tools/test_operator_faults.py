@@ -7,15 +7,15 @@ import pytest
 from onnx_conformance.corpus.files import read_vector_file, render_vector_file
 from onnx_conformance.corpus.upstream import read_cases
 from onnx_conformance.errors import InputError
+from onnx_conformance.model.catalogue import operator_versions
 from onnx_conformance.resources import VECTORS
-from tools.catalogue import operator_versions
 from tools.faults import operators
 from tools.faults.operators import __main__ as command
 from tools.faults.operators import tables, trial
 from tools.faults.operators.excuses import Excuse, apply_excuses, read_excuses
-from tools.faults.operators.fault import Fault, on_results
+from tools.faults.operators.fault import OperatorFault, on_results
 from tools.faults.operators.numbers import ten_bits, through_double
-from tools.faults.operators.result import Result, Score, Upstream, read_result
+from tools.faults.operators.result import Score, StoredScores, Upstream, read_result
 from tools.faults.operators.scoring import score_cases, score_corpus
 from tools.faults.operators.seeding import WRITTEN, faults_of
 from tools.faults.operators.staleness import meaning_digest
@@ -81,9 +81,9 @@ def test_an_informative_vector_catches_nothing(tmp_path):
 
 def test_only_a_wrong_answer_is_a_catch(monkeypatch):
     faults = [
-        Fault("raises", lambda call: 1 / 0),
-        Fault("is right", on_results(np.copy)),
-        Fault("is wrong", on_results(lambda x: x + 1)),
+        OperatorFault("raises", lambda call: 1 / 0),
+        OperatorFault("is right", on_results(np.copy)),
+        OperatorFault("is wrong", on_results(lambda x: x + 1)),
     ]
     monkeypatch.setattr(trial, "faults_of", lambda _: faults)
     assert list(trial.try_faults(vectors_of(ROUND), [ROUND])) == [(ROUND, "is wrong")]
@@ -158,7 +158,7 @@ def test_a_reason_must_name_a_recorded_question(tmp_path):
 def test_both_suites_are_scored_on_the_faults_that_are_not_equivalent(tmp_path):
     own = {"ai.onnx/Relu/14": {"a": "v"}, ROUND: {"a": "v", "b": None, "c": None}}
     upstream = Upstream(frozenset({(ROUND, "a"), (ROUND, "c")}), frozenset({ROUND}))
-    result = Result({"corpus": "0"}, own, upstream)
+    result = StoredScores({"corpus": "0"}, own, upstream)
     (tmp_path / "result.json").write_text(result.render())
     assert read_result(tmp_path / "result.json") == result
     score = Score.of(result, [excuse("Round: c")])

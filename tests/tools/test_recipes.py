@@ -4,20 +4,20 @@ import numpy as np
 import pytest
 
 from onnx_conformance.corpus.files import iter_vectors
+from onnx_conformance.generate.build import RecipeError, vectors_of
 from onnx_conformance.judge.compare import compare_outputs
+from onnx_conformance.model.catalogue import operator_versions
+from onnx_conformance.recipes import Case, Graph
+from onnx_conformance.recipes.book import Recipe
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.values.types import FLOAT32
 from tools import generate, records, witnesses
-from tools.catalogue import operator_versions
 from tools.gaps import gaps
-from tools.recipes.kit import Case, Graph
-from tools.recipes.kit.build import RecipeError, vectors_of
-from tools.recipes.kit.registry import Recipe
 
 
 def made(triple, cook):
     cook.__doc__ = "A purpose."
-    return vectors_of([Recipe(cook, triple, operator_versions().get(triple), (FLOAT32,), "case", False)])
+    return vectors_of([Recipe(cook, triple, operator_versions().get(triple), (FLOAT32,), "case", "test")])
 
 
 def test_one_case_serves_as_attribute_and_as_input():

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from onnx_conformance.checker.check import inspect_model
 from onnx_conformance.checker.codes import RULES, Rule
 from onnx_conformance.checker.findings import Diagnostic, ModelCheck, ModelRefused, finding
-from onnx_conformance.checker.survey import Survey
+from onnx_conformance.checker.outline import Outline
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.validation import Specimen, laid_out, load_case
 from onnx_conformance.corpus.vector import Vector
@@ -21,7 +21,7 @@ from tools.faults.checker_strictness import TOO_STRICT
 @dataclass(frozen=True)
 class _Examined:
     diagnostics: tuple[Diagnostic, ...]
-    survey: Survey | None
+    outline: Outline | None
 
 
 Fault = Callable[[_Examined], Iterable[Diagnostic]]
@@ -75,9 +75,9 @@ def _faults(rule: Rule) -> Iterator[tuple[str, Fault]]:
     def changed(change: Callable[[Diagnostic], Diagnostic]) -> Fault:
         return lambda model: (change(d) if d.code == code else d for d in model.diagnostics)
 
-    def added(suspects: Callable[[Survey], object]) -> Fault:
+    def added(suspects: Callable[[Outline], object]) -> Fault:
         alarm = finding(code, "model", "")
-        return lambda model: [*model.diagnostics, *[alarm] * bool(model.survey and suspects(model.survey))]
+        return lambda model: [*model.diagnostics, *[alarm] * bool(model.outline and suspects(model.outline))]
 
     yield "rule missing", dropped(re.compile(""))
     for name, (place, exempt) in _PLACES.items():
@@ -93,11 +93,11 @@ def _faults(rule: Rule) -> Iterator[tuple[str, Fault]]:
 
 def _examine(specimen: Specimen) -> _Examined:
     try:
-        check, survey = inspect_model(specimen.model, None)
+        check, outline = inspect_model(specimen.model, None)
     except ModelRefused:  # it has external data
         with laid_out(specimen) as path:
-            check, survey = inspect_model(specimen.model, path.parent)
-    return _Examined(check.diagnostics, survey)
+            check, outline = inspect_model(specimen.model, path.parent)
+    return _Examined(check.diagnostics, outline)
 
 
 def _reply(diagnostics: Iterable[Diagnostic]) -> Reply:

@@ -6,10 +6,10 @@ from typing import Any
 from google.protobuf.unknown_fields import UnknownFieldSet
 from onnx import AttributeProto, TensorProto
 
+from onnx_conformance.checker.outline import Body, Outline
 from onnx_conformance.checker.rules.nodes import filled_fields
 from onnx_conformance.checker.rules.tensors import filled_data_fields, is_external
-from onnx_conformance.checker.survey import Body, Survey
-from onnx_conformance.checker.value_types import known_extents, notation
+from onnx_conformance.model.notation import known_extents, notation
 
 
 def _repeats(items: Iterable[object]) -> bool:
@@ -25,38 +25,38 @@ def _given(body: Body) -> list[str]:
     return [name for _, name in body.names("input")] + [name for _, name, _ in body.initializers()]
 
 
-def _subgraph_outputs(model: Survey) -> Iterator[Any]:
+def _subgraph_outputs(model: Outline) -> Iterator[Any]:
     return (output for body in model.bodies if body.role == "subgraph" for output in body.proto.output)
 
 
-def _extents(model: Survey) -> Iterator[int | None]:
+def _extents(model: Outline) -> Iterator[int | None]:
     return (extent for _, type_ in model.types for extent in known_extents(type_) or ())
 
 
-def _external(model: Survey, key: str) -> Iterator[str]:
+def _external(model: Outline, key: str) -> Iterator[str]:
     return (entry.value for _, tensor in model.tensors for entry in tensor.external_data if entry.key == key)
 
 
-def _reads_outer_values(model: Survey) -> bool:
+def _reads_outer_values(model: Outline) -> bool:
     return any(set(site.inputs) - {"", *_given(site.body), *_produced(site.body)} for site in model.sites)
 
 
-def _mixes_input_types(model: Survey) -> bool:
+def _mixes_input_types(model: Outline) -> bool:
     types = {info.name: notation(info.type) for info in model.model.graph.input}
     return any(len({types[name] for name in site.inputs if name in types}) > 1 for site in model.sites)
 
 
-def _axis_reaches_rank(model: Survey) -> bool:
+def _axis_reaches_rank(model: Outline) -> bool:
     rank = max((len(known_extents(type_) or ()) for _, type_ in model.types), default=0)
     return any(attribute.name == "axis" and attribute.i >= rank for _, attribute, _ in model.attributes)
 
 
-def _broadcasts_variables(model: Survey) -> bool:
+def _broadcasts_variables(model: Outline) -> bool:
     shapes = [info.type.tensor_type.shape for info in model.model.graph.input]
     return len({dim.dim_param for shape in shapes for dim in shape.dim[:1] if dim.dim_param}) > 1
 
 
-def _output_more_precise(model: Survey) -> bool:
+def _output_more_precise(model: Outline) -> bool:
     graph = model.model.graph
     known = [
         [None not in (known_extents(info.type) or ()) for info in side]
@@ -65,7 +65,7 @@ def _output_more_precise(model: Survey) -> bool:
     return all(known[1]) and not all(known[0])
 
 
-TOO_STRICT: dict[str, dict[str, Callable[[Survey], object]]] = {
+TOO_STRICT: dict[str, dict[str, Callable[[Outline], object]]] = {
     "encoding-malformed": {
         "unknown fields": lambda m: len(UnknownFieldSet(m.model)),
         "tags must ascend": lambda m: next(iter(m.fields)) != "ModelProto.ir_version",

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from onnx_conformance.corpus.edition import INDEX, Edition, corpus_breaches, published_editions
+from onnx_conformance.corpus.file_rules import vector_file_problems
 from onnx_conformance.corpus.files import read_vector_file, vector_files
 from onnx_conformance.corpus.manifest import DRAFT, corpus_digest
-from onnx_conformance.corpus.soundness import vector_file_problems
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.strict_json import read_json
 from tools.gate.cache import keep, recall
-from tools.gate.problem import Problem
+from tools.gate.problem import BuildProblem
 from tools.gate.settings import Settings, package_digest
 
 _REGENERATE = "Mend its recipe and run `make vectors`"
@@ -33,23 +33,23 @@ class Corpus:
         return str(self.folder / f"{vector_id.rpartition('/')[0]}.json"), self.lines.get(vector_id, 1)
 
 
-def _file_problems(path: Path) -> list[Problem]:
+def _file_problems(path: Path) -> list[BuildProblem]:
     try:
         document = read_json(path)
     except InputError as error:
-        return [Problem("vector-schema", str(path), 1, str(error), _REGENERATE)]
+        return [BuildProblem("vector-schema", str(path), 1, str(error), _REGENERATE)]
     problems = []
     for found in vector_file_problems(document):
         steps = found.path.replace("]", "[").split("[")
         line = int(steps[1]) + 2 if steps[0] == "$.vectors" and len(steps) > 1 else 1  # a vector to a line
-        problems.append(Problem("vector-schema", str(path), line, str(found), _REGENERATE))
+        problems.append(BuildProblem("vector-schema", str(path), line, str(found), _REGENERATE))
     if not problems and not path.as_posix().endswith(f"/{document['triple']}.json"):
         message = f"the vectors of {document['triple']} are in the file of another triple"
-        problems.append(Problem("vector-schema", str(path), 1, message, _REGENERATE))
+        problems.append(BuildProblem("vector-schema", str(path), 1, message, _REGENERATE))
     return problems
 
 
-def read_corpus(settings: Settings, pool: Executor) -> tuple[Corpus, list[Problem]]:
+def read_corpus(settings: Settings, pool: Executor) -> tuple[Corpus, list[BuildProblem]]:
     """A file is checked again only if it, or the package, has changed since it was found sound."""
     folder, code, kept = settings.root / "vectors", package_digest(), settings.cache / "sound.pickle"
     sound = recall(kept, code) or {}
@@ -71,15 +71,19 @@ def read_corpus(settings: Settings, pool: Executor) -> tuple[Corpus, list[Proble
     except (ValueError, KeyError, OSError, EOFError) as error:
         corpus = Corpus(folder, vectors, lines, Edition(DRAFT, digest))
         message = f"the published editions cannot be read: {error}"
-        problems.append(Problem("edition", str(settings.root / "editions"), 1, message, "Restore the file"))
+        problems.append(
+            BuildProblem("edition", str(settings.root / "editions"), 1, message, "Restore the file")
+        )
     return corpus, problems
 
 
-def _edition_problems(corpus: Corpus, editions: Path) -> Iterator[Problem]:
+def _edition_problems(corpus: Corpus, editions: Path) -> Iterator[BuildProblem]:
     index = corpus.folder / INDEX
     if index.exists() and index.read_text().strip() != corpus.edition.digest:
-        yield Problem("edition", str(index), 1, "this is not the digest of the vectors", "Run `make vectors`")
+        yield BuildProblem(
+            "edition", str(index), 1, "this is not the digest of the vectors", "Run `make vectors`"
+        )
     for breach in corpus_breaches(corpus.vectors, editions):
         message, _, cure = str(breach).partition("; ")
         place = corpus.place(breach.id) if "/" in breach.id else (str(editions / breach.id), 1)
-        yield Problem("edition", *place, message, cure[:1].upper() + cure[1:] or "Undo the change")
+        yield BuildProblem("edition", *place, message, cure[:1].upper() + cure[1:] or "Undo the change")

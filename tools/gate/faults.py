@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from tools.gate.problem import Problem
+from tools.gate.problem import BuildProblem
 from tools.gate.settings import Settings
 from tools.project import ROOT
 
@@ -17,7 +17,7 @@ Score = dict[str, dict[str, list[str]]]
 class Scores:
     caught: Score = field(default_factory=lambda: defaultdict(dict))
     upstream: tuple[int, int] | None = None
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[BuildProblem] = field(default_factory=list)
 
 
 def _score(source: str) -> tuple[Score, tuple[int, int] | None]:
@@ -41,7 +41,7 @@ class Scoring:
             except Exception as error:  # stale, or broken: either way the rest of the gate is worth reporting
                 path = str(ROOT.joinpath(*source.partition(":")[0].split(".")))
                 message = f"the score of the seeded faults is refused: {error}"
-                scores.problems.append(Problem("faults", path, 1, message, "Run `make faults`"))
+                scores.problems.append(BuildProblem("faults", path, 1, message, "Run `make faults`"))
                 continue
             scores.upstream = upstream or scores.upstream
             for requirement, faults in score.items():

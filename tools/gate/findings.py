@@ -8,20 +8,20 @@ from fnmatch import fnmatchcase
 
 from onnx_conformance.checker.codes import RULES
 from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.model.catalogue import operator_versions
 from onnx_conformance.reports.results import Outcome
 from tools import records
-from tools.catalogue import operator_versions
 from tools.gate import operators
 from tools.gate.corpus import Corpus, read_corpus
+from tools.gate.disagreements import is_pinned, reference_problems, witness_problems
 from tools.gate.faults import Score, Scoring
 from tools.gate.part1 import decide_clauses
-from tools.gate.problem import Problem, line_of
+from tools.gate.problem import BuildProblem, line_of
 from tools.gate.reports import read_reports
 from tools.gate.rules import support_problems
 from tools.gate.runs import KINDS, REFERENCE, Runs, outcome_of, run_everything
 from tools.gate.settings import Settings
-from tools.gate.summary import Question, Summary, Support, Version, group_of
-from tools.gate.testimony import is_pinned, reference_problems, witness_problems
+from tools.gate.summary import QuestionCoverage, Summary, Support, Version, group_of
 from tools.project import ROOT
 
 _WITNESSES = [name for name in KINDS if name != REFERENCE]
@@ -175,7 +175,7 @@ class _Examination:
                 continue
             tally = self.runs.tally(vector.id for vector in own[triple] if not vector.informative)
             witnessed = any(tally.get(witness, {}).get("pass") for witness in _WITNESSES)
-            version = operators.survey(entry, own[triple], witnessed, reasons)
+            version = operators.outline(entry, own[triple], witnessed, reasons)
             path = str(self.corpus.folder / f"{triple}.json")
             # Where no vector counts, no fault can be caught; the version's status has to say why.
             faults = version.counted > 0 and not self.scores.problems
@@ -193,7 +193,7 @@ class _Examination:
                 line = line_of(_CODES, f'"{rule.code}"')
                 self.problems += support_problems(id_, str(_CODES), line, support.get(id_, Support()), True)
 
-    def _questions(self) -> tuple[Question, ...]:
+    def _questions(self) -> tuple[QuestionCoverage, ...]:
         recorded = records.questions(self.settings.records)
         naming = defaultdict(list)
         for vector in self.corpus.vectors:
@@ -202,20 +202,22 @@ class _Examination:
         for name in sorted(naming.keys() - recorded.keys()):
             message = f"{naming[name][0]} is informative, but its question {name} is not recorded"
             cure = f"Add [{name}] under spec/records/questions"
-            self.problems.append(Problem("question", *self.corpus.place(naming[name][0]), message, cure))
+            self.problems.append(BuildProblem("question", *self.corpus.place(naming[name][0]), message, cure))
         found = []
         for question in sorted(recorded.values(), key=lambda question: question.title.casefold()):
             for id_ in question.vectors:
                 if id_ not in self.keys:
                     place = str(question.source), line_of(question.source, id_)
                     message = f"[{question.id}] lists the unknown vector {id_}"
-                    self.problems.append(Problem("record", *place, message, "Mend the id, or remove it"))
+                    self.problems.append(BuildProblem("record", *place, message, "Mend the id, or remove it"))
                 elif id_ not in naming[question.id]:
                     naming[question.id].append(id_)
                     self.keys[id_].append(f"question:{question.id}")
             ids = tuple(naming[question.id])
             found.append(
-                Question(question.id, question.title, question.text, question.part, ids, self.runs.tally(ids))
+                QuestionCoverage(
+                    question.id, question.title, question.text, question.part, ids, self.runs.tally(ids)
+                )
             )
         return tuple(found)
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.model.catalogue import OperatorVersion, exercised_cells
 from tools import records
-from tools.catalogue import OperatorVersion, exercised_cells
-from tools.gate.problem import Problem, line_of
-from tools.gate.summary import STATUSES, Cell, Version
+from tools.gate.problem import BuildProblem, line_of
+from tools.gate.summary import STATUSES, CellCoverage, Version
 
 UNEXPLAINED = "unexplained"
 
@@ -22,7 +22,7 @@ class Reasons:
     statuses: Mapping[str, records.Status]
     cells: Mapping[str, records.Unexercised]
 
-    def problems(self) -> Iterator[Problem]:
+    def problems(self) -> Iterator[BuildProblem]:
         for status in {status.id: status for status in self.statuses.values()}.values():
             if status.status not in STATUSES.keys() - {"witnessed"} or not status.reason:
                 cure = "Give a reason, and one of self-checked, underspecified and deprecated"
@@ -32,8 +32,8 @@ class Reasons:
                 yield _at(entry.source, entry.id, "has no reason", "Say why no model can exercise the cells")
 
 
-def _at(source: Path, name: str, message: str, cure: str) -> Problem:
-    return Problem("record", str(source), line_of(source, f"[{name}]"), f"[{name}] {message}", cure)
+def _at(source: Path, name: str, message: str, cure: str) -> BuildProblem:
+    return BuildProblem("record", str(source), line_of(source, f"[{name}]"), f"[{name}] {message}", cure)
 
 
 def _attributes(entry: OperatorVersion, vectors: Sequence[Vector]) -> dict[str, dict[str, int]]:
@@ -50,11 +50,13 @@ def _attributes(entry: OperatorVersion, vectors: Sequence[Vector]) -> dict[str, 
     return {name: dict(values.most_common()) for name, values in counts.items()}
 
 
-def survey(entry: OperatorVersion, vectors: Sequence[Vector], witnessed: bool, reasons: Reasons) -> Version:
+def outline(entry: OperatorVersion, vectors: Sequence[Vector], witnessed: bool, reasons: Reasons) -> Version:
     """`vectors` are the version's own that gave their expected result."""
     bound = Counter(cell for vector in vectors for cell in exercised_cells(entry.triple, [vector.features]))
     excuses = {cell: excuse.reason for cell in entry.cells if (excuse := reasons.cells.get(str(cell)))}
-    cells = tuple(Cell(cell.variable, cell.type, bound[cell], excuses.get(cell, "")) for cell in entry.cells)
+    cells = tuple(
+        CellCoverage(cell.variable, cell.type, bound[cell], excuses.get(cell, "")) for cell in entry.cells
+    )
     record = reasons.statuses.get(entry.triple)
     status = record.status if record else "witnessed" if witnessed else UNEXPLAINED
     counted = sum(not vector.informative for vector in vectors)
@@ -63,11 +65,13 @@ def survey(entry: OperatorVersion, vectors: Sequence[Vector], witnessed: bool, r
     )
 
 
-def version_problems(version: Version, path: str) -> Iterator[Problem]:
+def version_problems(version: Version, path: str) -> Iterator[BuildProblem]:
     """For a version that has vectors, which lie in `path`."""
     if missing := [f"{c.constraint}={c.type}" for c in version.cells if not c.vectors and not c.excuse]:
         cure = "Add a recipe, or state under spec/records/cells why no model can exercise them"
-        yield Problem("cell", path, 1, f"{version.triple} has no vector for {', '.join(missing)}", cure)
+        yield BuildProblem("cell", path, 1, f"{version.triple} has no vector for {', '.join(missing)}", cure)
     if version.status == UNEXPLAINED:
         message = f"{version.triple} is not witnessed: no runtime passes any of its vectors that count"
-        yield Problem("status", path, 1, message, "Give it a status and a reason under spec/records/status")
+        yield BuildProblem(
+            "status", path, 1, message, "Give it a status and a reason under spec/records/status"
+        )

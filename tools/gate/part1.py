@@ -9,7 +9,7 @@ from pathlib import Path
 
 from onnx_conformance.checker.codes import RULES
 from onnx_conformance.errors import InputError
-from tools.gate.problem import Problem, line_of
+from tools.gate.problem import BuildProblem, line_of
 from tools.gate.summary import Clause
 
 
@@ -33,7 +33,7 @@ def _read(path: Path) -> dict[str, dict]:
 
 def decide_clauses(
     path: Path, keys: Mapping[str, Sequence[str]]
-) -> tuple[dict[Clause, set[str]], list[Problem]]:
+) -> tuple[dict[Clause, set[str]], list[BuildProblem]]:
     """The ids of the vectors that decide each clause. `keys` are the search keys of the counted vectors."""
     by_key, diagnostics = defaultdict(list), defaultdict(list)
     for vector_id, own in keys.items():
@@ -55,6 +55,6 @@ def decide_clauses(
         if not ids and ("keys" in entry or "reason" not in entry):
             message, line = f"no vector decides Part 1, {number}", line_of(path, f'["{number}"]')
             problems.append(
-                Problem("part1", str(path), line, message, "Mend its `keys`, or give only a `reason`")
+                BuildProblem("part1", str(path), line, message, "Mend its `keys`, or give only a `reason`")
             )
     return decided, problems

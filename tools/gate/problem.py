@@ -12,7 +12,7 @@ _SHOWN = 25  # problems of one kind
 
 
 @dataclass(frozen=True, order=True)
-class Problem:
+class BuildProblem:
     """What is wrong, where, and how to mend it. `kind` groups problems that share a cause."""
 
     kind: str
@@ -32,7 +32,7 @@ def line_of(path: Path, text: str) -> int:
     return next((number for number, line in enumerate(lines, 1) if text.encode() in line), 1)
 
 
-def describe(problems: Iterable[Problem]) -> Iterator[str]:
+def describe(problems: Iterable[BuildProblem]) -> Iterator[str]:
     """Lines for a terminal, with the first few problems of each kind."""
     for kind, group in groupby(sorted(problems), lambda problem: problem.kind):
         alike = list(group)

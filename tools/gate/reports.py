@@ -19,8 +19,8 @@ from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.results import Result
 from onnx_conformance.reports.validation import report_problems
 from tools.gate.corpus import Corpus
-from tools.gate.problem import Problem
-from tools.gate.summary import Implementation
+from tools.gate.problem import BuildProblem
+from tools.gate.summary import ImplementationResults
 
 _CURE = "Replace the file with a report that `onnx-conformance validate` accepts, or remove it"
 
@@ -29,8 +29,8 @@ _CURE = "Replace the file with a report that `onnx-conformance validate` accepts
 class Reported:
     """Results by implementation and vector id, with the reports that could not be used."""
 
-    results: dict[Implementation, dict[str, Result]] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
+    results: dict[ImplementationResults, dict[str, Result]] = field(default_factory=dict)
+    problems: list[BuildProblem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
 
@@ -80,7 +80,9 @@ def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
             if not (manifest := manifest_of(report.package.digest)):
                 raise InputError("its vectors are not those of an edition")
         except InputError as error:
-            found.problems.append(Problem("report", str(path), 1, f"the report is refused: {error}", _CURE))
+            found.problems.append(
+                BuildProblem("report", str(path), 1, f"the report is refused: {error}", _CURE)
+            )
             continue
         # A result on an earlier edition holds for the vectors that have not been revised since.
         same = {entry.id for entry in manifest.entries if digests.get(entry.id) == entry.digest}
@@ -88,7 +90,7 @@ def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
         taken.add(key)
         name, version = one_line(report.implementation.name, 40), one_line(report.implementation.version, 40)
         results = {result.id: result for result in report.results + report.observations if result.id in same}
-        found.results[Implementation(key, name, version, path.name, _remark(report))] = results
+        found.results[ImplementationResults(key, name, version, path.name, _remark(report))] = results
     return found
 
 

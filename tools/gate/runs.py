@@ -14,7 +14,7 @@ from onnx_conformance.formats.canonical import canonical_json
 from onnx_conformance.reports.results import Outcome, Result
 from tools.gate.cache import keep, recall
 from tools.gate.settings import Settings, digest_of, package_digest
-from tools.gate.summary import Implementation, Tally
+from tools.gate.summary import ImplementationResults, Tally
 from tools.project import ROOT
 from tools.witnesses import testimony
 
@@ -27,7 +27,17 @@ KINDS = {
     "onnx.reference": ("evaluation",),
     "onnx.checker": ("validation",),
 }
-_NO_PART_OF_A_WITNESS = ("reference", "checker", "cli", "diagnose")  # folders of the package
+# Folders of the package.
+_NO_PART_OF_A_WITNESS = (
+    "arithmetic",
+    "operators",
+    "graphs",
+    "recipes",
+    "generate",
+    "checker",
+    "cli",
+    "diagnose",
+)
 _BATCH = 12_000  # vectors for one worker, which takes a second to start
 
 
@@ -35,7 +45,7 @@ _BATCH = 12_000  # vectors for one worker, which takes a second to start
 class Runs:
     """Results by implementation and vector id. The first implementation is `reference`."""
 
-    results: dict[Implementation, dict[str, Result]]
+    results: dict[ImplementationResults, dict[str, Result]]
 
     def of(self, key: str) -> dict[str, Result]:
         return next(results for implementation, results in self.results.items() if implementation.key == key)
@@ -51,7 +61,7 @@ class Runs:
         return {key: dict(found) for key, found in counts.items() if found}
 
 
-def outcome_of(result: Result, implementation: Implementation) -> str:
+def outcome_of(result: Result, implementation: ImplementationResults) -> str:
     """The build makes no claim for a witness, so what a witness refuses is shown as unsupported."""
     witness = implementation.key != REFERENCE and not implementation.report
     return Outcome.UNSUPPORTED.value if witness and result.refused else result.outcome.value
@@ -109,4 +119,4 @@ def run_everything(settings: Settings, vectors: Sequence[Vector], pool: Executor
     for name in {name for name, _ in jobs}:
         lasting = (r for r in known[name].values() if r.outcome is not Outcome.ERROR or r.refused)
         keep(files[name], codes[name], {keys[result.id]: result for result in lasting})
-    return Runs({Implementation(name, name, installed_version(name)): known[name] for name in KINDS})
+    return Runs({ImplementationResults(name, name, installed_version(name)): known[name] for name in KINDS})

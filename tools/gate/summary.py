@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tools.gate.problem import Problem
+from tools.gate.problem import BuildProblem
 
 OUTCOMES = ("pass", "fail", "error", "unsupported")
 STATUSES = {
@@ -37,7 +37,7 @@ class Support:
 
 
 @dataclass(frozen=True)
-class Cell:
+class CellCoverage:
     """One tensor type of one type constraint. `excuse` says why no vector can exercise it."""
 
     constraint: str
@@ -53,7 +53,7 @@ class Version:
     triple: str
     status: str
     reason: str
-    cells: tuple[Cell, ...]
+    cells: tuple[CellCoverage, ...]
     attributes: Mapping[str, Mapping[str, int]]
     counted: int  # vectors that are not informative
 
@@ -67,7 +67,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Implementation:
+class ImplementationResults:
     """`key` names it in searches and tallies. `report` is its file in results/, unless this build ran it."""
 
     key: str
@@ -78,7 +78,7 @@ class Implementation:
 
 
 @dataclass(frozen=True)
-class Question:
+class QuestionCoverage:
     id: str
     title: str
     text: str
@@ -116,12 +116,12 @@ class Summary:
     support: Mapping[str, Support]
     purposes: Mapping[str, str]
     versions: tuple[Version, ...]
-    implementations: tuple[Implementation, ...]
+    implementations: tuple[ImplementationResults, ...]
     totals: Mapping[str, Tally]
-    questions: tuple[Question, ...]
+    questions: tuple[QuestionCoverage, ...]
     clauses: tuple[Clause, ...]
     upstream_faults: tuple[int, int] | None
-    problems: tuple[Problem, ...]
+    problems: tuple[BuildProblem, ...]
     notices: tuple[str, ...]
 
     def support_of(self, requirement: str) -> Support:

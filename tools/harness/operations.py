@@ -6,12 +6,11 @@ from typing import Any, TypeAlias
 from onnx_conformance.claims.claim import load_claim
 from onnx_conformance.claims.drafting import draft_exclusions
 from onnx_conformance.claims.files import claim_problems
-from onnx_conformance.claims.filters import Shard
 from onnx_conformance.claims.selection import select
 from onnx_conformance.corpus.edition import edition_breaches
-from onnx_conformance.corpus.features import load_features
+from onnx_conformance.corpus.file_rules import vector_file_problems
+from onnx_conformance.corpus.filters import Shard
 from onnx_conformance.corpus.manifest import Manifest, corpus_digest, load_entry, load_errata, load_manifest
-from onnx_conformance.corpus.soundness import vector_file_problems
 from onnx_conformance.corpus.validation import load_case
 from onnx_conformance.corpus.vector import Vector, content_digest, load_vector
 from onnx_conformance.formats.canonical import canonical_json
@@ -21,6 +20,7 @@ from onnx_conformance.formats.strict_json import JsonError, parse_json
 from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.deviation import Deviation, store_deviation
 from onnx_conformance.judge.tolerances import Expected, load_expected
+from onnx_conformance.model.features import load_features
 from onnx_conformance.reports.validation import report_problems
 from onnx_conformance.runner import replies, requests, wire
 from onnx_conformance.runner.outcomes import evaluation_result, validation_result

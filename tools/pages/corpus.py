@@ -14,7 +14,7 @@ from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats.escaping import shorten
 from tools.gate.findings import Findings
 from tools.gate.runs import outcome_of
-from tools.gate.summary import Implementation, Support, Tally, Version
+from tools.gate.summary import ImplementationResults, Support, Tally, Version
 from tools.pages.site import STATIC, triple_url, write_page
 
 _MESSAGE = 600  # characters shown of what an implementation said
@@ -49,7 +49,7 @@ class TriplePage:
     version: Version | None
     support: Support
     tally: Tally
-    implementations: Sequence[Implementation]
+    implementations: Sequence[ImplementationResults]
     listings: Sequence[Listing]
 
     def write(self) -> None:

@@ -12,7 +12,7 @@ from onnx_conformance.formats.writing import render_json, write_atomically
 from tools.gate.summary import Summary, Support, group_of
 from tools.pages.requirements import Stated, write_requirement_pages
 from tools.pages.site import requirement_url
-from tools.sphinxext.gate import Gate, gate_of
+from tools.sphinxext.gate import GateProcess, gate_of
 from tools.sphinxext.numbering import clause_name, clause_number
 from tools.sphinxext.requirements import requirement, stated_requirements
 from tools.sphinxext.vectors import page_link
@@ -44,7 +44,7 @@ def _requirements(app: Sphinx, summary: Summary) -> list[Stated]:
     return list(found.values())
 
 
-def _coverage(gate: Gate, summary: Summary, ids: list[str]) -> dict[str, Any]:
+def _coverage(gate: GateProcess, summary: Summary, ids: list[str]) -> dict[str, Any]:
     statuses = {version.triple: {"status": version.status} for version in summary.versions}
     return header("coverage") | {
         "edition": summary.edition,

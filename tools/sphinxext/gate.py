@@ -18,7 +18,7 @@ from sphinx.util import logging
 
 from onnx_conformance.formats.escaping import plural
 from tools.gate.cache import keep, recall
-from tools.gate.problem import Problem, describe
+from tools.gate.problem import BuildProblem, describe
 from tools.gate.rules import text_problems
 from tools.gate.settings import FAULTS, Settings
 from tools.gate.summary import Summary
@@ -31,14 +31,14 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Gate:
+class GateProcess:
     """The gate of one build. `summary` stays None if the vectors could not be run at all."""
 
     file: Path
     key: str
     process: "subprocess.Popen[bytes] | None" = None
     summary: Summary | None = None
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[BuildProblem] = field(default_factory=list)
 
     @property
     def stamp(self) -> str:
@@ -46,10 +46,10 @@ class Gate:
         return hashlib.sha256(repr((self.key, self.problems)).encode()).hexdigest()
 
 
-_GATES: WeakKeyDictionary[Sphinx, Gate] = WeakKeyDictionary()
+_GATES: WeakKeyDictionary[Sphinx, GateProcess] = WeakKeyDictionary()
 
 
-def gate_of(app: Sphinx) -> Gate | None:
+def gate_of(app: Sphinx) -> GateProcess | None:
     """None in a preview."""
     return _GATES.get(app)
 
@@ -61,7 +61,7 @@ def _start(app: Sphinx) -> None:
     settings = Settings(
         Path(app.srcdir).parent, site, tuple(app.config.gate_scope), tuple(app.config.gate_faults)
     )
-    gate = _GATES[app] = Gate(Path(app.outdir, ".summary"), settings.digest())
+    gate = _GATES[app] = GateProcess(Path(app.outdir, ".summary"), settings.digest())
     # A summary with problems is never reused, for a hang may have come from a busy machine.
     if (summary := recall(gate.file, gate.key)) and not summary.problems:
         gate.summary = summary
@@ -71,7 +71,7 @@ def _start(app: Sphinx) -> None:
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     environment = os.environ | threads | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])}
     gate.process = subprocess.Popen(
-        [sys.executable, "-m", "tools.gate"], stdin=subprocess.PIPE, env=environment
+        [sys.executable, "-m", "tools.pages"], stdin=subprocess.PIPE, env=environment
     )
     assert gate.process.stdin
     with gate.process.stdin as pipe:
@@ -93,7 +93,7 @@ def _apply(app: Sphinx, env: BuildEnvironment) -> list[str]:
         gate.problems += citation_problems(env, summary)
     else:
         message, cure = "the vectors could not be run", "Mend the cause that is printed above"
-        gate.problems.append(Problem("not-run", str(gate.file.parent), 1, message, cure))
+        gate.problems.append(BuildProblem("not-run", str(gate.file.parent), 1, message, cure))
     gate.problems.sort()
     if gate.problems:
         app.statuscode = 1

@@ -9,7 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from onnx_conformance.formats.escaping import plural
-from tools.gate.summary import OUTCOMES, STATUSES, Question, Summary, Version, share
+from tools.gate.summary import OUTCOMES, STATUSES, QuestionCoverage, Summary, Version, share
 from tools.pages.site import search_url, triple_url, vector_url
 from tools.sphinxext.gate import gate_of
 from tools.sphinxext.problems import fail
@@ -148,7 +148,7 @@ class Blocks:
         if not asked:
             yield paragraph("There are none.")
 
-    def _observed(self, question: Question) -> Iterator[nodes.Node]:
+    def _observed(self, question: QuestionCoverage) -> Iterator[nodes.Node]:
         if not question.vectors:
             yield nodes.Text("No vector bears on it.")
             return

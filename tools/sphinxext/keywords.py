@@ -8,7 +8,7 @@ from docutils.parsers.rst.roles import GenericRole
 from docutils.utils import get_source_line
 from sphinx.application import Sphinx
 
-from tools.gate.problem import Problem
+from tools.gate.problem import BuildProblem
 from tools.sphinxext.problems import note_problem
 from tools.sphinxext.requirements import requirement
 
@@ -48,7 +48,7 @@ def _find_loose(app: Sphinx, doctree: nodes.document) -> None:
             path, line = _line_of(text, match.start())
             path = path or str(app.env.doc2path(app.env.docname))
             message = f'"{match[0]}" stands outside a requirement'
-            note_problem(app.env, Problem("loose-keyword", path, line, message, _CURE))
+            note_problem(app.env, BuildProblem("loose-keyword", path, line, message, _CURE))
 
 
 def setup(app: Sphinx) -> None:

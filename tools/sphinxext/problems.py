@@ -5,7 +5,7 @@ from sphinx.domains import Domain
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 
-from tools.gate.problem import Problem
+from tools.gate.problem import BuildProblem
 
 
 class ProblemDomain(Domain):
@@ -16,7 +16,7 @@ class ProblemDomain(Domain):
         self.data.setdefault("documents", {}).pop(docname, None)
 
 
-def note_problem(env: BuildEnvironment, problem: Problem) -> None:
+def note_problem(env: BuildEnvironment, problem: BuildProblem) -> None:
     """Record a problem of the document that is being read."""
     env.get_domain("problems").data.setdefault("documents", {}).setdefault(env.docname, []).append(problem)
 
@@ -24,10 +24,10 @@ def note_problem(env: BuildEnvironment, problem: Problem) -> None:
 def fail(directive: SphinxDirective, message: str, cure: str, kind: str = "example") -> None:
     """Fail the build at a directive, now and on each rebuild until its document changes."""
     path, line = directive.get_source_info()
-    note_problem(directive.env, Problem(kind, str(path), line or 1, message, cure))
+    note_problem(directive.env, BuildProblem(kind, str(path), line or 1, message, cure))
 
 
-def noted_problems(env: BuildEnvironment) -> list[Problem]:
+def noted_problems(env: BuildEnvironment) -> list[BuildProblem]:
     documents = env.get_domain("problems").data.get("documents", {})
     return [problem for problems in documents.values() for problem in problems]
 

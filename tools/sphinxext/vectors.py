@@ -7,7 +7,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxRole
 
-from tools.gate.problem import Problem
+from tools.gate.problem import BuildProblem
 from tools.gate.summary import Summary
 from tools.pages.site import vector_url
 
@@ -27,12 +27,14 @@ class VectorRole(SphinxRole):
         return [page_link(self.env.docname, vector_url(self.text), nodes.literal(self.text, self.text))], []
 
 
-def citation_problems(env: BuildEnvironment, summary: Summary) -> Iterator[Problem]:
+def citation_problems(env: BuildEnvironment, summary: Summary) -> Iterator[BuildProblem]:
     for metadata in env.metadata.values():
         for vector_id, path, line in metadata.get("vectors", ()):
             if vector_id not in summary.purposes:
                 message = f"the text cites the unknown vector {vector_id}"
-                yield Problem("unknown-id", path, line, message, "Find its id with `onnx-conformance list`")
+                yield BuildProblem(
+                    "unknown-id", path, line, message, "Find its id with `onnx-conformance list`"
+                )
 
 
 def setup(app: Sphinx) -> None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
-from onnx_conformance.errors import InputError
+from onnx_conformance.errors import InputError, MarshallingError
 from onnx_conformance.runner.replies import Verdict
 from onnx_conformance.values import Value
 from onnx_conformance.values.raw import from_raw
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 Run: TypeAlias = Callable[[dict[str, Value]], Sequence[Value]]
-
-
-class MarshallingError(Exception):
-    """The adapter cannot pass a value on. The vector is an `error`, and never counts as a refusal."""
 
 
 class Model:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from onnx import MapProto, OptionalProto, SequenceProto, TensorProto, TypeProto, ValueInfoProto
 
-from onnx_conformance.adapters.base import MarshallingError
+from onnx_conformance.errors import MarshallingError
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.proto import from_proto
 from onnx_conformance.values.raw import from_strings, string_bytes, string_text

@@ -6,8 +6,8 @@ from typing import ClassVar
 import torch
 
 from onnx_conformance.adapters.base import Adapter, Model, Run
-from onnx_conformance.diagnose.torch_evaluator import TorchEvaluator, device_of
-from onnx_conformance.diagnose.torch_tensors import to_array
+from onnx_conformance.evaluators.pytorch.evaluator import TorchEvaluator, device_of
+from onnx_conformance.evaluators.pytorch.tensors import to_array
 from onnx_conformance.values import Value
 
 

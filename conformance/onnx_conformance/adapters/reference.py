@@ -10,7 +10,7 @@ class Reference(Adapter):
     version = __version__
 
     def load(self, model: Model) -> Run:
-        from onnx_conformance.reference.evaluator import ReferenceEvaluator
+        from onnx_conformance.evaluators.reference import ReferenceEvaluator
 
         evaluator = ReferenceEvaluator(model.proto())
         return lambda inputs: evaluator.run(None, inputs)

@@ -2,17 +2,17 @@
 
 import os
 import re
-import stat
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import onnx
-from google.protobuf.message import DecodeError, EncodeError
+from google.protobuf.message import EncodeError
 
 from onnx_conformance.checker import wire
 from onnx_conformance.checker.codes import PROFILES, RULES
 from onnx_conformance.checker.findings import Diagnostic, ModelCheck, ModelRefused, finding
+from onnx_conformance.checker.outline import Outline
 from onnx_conformance.checker.rules import (
     external,
     flow,
@@ -24,13 +24,11 @@ from onnx_conformance.checker.rules import (
     tensors,
     types,
 )
-from onnx_conformance.checker.survey import Survey
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.sniff import other_format
+from onnx_conformance.model.reading import MAX_BYTES, TOO_LARGE, decoded, model_file
 
-MAX_BYTES = 2**31 - 1  # of the model file; external data has no limit
 _STRUCTURAL = (header, graphs, names, nodes, types, tensors, functions, external)
-_TOO_LARGE = "the model takes 2 GiB or more, which is the limit; store its weights as external data"
 
 
 def check_model(
@@ -49,33 +47,21 @@ def check_model(
         except EncodeError:
             raise ModelRefused("the model is too large or too deeply nested to be serialised") from None
     data, folder = (
-        (model, None) if isinstance(model, bytes) else (read_model(Path(model)), Path(model).parent)
+        (model, None) if isinstance(model, bytes) else (model_file(Path(model)), Path(model).parent)
     )
     return inspect_model(data, folder, profile)[0]
 
 
-def read_model(path: Path) -> bytes:
-    try:
-        status = path.stat()
-        if status.st_size > MAX_BYTES:
-            raise ModelRefused(_TOO_LARGE)
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(
-                f"cannot read {path}: it is {'a folder' if path.is_dir() else 'no regular file'}"
-            )
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-
-
 def inspect_model(
     data: bytes, folder: Path | None, profile: str = "strict"
-) -> tuple[ModelCheck, Survey | None]:
+) -> tuple[ModelCheck, Outline | None]:
     """The findings, and the model taken apart if it could be decoded."""
     if len(data) > MAX_BYTES:
-        raise ModelRefused(_TOO_LARGE)
+        raise ModelRefused(TOO_LARGE)
     scan = wire.scan(data)
-    model = _decode(scan)
+    model = None if scan.readable is None else decoded(bytes(scan.readable))
+    if model is None and scan.readable is not None:
+        raise ModelRefused("the protobuf library cannot decode the model")
     if model is None or not model.HasField("graph"):
         other = other_format(data)
         if model is None or other:
@@ -88,11 +74,11 @@ def inspect_model(
             f"the model has IR version {model.ir_version}, and the installed onnx package knows versions up "
             f"to {onnx.IR_VERSION}"
         )
-    survey = Survey(model, folder, scan.fields)
-    found = [*scan.findings, *_apply_rules(survey)]
+    outline = Outline(model, folder, scan.fields)
+    found = [*scan.findings, *_apply_rules(outline)]
     if profile == "base":  # with no graph there is nothing to pass, whatever the profile
         found = [f for f in found if RULES[f.code].profile == "base" or f.code == "graph-missing"]
-    return ModelCheck(tuple(sorted(found, key=_reading_order))), survey
+    return ModelCheck(tuple(sorted(found, key=_reading_order))), outline
 
 
 def _reading_order(found: Diagnostic) -> tuple[str, str]:
@@ -100,16 +86,7 @@ def _reading_order(found: Diagnostic) -> tuple[str, str]:
     return found.severity, re.sub(r"\d+", lambda number: number[0].zfill(10), found.where)
 
 
-def _decode(scan: wire.Scan) -> onnx.ModelProto | None:
-    if scan.readable is None:
-        return None
-    try:
-        return onnx.ModelProto.FromString(bytes(scan.readable))
-    except DecodeError as error:
-        raise ModelRefused(f"the protobuf library cannot decode the model: {error}") from None
-
-
-def _apply_rules(survey: Survey) -> Iterator[Diagnostic]:
-    found = [diagnostic for group in _STRUCTURAL for diagnostic in group.check(survey)]
+def _apply_rules(outline: Outline) -> Iterator[Diagnostic]:
+    found = [diagnostic for group in _STRUCTURAL for diagnostic in group.check(outline)]
     yield from found
-    yield from flow.check(survey, found)
+    yield from flow.check(outline, found)

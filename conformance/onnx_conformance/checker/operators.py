@@ -1,14 +1,12 @@
 """Operator definitions, as the rules need them, from the catalogue of the installed `onnx`."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from onnx import defs
 
-# The last version that is known of each standard domain. The default domain goes by the empty name.
-LATEST: dict[str, int] = {domain: last for domain, (_, last) in defs.C.schema_version_map().items()}
+from onnx_conformance.model.catalogue import Formal, OperatorVersion, history, selected
 
 
 @dataclass(frozen=True)
@@ -41,59 +39,43 @@ class Operator:
         return f"{self.name}-{self.version}"
 
 
-def plain_domain(domain: str) -> str:
-    return "" if domain == "ai.onnx" else domain
-
-
 def parameter_at(parameters: tuple[Parameter, ...], position: int) -> Parameter | None:
     if position < len(parameters):
         return parameters[position]
     return parameters[-1] if parameters and parameters[-1].variadic else None
 
 
-@cache
-def history() -> dict[tuple[str, str], list[defs.OpSchema]]:
-    """The versions of each (domain, operator) of the standard domains, oldest first."""
-    versions = defaultdict(list)
-    for schema in sorted(defs.get_all_schemas_with_history(), key=lambda schema: schema.since_version):
-        if schema.domain in LATEST:
-            versions[schema.domain, schema.name].append(schema)
-    return dict(versions)
-
-
 def find_operator(domain: str, name: str, opset: int) -> Operator | None:
     """The definition that an import of `opset` selects."""
-    return _select(domain, name, min(opset, LATEST[domain])) if (domain, name) in history() else None
+    entry = selected(domain, name, opset)
+    return _operator(entry) if entry else None
 
 
 @cache
-def _select(domain: str, name: str, opset: int) -> Operator | None:
-    earlier = [schema for schema in history()[domain, name] if schema.since_version <= opset]
-    if not earlier:
-        return None
-    selected = earlier[-1]
-    schema = next((schema for schema in reversed(earlier) if not schema.deprecated), selected)
+def _operator(entry: OperatorVersion) -> Operator:
+    earlier = (
+        other for other in reversed(history()[entry.domain, entry.operator]) if other.version <= entry.version
+    )
+    signed = next((other for other in earlier if not other.deprecated), entry)
+    schema = signed.schema
     output_counts: Sequence[int] = range(schema.min_output, schema.max_output + 1)
-    if name == "BatchNormalization":  # its statistics come all together or not at all
+    if entry.operator == "BatchNormalization":  # its statistics come all together or not at all
         output_counts = (1, schema.max_output)
-    variables = {constraint.type_param_str for constraint in schema.type_constraints}
     return Operator(
-        name,
-        selected.since_version,
-        selected.deprecated,
+        entry.operator,
+        entry.version,
+        entry.deprecated,
         schema,
-        tuple(_parameter(formal, variables) for formal in schema.inputs),
-        tuple(_parameter(formal, variables) for formal in schema.outputs),
+        tuple(_parameter(formal, signed) for formal in signed.inputs),
+        tuple(_parameter(formal, signed) for formal in signed.outputs),
         range(schema.min_input, schema.max_input + 1),
         output_counts,
-        {name: int(a.type) for name, a in schema.attributes.items()},  # type: ignore[call-overload]
-        tuple(sorted(name for name, attribute in schema.attributes.items() if attribute.required)),
+        {name: attribute.kind for name, attribute in signed.attributes.items()},
+        tuple(sorted(name for name, attribute in signed.attributes.items() if attribute.required)),
     )
 
 
-def _parameter(formal: defs.OpSchema.FormalParameter, variables: set[str]) -> Parameter:
-    option, options = formal.option, defs.OpSchema.FormalParameterOption
-    variable = formal.type_str if formal.is_homogeneous and formal.type_str in variables else ""
-    return Parameter(
-        formal.name, option == options.Optional, option == options.Variadic, variable, frozenset(formal.types)
-    )
+def _parameter(formal: Formal, entry: OperatorVersion) -> Parameter:
+    variable = formal.type if formal.homogeneous and formal.type in entry.constraints else ""
+    types = frozenset(entry.constraints.get(formal.type, [formal.type]))
+    return Parameter(formal.name, formal.optional, formal.variadic, variable, types)

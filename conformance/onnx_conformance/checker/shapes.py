@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from onnx import ModelProto, TypeProto, ValueInfoProto, shape_inference
 
-from onnx_conformance.checker.value_types import tensor_part
-from onnx_conformance.corpus.graph_io import fed_inputs
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.judge.tolerances import AnyOf, Expected
+from onnx_conformance.model.interface import fed_inputs
+from onnx_conformance.model.notation import tensor_part
 from onnx_conformance.values import Array, Value, tensors_in
 from onnx_conformance.values.types import BY_CODE, element_type
 

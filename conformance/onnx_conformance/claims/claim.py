@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features, OperatorUse
+from onnx_conformance.model.domains import DEFAULT_DOMAIN
+from onnx_conformance.model.features import Features, OperatorUse
 
 EVALUATING = "evaluating-consumer"
 VALIDATING = "validating-consumer"

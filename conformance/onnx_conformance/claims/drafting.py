@@ -13,8 +13,8 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from onnx_conformance.claims.claim import Exclusion
-from onnx_conformance.claims.profiles import is_standard
-from onnx_conformance.corpus.features import Features, OperatorUse
+from onnx_conformance.model.domains import is_standard
+from onnx_conformance.model.features import Features, OperatorUse
 
 # Of two explanations that cover as much, the lighter is the likelier cause.
 _WEIGHTS = {"type": 2, "version": 3, "operand": 4, "given": 4, "attribute": 5, "trait": 6}

@@ -8,12 +8,13 @@ from typing import Any
 
 from onnx_conformance.claims.claim import VALIDATING, Claim, Exclusion, load_claim, store_claim
 from onnx_conformance.claims.profiles import PROFILES
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN, OperatorUse
 from onnx_conformance.corpus.manifest import Listed
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path, suggestion
 from onnx_conformance.formats.schemas import header, read_document, refuse_problems, schema_problems
 from onnx_conformance.formats.writing import render_json, write_atomically
+from onnx_conformance.model.domains import DEFAULT_DOMAIN
+from onnx_conformance.model.features import OperatorUse
 
 
 def read_claim(path: Path) -> Claim:

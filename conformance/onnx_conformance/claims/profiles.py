@@ -3,14 +3,8 @@
 from dataclasses import dataclass
 
 from onnx_conformance.claims.claim import EVALUATING, PRODUCER, VALIDATING
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features
-
-ML_DOMAIN = "ai.onnx.ml"
-
-
-def is_standard(domain: str) -> bool:
-    """Other domains belong to a model's own functions, or are custom, and no claim names them."""
-    return domain == DEFAULT_DOMAIN or domain.startswith(f"{DEFAULT_DOMAIN}.")
+from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, is_standard
+from onnx_conformance.model.features import Features
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from onnx_conformance.claims.claim import Claim, Exclusion
-from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES, is_standard
-from onnx_conformance.corpus.features import Features
+from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES
 from onnx_conformance.corpus.manifest import Listed
+from onnx_conformance.model.domains import is_standard
+from onnx_conformance.model.features import Features
 
 _L = TypeVar("_L", bound=Listed)
 

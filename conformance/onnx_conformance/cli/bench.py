@@ -15,15 +15,15 @@ from onnx import ModelProto
 from onnx_conformance.cli.compare import summary
 from onnx_conformance.cli.model_options import TIMEOUT, add_model_options, model_and_inputs, whole
 from onnx_conformance.cli.options import positive, print_json
-from onnx_conformance.corpus.graph_io import output_names
 from onnx_conformance.diagnose.bench import LEAST_RUNS, STEADY, machine, measure
 from onnx_conformance.diagnose.compare import compare_model
 from onnx_conformance.diagnose.findings import Comparison
 from onnx_conformance.diagnose.judging import equal
 from onnx_conformance.errors import InputError
+from onnx_conformance.evaluators.interface import value_text
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.formats.schemas import header
-from onnx_conformance.reference.interface import value_text
+from onnx_conformance.model.interface import output_names
 from onnx_conformance.reports.facts import describe_settings
 from onnx_conformance.runner.connection import Connection, NoAnswer
 from onnx_conformance.runner.replies import Failed, Outputs, Refused, Timing

@@ -8,15 +8,11 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from google.protobuf.message import DecodeError
-from onnx import ModelProto
-
-from onnx_conformance.checker.check import read_model
 from onnx_conformance.claims.claim import EVALUATING
 from onnx_conformance.cli.options import add_json_option, print_json
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
-from onnx_conformance.formats.sniff import why_no_model
+from onnx_conformance.model.reading import read_model
 from onnx_conformance.reports.coverage import STATUSES, model_coverage
 from onnx_conformance.reports.files import read_conformance_report
 
@@ -33,7 +29,10 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError(
             f"{arguments.report} is on a {claim.conformance_class}; it says nothing of evaluation"
         )
-    nodes = model_coverage(_read_model(arguments.model), report, claim, manifest)
+    model = read_model(arguments.model, external_data=False)
+    if not model.graph.node:
+        raise InputError(f"{arguments.model} holds no graph with nodes")
+    nodes = model_coverage(model, report, claim, manifest)
     counts = Counter(node.status for node in nodes)
     covered = counts["passed"] == len(nodes)
     if arguments.json:
@@ -48,16 +47,3 @@ def main(arguments: argparse.Namespace) -> int:
         print(f"{'':9}{plural(len(names), 'node')}: {one_line(', '.join(names), 90)}")
     print(f"{plural(len(nodes), 'node')}: {', '.join(f'{counts[status]:,} {status}' for status in STATUSES)}")
     return int(not covered)
-
-
-def _read_model(path: Path) -> ModelProto:
-    data = read_model(path)
-    try:
-        model = ModelProto.FromString(data)
-    except DecodeError:
-        model = ModelProto()
-    if not model.HasField("graph"):
-        raise InputError(why_no_model(data, str(path)))
-    if not model.graph.node:
-        raise InputError(f"{path} holds no graph with nodes")
-    return model

@@ -45,7 +45,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def model_and_inputs(arguments: argparse.Namespace) -> "tuple[ModelProto, dict[str, Value]]":
     from onnx_conformance.diagnose.inputs import draw_inputs, free_dimensions, read_inputs
-    from onnx_conformance.reference.interface import read_model
+    from onnx_conformance.model.reading import read_model
 
     if arguments.inputs and (arguments.dim or arguments.seed is not None):
         raise InputError("--dim and --seed shape random inputs, so they cannot go with --inputs")

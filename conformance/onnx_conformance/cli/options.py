@@ -6,7 +6,7 @@ import math
 import re
 from typing import TYPE_CHECKING
 
-from onnx_conformance.claims.filters import Filter, Shard
+from onnx_conformance.corpus.filters import Filter, Shard
 
 if TYPE_CHECKING:
     from onnx_conformance.runner.connection import Connection

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from onnx_conformance.claims.claim import EVALUATING, PRODUCER, Claim
 from onnx_conformance.claims.files import read_claim, unknown_names
-from onnx_conformance.claims.filters import Filter
 from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES
 from onnx_conformance.claims.selection import select
 from onnx_conformance.cli import PROGRAM
 from onnx_conformance.cli.options import filter_of
 from onnx_conformance.corpus.collect import Source
 from onnx_conformance.corpus.edition import current_edition, installed_vectors, published_editions
+from onnx_conformance.corpus.filters import Filter
 from onnx_conformance.corpus.manifest import Listed, corpus_digest, entries_of
 from onnx_conformance.corpus.upstream import cases_digest
 from onnx_conformance.corpus.vector import Vector

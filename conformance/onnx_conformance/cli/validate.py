@@ -78,7 +78,7 @@ def _describe_baseline(document: Any) -> list[str]:
 
 
 def _vector_file_problems(document: Any) -> list[Problem]:
-    from onnx_conformance.corpus.soundness import vector_file_problems  # imports onnx
+    from onnx_conformance.corpus.file_rules import vector_file_problems
 
     return vector_file_problems(document)
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from onnx_conformance.claims.filters import Filter
 from onnx_conformance.corpus.files import read_vector_file, vector_files
+from onnx_conformance.corpus.filters import Filter
 from onnx_conformance.corpus.vector import Vector, VectorKind, load_vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import quoted
@@ -133,7 +133,7 @@ def _names(names: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 def _read_foreign_file(path: Path) -> list[Vector]:
-    from onnx_conformance.corpus.soundness import vector_file_problems
+    from onnx_conformance.corpus.file_rules import vector_file_problems
     from onnx_conformance.formats.schemas import format_of, refuse_problems
     from onnx_conformance.formats.strict_json import read_json
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from onnx_conformance.corpus.features import Features, load_features, store_features
 from onnx_conformance.formats.canonical import canonical_json
+from onnx_conformance.model.features import Features, load_features, store_features
 
 DRAFT = "draft"
 

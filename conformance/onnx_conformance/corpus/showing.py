@@ -7,9 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
 
-from onnx_conformance.corpus.graph_io import input_names, output_names
 from onnx_conformance.corpus.validation import Specimen, load_case
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats.escaping import printable
@@ -24,6 +22,8 @@ from onnx_conformance.judge.tolerances import (
     NumericString,
     Unordered,
 )
+from onnx_conformance.model.interface import input_names, output_names
+from onnx_conformance.model.reading import decoded
 from onnx_conformance.values import Value
 from onnx_conformance.values.types import element_type
 
@@ -57,9 +57,8 @@ def vector_text(vector: Vector, *, whole: bool = False) -> str:
 
 def model_text(data: bytes) -> str:
     """ONNX's textual syntax. The model of a validation vector may be beyond it, or no model at all."""
-    try:
-        model = onnx.ModelProto.FromString(data)
-    except DecodeError:
+    model = decoded(data)
+    if model is None:
         return f"{len(data)} bytes that are no ModelProto: {data[:64].hex(' ')}"
     try:
         return onnx.printer.to_text(model)

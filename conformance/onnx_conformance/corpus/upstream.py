@@ -8,16 +8,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from google.protobuf.message import DecodeError
 from onnx import ModelProto, ValueInfoProto
 
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features
-from onnx_conformance.corpus.graph_io import fed_inputs, message_kind_of
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
-from onnx_conformance.formats.sniff import why_no_model
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.judge.tolerances import Allclose, Expected
+from onnx_conformance.model.domains import domain_name
+from onnx_conformance.model.features import Features
+from onnx_conformance.model.interface import fed_inputs, message_kind_of
+from onnx_conformance.model.reading import parse_model
+from onnx_conformance.model.walking import imports
 from onnx_conformance.values import Value
 from onnx_conformance.values.proto import parse_value
 
@@ -41,7 +42,7 @@ class UpstreamCase(Vector):
 
     @property
     def model(self) -> ModelProto:
-        return _parse_model(self.model_bytes)
+        return parse_model(self.model_bytes, MODEL_FILE)
 
     @property
     def path_with_external_data(self) -> Path | None:
@@ -105,17 +106,17 @@ def _case_folders(folder: str, seen: set[tuple[int, int]]) -> Iterator[str]:
 def _listed(folder: str, domain: str) -> UpstreamCase:
     try:
         data = _read(f"{folder}/{MODEL_FILE}")
-        model = _parse_model(data)
+        model = parse_model(data)
     except (OSError, InputError):
         data, model = b"", ModelProto()
     nodes = model.graph.node
     operator, used = (nodes[0].op_type, nodes[0].domain) if len(nodes) == 1 else ("graph", "")
-    opsets = {entry.domain or DEFAULT_DOMAIN: entry.version for entry in model.opset_import}
+    opsets = imports(model.opset_import)
     name = os.fsencode(os.path.basename(folder)).decode("utf-8", "backslashreplace")
     if not isinstance(operator, str) or not operator.isidentifier():
         operator = "graph"
     return UpstreamCase(
-        id=f"{domain}/{operator}/{max(1, opsets.get(used or DEFAULT_DOMAIN, 1))}/{name}",
+        id=f"{domain}/{operator}/{max(1, opsets.get(domain_name(used), 1))}/{name}",
         kind="evaluation",
         purpose="A case in upstream's layout.",
         content={},
@@ -157,18 +158,6 @@ def _read_tolerance(path: Path) -> Allclose:
         if type(limit) not in (int, float) or not 0 <= limit < math.inf:
             raise InputError(f"{path}: {name} is not a number of 0 or more")
     return Allclose(**limits)
-
-
-def _parse_model(data: bytes) -> ModelProto:
-    try:
-        model = ModelProto.FromString(data)
-    except DecodeError:
-        model = ModelProto()
-    if not model.HasField("graph"):
-        raise InputError(why_no_model(data, MODEL_FILE))
-    if not model.graph.output:
-        raise InputError(f"{MODEL_FILE} has no graph outputs to compare")
-    return model
 
 
 def _read(path: str) -> bytes:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, OptionalProto, SequenceProto, TensorProto, TypeProto, ValueInfoProto
 
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN
-from onnx_conformance.corpus.graph_io import fed_inputs, message_kind_of
 from onnx_conformance.corpus.upstream import MODEL_FILE, TOLERANCE_FILE, UpstreamCase
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.judge.tolerances import Allclose, Expected
+from onnx_conformance.model.domains import DEFAULT_DOMAIN
+from onnx_conformance.model.interface import fed_inputs, message_kind_of
 from onnx_conformance.values import Value
 from onnx_conformance.values.proto import from_proto, to_proto
 

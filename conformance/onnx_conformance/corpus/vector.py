@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from onnx_conformance.corpus.features import Features, load_features, store_features
 from onnx_conformance.formats.canonical import canonical_json
+from onnx_conformance.model.features import Features, load_features, store_features
 
 if TYPE_CHECKING:
     from onnx import ModelProto

@@ -10,14 +10,15 @@ import numpy as np
 from google.protobuf.message import EncodeError
 from onnx import GraphProto, ModelProto, NodeProto
 
-from onnx_conformance.corpus.graph_io import output_names
-from onnx_conformance.diagnose.excerpts import Excerpts, expiring, read, written
-from onnx_conformance.diagnose.findings import Comparison, Exhibit, Finding, NodeFinding, Verdict
+from onnx_conformance.diagnose.findings import Comparison, Exhibit, Finding, NodeFinding, NodeStatus
 from onnx_conformance.diagnose.judging import NoResult, Oracle, distance, largest, unrounded
 from onnx_conformance.diagnose.whole import WholeCheck, is_near, is_sound, jittered_runs
 from onnx_conformance.errors import InputError
 from onnx_conformance.judge.compare import compare_structure
-from onnx_conformance.reference.graph import Environment, Graph
+from onnx_conformance.model.excerpts import Excerpts
+from onnx_conformance.model.interface import output_names
+from onnx_conformance.model.walking import expiring, read, written
+from onnx_conformance.operators.interpreter import Environment, RunnableGraph
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.replies import Failed, Outputs, Refused
 from onnx_conformance.runner.requests import evaluation_request
@@ -42,7 +43,7 @@ class _Inquiry:
         self.nodes, self.names = model.graph.node, output_names(model)
         self.excerpts = Excerpts(model)
         try:
-            graph = Graph(model.graph, Environment.of(model), steps=False)
+            graph = RunnableGraph(model.graph, Environment.of(model), steps=False)
         except ValueError as error:
             raise InputError(f"an initializer of the model cannot be read: {error}") from None
         self.oracle = Oracle(graph)
@@ -51,7 +52,7 @@ class _Inquiry:
         self.theirs, self.ours = dict(self.start), dict(self.start)
         self.borrowed: dict[str, Value] = {}  # their results, where the reference has none
         self.doubt = ""
-        self.exhibits: dict[Verdict, tuple[int, Exhibit]] = {}
+        self.exhibits: dict[NodeStatus, tuple[int, Exhibit]] = {}
 
     def comparison(self, path: Path | None) -> Comparison:
         unchanged = self._ask(path or self.model.SerializeToString(), self.feeds, self.names)
@@ -68,7 +69,7 @@ class _Inquiry:
             self.connection.identity,
             traced,
             tuple(findings),
-            Finding(Verdict.UNJUDGED, "the reference evaluator has no result"),
+            Finding(NodeStatus.UNJUDGED, "the reference evaluator has no result"),
             exhibits=dict(self.exhibits.values()),
         )
         if isinstance(unchanged, Finding):
@@ -84,11 +85,13 @@ class _Inquiry:
         jittered = partial(jittered_runs, self.oracle, self.model.graph, self.start, self.borrowed)
         check = WholeCheck(self.names, reference, traced, sound, self.doubt, jittered)
         whole, fused = check.judge(unchanged), None
-        if whole.verdict is Verdict.WRONG and sound and comparison.traced:
+        if whole.verdict is NodeStatus.WRONG and sound and comparison.traced:
             fused = self._first_fused(check, comparison.nodes)
         unconfirmed = "inconclusive" in comparison.totals and not all(map(is_near, unchanged, reference))
-        if whole.verdict is Verdict.AGREES and (self.borrowed or unconfirmed):
-            whole = Finding(Verdict.INCONCLUSIVE, "it rests on a node that could not be judged", whole.error)
+        if whole.verdict is NodeStatus.AGREES and (self.borrowed or unconfirmed):
+            whole = Finding(
+                NodeStatus.INCONCLUSIVE, "it rests on a node that could not be judged", whole.error
+            )
         outputs = dict(zip(self.names, zip(reference, unchanged, strict=False), strict=False))
         return replace(comparison, whole=whole, fused=fused, outputs=outputs)
 
@@ -97,7 +100,7 @@ class _Inquiry:
 
         def is_wrong(first_shown: int) -> bool:
             values = self._showing(self.nodes[first_shown:])
-            return values is None or check.judge([values[n] for n in self.names]).verdict is Verdict.WRONG
+            return values is None or check.judge([values[n] for n in self.names]).verdict is NodeStatus.WRONG
 
         hidden = bisect_left(range(len(findings)), True, key=is_wrong)
         return findings[hidden - 1] if 0 < hidden < len(findings) else None
@@ -105,12 +108,12 @@ class _Inquiry:
     def _visit(self, index: int, node: NodeProto, traced: bool) -> NodeFinding:
         outputs = written(node)
         if missing := [name for name in read(node) if name not in self.theirs]:
-            finding = Finding(Verdict.UNJUDGED, f"neither side has a value for its input {missing[0]!r}")
+            finding = Finding(NodeStatus.UNJUDGED, f"neither side has a value for its input {missing[0]!r}")
         elif traced:
             finding = self._in_trace(node)
         else:
             finding = self._in_isolation(node)
-        if finding.verdict.is_fault or finding.verdict is Verdict.SUSPICIOUS:
+        if finding.verdict.is_fault or finding.verdict is NodeStatus.SUSPICIOUS:
             self._keep_exhibit(index, node, finding.verdict)
         drift = self._advance_reference(node, finding)
         if not traced:
@@ -126,24 +129,24 @@ class _Inquiry:
         """
         scope, actual = self._inputs(node), [self.theirs[name] for name in written(node)]
         finding = self.oracle.judge(node, scope, actual)
-        if finding.verdict not in (Verdict.WRONG, Verdict.SUSPICIOUS):
+        if finding.verdict not in (NodeStatus.WRONG, NodeStatus.SUSPICIOUS):
             return finding
         alone = self._alone(node)
         if isinstance(alone, Finding):
             return finding
         isolated = self.oracle.judge(node, scope, alone)
-        if isolated.verdict is not Verdict.AGREES:
+        if isolated.verdict is not NodeStatus.AGREES:
             return finding
         computed = scope.keys() - self.start.keys() - self.excerpts.constants
         if computed and (
             all(map(is_near, actual, alone))
-            or self.oracle.judge(node, unrounded(scope, computed), actual).verdict is Verdict.AGREES
+            or self.oracle.judge(node, unrounded(scope, computed), actual).verdict is NodeStatus.AGREES
         ):
             return replace(isolated, message="judged alone, since it rounds differently in the model")
-        if not computed and finding.verdict is Verdict.WRONG:
+        if not computed and finding.verdict is NodeStatus.WRONG:
             return finding
         return Finding(
-            Verdict.SUSPICIOUS, f"right alone, but not in the model: {finding.message}", finding.error
+            NodeStatus.SUSPICIOUS, f"right alone, but not in the model: {finding.message}", finding.error
         )
 
     def _in_isolation(self, node: NodeProto) -> Finding:
@@ -172,7 +175,7 @@ class _Inquiry:
             self.ours |= {name: self.theirs[name] for name in names if name in self.theirs}
             return None
         self.ours.update(zip(names, expectation.values, strict=True))
-        if expectation.is_random or (expectation.doubt and finding.verdict is not Verdict.AGREES):
+        if expectation.is_random or (expectation.doubt and finding.verdict is not NodeStatus.AGREES):
             reason = expectation.doubt or "the result is random"
             self.doubt = self.doubt or f"at a node of type {node.op_type} {reason}"
         if not names or names[0] not in self.theirs:
@@ -180,7 +183,7 @@ class _Inquiry:
         error, size = distance(self.theirs[names[0]], self.ours[names[0]]), largest(self.ours[names[0]])
         return error / size if error and size else error
 
-    def _keep_exhibit(self, index: int, node: NodeProto, verdict: Verdict) -> None:
+    def _keep_exhibit(self, index: int, node: NodeProto, verdict: NodeStatus) -> None:
         if verdict in self.exhibits:
             return
         scope, names = self._inputs(node), written(node)
@@ -208,7 +211,7 @@ class _Inquiry:
         for fixed in [constants] + [constants | settings] * (not settings <= constants):
             model, feeds = self.excerpts.single(node, scope, fixed, results)
             answer = self._ask(model.SerializeToString(), feeds, names)
-            if not isinstance(answer, Finding) or answer.verdict is not Verdict.REFUSED:
+            if not isinstance(answer, Finding) or answer.verdict is not NodeStatus.REFUSED:
                 break
         return answer
 
@@ -228,7 +231,9 @@ class _Inquiry:
     ) -> list[Value] | Finding:
         reply = self.connection.ask(evaluation_request(model, [feeds], outputs))
         if isinstance(reply, Refused | Failed):
-            return Finding(Verdict.REFUSED if isinstance(reply, Refused) else Verdict.FAILED, reply.message)
+            return Finding(
+                NodeStatus.REFUSED if isinstance(reply, Refused) else NodeStatus.FAILED, reply.message
+            )
         assert isinstance(reply, Outputs)
         return reply.sets[0]
 

@@ -14,7 +14,7 @@ from onnx_conformance.runner.replies import Identity
 from onnx_conformance.values import Value
 
 
-class Verdict(StrEnum):
+class NodeStatus(StrEnum):
     AGREES = "agrees"
     SUSPICIOUS = "suspicious"  # past what rounding usually does, but not provably wrong
     WRONG = "wrong"
@@ -25,18 +25,18 @@ class Verdict(StrEnum):
 
     @property
     def is_judged(self) -> bool:
-        return self in (Verdict.AGREES, Verdict.SUSPICIOUS, Verdict.WRONG)
+        return self in (NodeStatus.AGREES, NodeStatus.SUSPICIOUS, NodeStatus.WRONG)
 
     @property
     def is_fault(self) -> bool:
-        return self in (Verdict.WRONG, Verdict.FAILED)
+        return self in (NodeStatus.WRONG, NodeStatus.FAILED)
 
 
 @dataclass(frozen=True)
 class Finding:
     """`error` is the largest absolute difference, and `share` the largest part of a bound that is used."""
 
-    verdict: Verdict
+    verdict: NodeStatus
     message: str = ""
     error: float | None = None
     share: float | None = None
@@ -85,13 +85,15 @@ class Comparison:
     @property
     def first_divergence(self) -> NodeFinding | None:
         """The first wrong node, or else the first that crashes, or that is suspicious in a wrong model."""
-        order = [Verdict.WRONG, Verdict.FAILED] + [Verdict.SUSPICIOUS] * (self.whole.verdict is Verdict.WRONG)
+        order = [NodeStatus.WRONG, NodeStatus.FAILED] + [NodeStatus.SUSPICIOUS] * (
+            self.whole.verdict is NodeStatus.WRONG
+        )
         return next((n for verdict in order for n in self.nodes if n.finding.verdict is verdict), None)
 
     @property
     def agrees(self) -> bool:
         """The model runs, something was judged, and nothing is wrong."""
-        runs = self.whole.verdict is not Verdict.REFUSED and not self.whole.verdict.is_fault
+        runs = self.whole.verdict is not NodeStatus.REFUSED and not self.whole.verdict.is_fault
         judged = any(f.verdict.is_judged for f in [n.finding for n in self.nodes] or [self.whole])
         return runs and judged and self.first_divergence is None
 
@@ -103,20 +105,20 @@ class Comparison:
     @property
     def totals(self) -> dict[str, int]:
         counts = Counter(node.finding.verdict for node in self.nodes)
-        return {str(verdict): counts[verdict] for verdict in Verdict if counts[verdict]}
+        return {str(verdict): counts[verdict] for verdict in NodeStatus if counts[verdict]}
 
     @property
     def headline(self) -> str:
         if first := self.first_divergence:
             return f"disagrees, first at {first}"
         if self.agrees:
-            doubts = sum(node.finding.verdict is not Verdict.AGREES for node in self.nodes)
-            settled = not doubts and self.whole.verdict is Verdict.AGREES
+            doubts = sum(node.finding.verdict is not NodeStatus.AGREES for node in self.nodes)
+            settled = not doubts and self.whole.verdict is NodeStatus.AGREES
             return "agrees" if settled else "nothing is out of bounds, but not everything is confirmed"
         return {
-            Verdict.WRONG: "disagrees on the whole model, though no single node is out of bounds",
-            Verdict.REFUSED: "refuses the model",
-            Verdict.FAILED: "breaks on the model",
+            NodeStatus.WRONG: "disagrees on the whole model, though no single node is out of bounds",
+            NodeStatus.REFUSED: "refuses the model",
+            NodeStatus.FAILED: "breaks on the model",
         }.get(self.whole.verdict, "no node could be judged")
 
 

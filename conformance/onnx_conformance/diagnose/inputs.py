@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from onnx import ModelProto, ValueInfoProto
 
-from onnx_conformance.corpus.graph_io import fed_inputs
 from onnx_conformance.corpus.upstream import read_values
 from onnx_conformance.errors import InputError
-from onnx_conformance.reference.interface import Signature, as_array
+from onnx_conformance.evaluators.interface import Signature, as_array
+from onnx_conformance.model.interface import fed_inputs
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.types import BY_CODE
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto
 
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN
-from onnx_conformance.diagnose.findings import Finding, Verdict
+from onnx_conformance.arithmetic.context import Context, Unsupported
+from onnx_conformance.arithmetic.enclosures import Enclosure, expected, map_tensors
+from onnx_conformance.diagnose.findings import Finding, NodeStatus
 from onnx_conformance.judge.compare import compare_outputs, compare_structure
 from onnx_conformance.judge.tolerances import Distribution, Exact, Expected, Interval
-from onnx_conformance.reference.bounded import Enclosure, expected, map_tensors
-from onnx_conformance.reference.context import Context, Unsupported
-from onnx_conformance.reference.graph import Graph, NodeError, Scope, Step
+from onnx_conformance.model.walking import call_key, subgraphs
+from onnx_conformance.operators.interpreter import NodeError, RunnableGraph, Scope, Step
 from onnx_conformance.values import Array, Value, tensors_in
 from onnx_conformance.values.types import element_type
 
@@ -44,7 +44,7 @@ class Expectation:
 class Oracle:
     """The reference evaluator, one node at a time."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: RunnableGraph) -> None:
         self._graph = graph
         self._rounding: set[str] = set()
 
@@ -65,22 +65,21 @@ class Oracle:
         """Try the cheapest test first: equality, then the statistical bound, then the worst case."""
         try:
             if node.op_type not in self._rounding and equal(actual, self.expect(node, scope).values):
-                return Finding(Verdict.AGREES, error=0.0, share=0.0)
+                return Finding(NodeStatus.AGREES, error=0.0, share=0.0)
             self._rounding.add(node.op_type)  # The next of its kind will hardly be equal either.
             likely = _held_against(self.expect(node, scope, bounds=True, statistical=True), actual)
-            if likely.verdict is Verdict.AGREES:
+            if likely.verdict is NodeStatus.AGREES:
                 return likely if not self._is_composite(node) else _unless_vague(likely, actual)
             worst = _held_against(self.expect(node, scope, bounds=True), actual)
         except NoResult as error:
-            return Finding(Verdict.UNJUDGED, str(error))
-        if worst.verdict is not Verdict.AGREES:
-            return worst if worst.verdict is not Verdict.WRONG else _with_share(worst, likely)
+            return Finding(NodeStatus.UNJUDGED, str(error))
+        if worst.verdict is not NodeStatus.AGREES:
+            return worst if worst.verdict is not NodeStatus.WRONG else _with_share(worst, likely)
         message = f"within the worst-case bound, but past the statistical one: {likely.message}"
-        return Finding(Verdict.SUSPICIOUS, message, likely.error, likely.share)
+        return Finding(NodeStatus.SUSPICIOUS, message, likely.error, likely.share)
 
     def _is_composite(self, node: NodeProto) -> bool:
-        called = (node.domain or DEFAULT_DOMAIN, node.op_type, node.overload)
-        return called in self._graph.environment.functions or any(a.HasField("g") for a in node.attribute)
+        return call_key(node) in self._graph.environment.functions or any(True for _ in subgraphs(node))
 
 
 def _unless_vague(finding: Finding, actual: Sequence[Value]) -> Finding:
@@ -89,7 +88,7 @@ def _unless_vague(finding: Finding, actual: Sequence[Value]) -> Finding:
     if (finding.error or 0.0) <= roundoff**0.5 * largest(list(actual)):
         return finding
     message = f"it is off by {finding.error:.3g}, and the bound through its inner nodes is too wide to tell"
-    return Finding(Verdict.INCONCLUSIVE, message, finding.error)
+    return Finding(NodeStatus.INCONCLUSIVE, message, finding.error)
 
 
 def equal(actual: Sequence[Value], values: Sequence[Value]) -> bool:
@@ -128,20 +127,20 @@ def _held_against(expectation: Expectation, actual: Sequence[Value]) -> Finding:
     errors = [distance(value, output.value) for value, output in pairs]
     error = None if None in errors else max(filter(None, errors), default=0.0)
     if deviation and deviation.rule in ("compare.output-count", "compare.kind", "compare.element-type"):
-        return Finding(Verdict.WRONG, deviation.message)
+        return Finding(NodeStatus.WRONG, deviation.message)
     if expectation.is_random:
-        return Finding(Verdict.INCONCLUSIVE, "the result is random")
+        return Finding(NodeStatus.INCONCLUSIVE, "the result is random")
     if expectation.doubt:
         same = equal(actual, expectation.values)
         return (
-            Finding(Verdict.AGREES, "", 0.0, 0.0)
+            Finding(NodeStatus.AGREES, "", 0.0, 0.0)
             if same
-            else Finding(Verdict.INCONCLUSIVE, expectation.doubt, error)
+            else Finding(NodeStatus.INCONCLUSIVE, expectation.doubt, error)
         )
     share = None if error is None else max((_share(*pair) for pair in pairs), default=0.0)
     if deviation is None:
-        return Finding(Verdict.AGREES, error=error, share=share)
-    return Finding(Verdict.WRONG, deviation.message, error, share if share and share > 1 else None)
+        return Finding(NodeStatus.AGREES, error=error, share=share)
+    return Finding(NodeStatus.WRONG, deviation.message, error, share if share and share > 1 else None)
 
 
 def _with_share(worst: Finding, likely: Finding) -> Finding:

@@ -6,11 +6,11 @@ from importlib.resources import files
 
 import numpy as np
 
-from onnx_conformance.diagnose.findings import Comparison, NodeFinding, Verdict
+from onnx_conformance.diagnose.findings import Comparison, NodeFinding, NodeStatus
 from onnx_conformance.diagnose.heat_maps import HeatMap, difference, heat_map
 from onnx_conformance.diagnose.judging import largest
+from onnx_conformance.evaluators.interface import value_text
 from onnx_conformance.formats.escaping import html_text, shorten
-from onnx_conformance.reference.interface import value_text
 from onnx_conformance.reports.facts import describe_settings, describe_totals
 from onnx_conformance.values import Value
 
@@ -42,7 +42,7 @@ def render_page(comparison: Comparison, model: str) -> str:
         "Look for a fusion of": str(comparison.fused or ""),
         "Settings": describe_settings(identity.settings),
     }
-    doubtful = [node for node in nodes if node.finding.verdict is not Verdict.AGREES]
+    doubtful = [node for node in nodes if node.finding.verdict is not NodeStatus.AGREES]
     style = files("onnx_conformance.reports").joinpath("page.css").read_text("utf-8") + _STYLE
     parts = [
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">',
@@ -73,7 +73,7 @@ def render_page(comparison: Comparison, model: str) -> str:
 def _plotted_share(node: NodeFinding) -> float | None:
     """A fault with no measure, such as a crash or a wrong shape, goes to the top."""
     finding = node.finding
-    amiss = finding.verdict.is_fault or finding.verdict is Verdict.SUSPICIOUS
+    amiss = finding.verdict.is_fault or finding.verdict is NodeStatus.SUSPICIOUS
     return math.inf if finding.share is None and amiss else finding.share
 
 
@@ -96,11 +96,11 @@ def _chart(
         label = {low: "≤ ", high: "≥ "}.get(decade, "") + (f"1e{decade}" if decade else "1")
         parts.append(f'<line{kind} x1="{_LEFT}" x2="{_WIDTH}" y1="{y:.0f}" y2="{y:.0f}"/>')
         parts.append(f'<text x="{_LEFT - 6}" y="{y + 4:.0f}" text-anchor="end">{label}</text>')
-    for node in sorted(nodes, key=lambda node: node.finding.verdict is not Verdict.AGREES):
+    for node in sorted(nodes, key=lambda node: node.finding.verdict is not NodeStatus.AGREES):
         value, verdict = measure(node), node.finding.verdict
         x = _LEFT + (node.index + 0.5) / len(nodes) * (_WIDTH - _LEFT - _MARGIN)
         tip = html_text(f"{node}: {verdict} {_figure(value)}")
-        place = f'cx="{x:.1f}" cy="{height(value or 0):.1f}" r="{2.5 if verdict is Verdict.AGREES else 5}"'
+        place = f'cx="{x:.1f}" cy="{height(value or 0):.1f}" r="{2.5 if verdict is NodeStatus.AGREES else 5}"'
         parts.append(f'<circle class="{verdict}" {place}><title>{tip}</title></circle>')
     label = "One point for each node. The table of all nodes has the figures."
     return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">{"".join(parts)}</svg>'

@@ -11,12 +11,12 @@ from functools import cached_property
 import numpy as np
 from onnx import GraphProto
 
-from onnx_conformance.diagnose.excerpts import expiring, written
-from onnx_conformance.diagnose.findings import Finding, Verdict
+from onnx_conformance.arithmetic.enclosures import map_tensors
+from onnx_conformance.diagnose.findings import Finding, NodeStatus
 from onnx_conformance.diagnose.judging import NoResult, Oracle, distance, equal, largest
 from onnx_conformance.judge.compare import compare_outputs, compare_structure
 from onnx_conformance.judge.tolerances import Exact, Expected
-from onnx_conformance.reference.bounded import map_tensors
+from onnx_conformance.model.walking import expiring, written
 from onnx_conformance.values import Array, Value, tensors_in
 from onnx_conformance.values.types import element_type
 
@@ -44,9 +44,9 @@ class WholeCheck:
 
     def judge(self, actual: Sequence[Value]) -> Finding:
         if len(actual) != len(self.names):
-            return Finding(Verdict.WRONG, f"{len(actual)} outputs instead of {len(self.names)}")
+            return Finding(NodeStatus.WRONG, f"{len(actual)} outputs instead of {len(self.names)}")
         findings = [self._output(position, value) for position, value in enumerate(actual)]
-        order = (Verdict.AGREES, Verdict.INCONCLUSIVE, Verdict.WRONG)
+        order = (NodeStatus.AGREES, NodeStatus.INCONCLUSIVE, NodeStatus.WRONG)
         return max(findings, key=lambda finding: (order.index(finding.verdict), finding.share or 0))
 
     @cached_property
@@ -56,10 +56,10 @@ class WholeCheck:
     def _output(self, position: int, actual: Value) -> Finding:
         name, reference = self.names[position], self.reference[position]
         if equal([actual], [reference]):
-            return Finding(Verdict.AGREES, error=0.0, share=0.0)
+            return Finding(NodeStatus.AGREES, error=0.0, share=0.0)
         error, size = distance(actual, reference), largest(reference)
         if self.doubt:
-            return Finding(Verdict.INCONCLUSIVE, f"output {name!r} differs, but {self.doubt}", error)
+            return Finding(NodeStatus.INCONCLUSIVE, f"output {name!r} differs, but {self.doubt}", error)
         seen = [self.traced[position]] if self.sound else []
         allowed = _allowance(reference, seen)
         if error is None or error > allowed or not _alike(actual, reference):
@@ -67,21 +67,21 @@ class WholeCheck:
             allowed = _allowance(reference, seen)
         if error is None or not _alike(actual, reference):
             mismatch = compare_outputs([_kinds(actual)], [Expected(_kinds(reference), Exact())])
-            verdict = Verdict.WRONG if all(_alike(v, reference) for v in seen) else Verdict.INCONCLUSIVE
+            verdict = NodeStatus.WRONG if all(_alike(v, reference) for v in seen) else NodeStatus.INCONCLUSIVE
             return Finding(verdict, f"output {name!r}{str(mismatch).removeprefix('output 0')}", error)
         share = error / allowed if allowed else None
         message = f"output {name!r} is off by {error:.3g}, where rounding explains {allowed:.3g}"
         if error > allowed or not allowed:
-            return Finding(Verdict.WRONG, message, error, share)
+            return Finding(NodeStatus.WRONG, message, error, share)
         vague = allowed > _MOST_ALLOWED * size
-        return Finding(Verdict.INCONCLUSIVE if vague else Verdict.AGREES, message, error, share)
+        return Finding(NodeStatus.INCONCLUSIVE if vague else NodeStatus.AGREES, message, error, share)
 
 
 def is_sound(finding: Finding) -> bool:
     """Whether a node's error may pass for rounding. That of an honest sum is suspicious now and then."""
-    if finding.verdict is Verdict.SUSPICIOUS:
+    if finding.verdict is NodeStatus.SUSPICIOUS:
         return finding.share is not None and finding.share <= _MOST_HONEST_SHARE
-    return finding.verdict is not Verdict.WRONG
+    return finding.verdict is not NodeStatus.WRONG
 
 
 def is_near(actual: Value, reference: Value) -> bool:

@@ -14,7 +14,7 @@ from onnx_conformance.reports.results import Outcome, Result
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownFailure:
     outcome: Outcome
     flaky: bool = False
     reason: str = ""
@@ -22,7 +22,7 @@ class Known:
 
 @dataclass(frozen=True)
 class Baseline:
-    failures: Mapping[str, Known]
+    failures: Mapping[str, KnownFailure]
     implementation: str = ""
 
 
@@ -65,7 +65,7 @@ def update_baseline(old: Baseline, reports: Sequence[Report]) -> Baseline:
         entry = failures.get(vector_id)
         if setbacks:
             outcome = min(setbacks, key=lambda outcome: outcome is Outcome.UNSUPPORTED)
-            entry = entry or Known(outcome)
+            entry = entry or KnownFailure(outcome)
             flaky = entry.flaky or any(result.outcome is Outcome.PASS for result in results)
             failures[vector_id] = replace(entry, outcome=outcome, flaky=flaky)
         elif entry and not entry.flaky:
@@ -91,7 +91,9 @@ def baseline_problems(document: Any) -> list[Problem]:
 
 def load_baseline(stored: Mapping[str, Any]) -> Baseline:
     failures = {
-        entry["id"]: Known(Outcome(entry["outcome"]), entry.get("flaky", False), entry.get("reason", ""))
+        entry["id"]: KnownFailure(
+            Outcome(entry["outcome"]), entry.get("flaky", False), entry.get("reason", "")
+        )
         for entry in stored["failures"]
     }
     return Baseline(failures, stored.get("implementation", ""))

@@ -1,25 +1,26 @@
 """What a report says about each node of a model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from onnx import ModelProto, NodeProto, TypeProto, checker, defs, inliner, shape_inference
+from onnx import ModelProto, defs
 
 from onnx_conformance.claims.claim import Claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.claims.selection import ExclusionIndex
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features, OperatorUse
 from onnx_conformance.corpus.manifest import Manifest
-from onnx_conformance.corpus.uses import notation, operator_use, typed_nodes
 from onnx_conformance.formats.escaping import plural
+from onnx_conformance.model.catalogue import version_of
+from onnx_conformance.model.derivation import inferred, node_features
+from onnx_conformance.model.domains import domain_name
+from onnx_conformance.model.features import Features, OperatorUse
+from onnx_conformance.model.walking import imports, typed_nodes
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome, Result
-from onnx_conformance.values.types import BY_ONNX_NAME
 
 STATUSES = ("failed", "excluded", "untested", "passed")
 
 _Evidence = Sequence[tuple[OperatorUse, Result]]
-_CONTAINERS = {"seq": "sequence", "map": "map", "optional": "optional"}
 
 
 @dataclass(frozen=True)
@@ -45,23 +46,20 @@ def model_coverage(model: ModelProto, report: Report, claim: Claim, manifest: Ma
         for use in entry.features.operators:
             if entry.id in results and entry.id.startswith(f"{use.triple}/"):
                 evidence.setdefault(use.triple, []).append((use, results[entry.id]))
-    opsets = {imported.domain or DEFAULT_DOMAIN: imported.version for imported in model.opset_import}
+    opsets = imports(model.opset_import)
     exclusions = ExclusionIndex(claim.exclusions)
     covered = []
-    for position, (node, types) in enumerate(typed_nodes(_inferred(model).graph)):
-        domain = node.domain or DEFAULT_DOMAIN
+    for position, (node, types) in enumerate(typed_nodes(inferred(model).graph)):
+        domain = domain_name(node.domain)
         record = NodeCoverage(
             node.name or f"#{position}", node.op_type, f"{domain} {node.op_type}", "untested", ""
         )
-        try:
-            schema = defs.get_schema(
-                node.op_type, opsets.get(domain, 0), "" if domain == DEFAULT_DOMAIN else domain
-            )
-        except (defs.SchemaError, TypeError):
+        version = version_of(node, opsets)
+        if version is None:
             covered.append(replace(record, reason="it is no standard operator of the imported operator sets"))
             continue
-        use = operator_use(node, schema, types)
-        features = Features(model.ir_version, {domain: (opsets[domain],) * 2}, (use,), *_shown(node, types))
+        features = node_features(model, node, version, types)
+        (use,) = features.operators
         bindings = ", ".join(f"{variable} = {' and '.join(bound)}" for variable, bound in use.types.items())
         record = replace(record, use=f"{use.operator}-{use.version}" + (f" ({bindings})" if bindings else ""))
         if reason := _beyond(claim, domain, features):
@@ -69,32 +67,8 @@ def model_coverage(model: ModelProto, report: Report, claim: Claim, manifest: Ma
         elif exclusion := exclusions.covering(features):
             covered.append(replace(record, status="excluded", reason=f"the claim excludes {exclusion}"))
         else:
-            covered.append(_judged(record, use, schema, evidence.get(use.triple, ())))
+            covered.append(_judged(record, use, version.schema, evidence.get(use.triple, ())))
     return covered
-
-
-def _inferred(model: ModelProto) -> ModelProto:
-    """Where inference fails, the nodes whose types are declared can still be judged."""
-    try:
-        model = inliner.inline_local_functions(model) if model.functions else model
-        return shape_inference.infer_shapes(model)
-    except (checker.ValidationError, shape_inference.InferenceError, RuntimeError, ValueError):
-        return model
-
-
-def _shown(node: NodeProto, types: Mapping[str, TypeProto]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The element types, and those of the traits that a node shows without any values."""
-    declared = [types[name] for name in (*node.input, *node.output) if name in types]
-    texts = " ".join(notation(type_) or "" for type_ in declared)
-    words = set(texts.translate(str.maketrans("(),", "   ")).split())
-    extents = [extent for type_ in declared for extent in type_.tensor_type.shape.dim]
-    shown = {trait: word in words for word, trait in _CONTAINERS.items()} | {
-        "control-flow": any(attribute.HasField("g") for attribute in node.attribute),
-        "empty": any(extent.HasField("dim_value") and not extent.dim_value for extent in extents),
-        "symbolic": any(not extent.HasField("dim_value") for extent in extents),
-    }
-    elements = sorted(BY_ONNX_NAME[word].name for word in words & BY_ONNX_NAME.keys())
-    return tuple(elements), tuple(trait for trait, is_shown in shown.items() if is_shown)
 
 
 def _beyond(claim: Claim, domain: str, features: Features) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from onnx_conformance.claims.claim import Claim
-from onnx_conformance.claims.filters import operator_of
+from onnx_conformance.corpus.filters import operator_of
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Result
 

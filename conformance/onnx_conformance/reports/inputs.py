@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from onnx_conformance.corpus.graph_io import input_names
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.deviation import Deviation
 from onnx_conformance.judge.elements import element_text
+from onnx_conformance.model.interface import input_names
 from onnx_conformance.values import Array, Value, kind_of, tensors_in
 from onnx_conformance.values.types import element_type
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from onnx_conformance._version import __version__
 from onnx_conformance.claims.claim import Claim, load_claim, store_claim
-from onnx_conformance.claims.filters import Filter, Shard
+from onnx_conformance.corpus.filters import Filter, Shard
 from onnx_conformance.formats.escaping import printable
 from onnx_conformance.formats.members import given
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.reports.results import Outcome, Result, count_outcomes, load_result, store_result
-from onnx_conformance.reports.verdict import Verdict, describe_verdict, verdict_of
+from onnx_conformance.reports.verdict import Conformance, describe_verdict, verdict_of
 
 NOT_CONFORMANCE = "This is not a conformance report: its vectors are not those of an edition."
 _DATE = "%Y-%m-%dT%H:%M:%SZ"
@@ -119,7 +119,7 @@ class Report:
         return [name for name, holds in applies.items() if holds]
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Conformance:
         return verdict_of(self.totals, self.restrictions)
 
     @property

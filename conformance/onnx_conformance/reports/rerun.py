@@ -4,7 +4,7 @@ import re
 import shlex
 
 from onnx_conformance.claims.claim import PRODUCER, VALIDATING
-from onnx_conformance.claims.filters import operator_of
+from onnx_conformance.corpus.filters import operator_of
 from onnx_conformance.reports.report import Report
 
 

@@ -13,7 +13,7 @@ from onnx_conformance.reports.facts import (
 )
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import count_outcomes
-from onnx_conformance.reports.verdict import Verdict
+from onnx_conformance.reports.verdict import Conformance
 
 BLANK = "**[To be completed by the vendor: {}]**"
 
@@ -65,7 +65,7 @@ def render_statement(report: Report, claim: Claim) -> str:
     }
     warning = (
         f"> **This statement supports no claim of conformance.** Verdict: {report.verdict_in_words}.\n\n"
-        if report.verdict in (Verdict.NONE, Verdict.DOES_NOT_CONFORM)
+        if report.verdict in (Conformance.NONE, Conformance.DOES_NOT_CONFORM)
         else ""
     )
     sections = (f"## {number}. {title}\n\n{text}\n" for number, (title, text) in enumerate(items.items(), 1))

@@ -13,26 +13,26 @@ RESTRICTIONS = {
 }
 
 
-class Verdict(StrEnum):
+class Conformance(StrEnum):
     CONFORMS = "conforms"
     CONFORMS_WITH_EXCLUSIONS = "conforms-with-exclusions"
     DOES_NOT_CONFORM = "does-not-conform"
     NONE = "none"
 
 
-def verdict_of(totals: Mapping[str, int], restrictions: Collection[str] = ()) -> Verdict:
+def verdict_of(totals: Mapping[str, int], restrictions: Collection[str] = ()) -> Conformance:
     """From the count of each outcome among the results, and the keys of `RESTRICTIONS` that apply."""
     if restrictions or not totals["pass"]:
-        return Verdict.NONE
+        return Conformance.NONE
     if totals["fail"] or totals["error"]:
-        return Verdict.DOES_NOT_CONFORM
-    return Verdict.CONFORMS_WITH_EXCLUSIONS if totals["unsupported"] else Verdict.CONFORMS
+        return Conformance.DOES_NOT_CONFORM
+    return Conformance.CONFORMS_WITH_EXCLUSIONS if totals["unsupported"] else Conformance.CONFORMS
 
 
 def describe_verdict(totals: Mapping[str, int], restrictions: Collection[str] = ()) -> str:
     """The verdict as it is always shown: with the share excluded, or with the reason why there is none."""
     verdict = verdict_of(totals, restrictions)
-    if verdict is Verdict.NONE:
+    if verdict is Conformance.NONE:
         reasons = " and ".join(RESTRICTIONS[name] for name in restrictions)
         return f"none (the run {reasons})" if reasons else "none (nothing passed)"
     if not totals["unsupported"]:

@@ -7,13 +7,13 @@ from pathlib import Path
 from textwrap import indent
 
 from onnx_conformance._version import __version__
-from onnx_conformance.corpus.graph_io import output_names
 from onnx_conformance.corpus.showing import value_text, vector_text
 from onnx_conformance.corpus.upstream import UpstreamCase
 from onnx_conformance.corpus.upstream_tolerance import CannotCarry, covering_tolerance
 from onnx_conformance.corpus.upstream_writing import case_name, write_case
 from onnx_conformance.corpus.validation import laid_out, load_case
 from onnx_conformance.formats.escaping import printable
+from onnx_conformance.model.interface import output_names
 from onnx_conformance.runner.replies import Identity, Outputs
 from onnx_conformance.runner.requests import raised_model
 from onnx_conformance.runner.run import Trial

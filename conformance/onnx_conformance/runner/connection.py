@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from onnx_conformance.adapters import check_name, worker_command
 from onnx_conformance.errors import InputError
 from onnx_conformance.runner.framing import Message
+from onnx_conformance.runner.implementations import check_name, worker_command
 from onnx_conformance.runner.pool import Key, Limits, Pool
 from onnx_conformance.runner.processes import machine_bytes, usable_cores
 from onnx_conformance.runner.replies import Failed, Identity, Outputs, Refused, Reply
@@ -108,16 +108,15 @@ class Connection:
         """
         from onnx import ModelProto
 
-        from onnx_conformance.corpus.graph_io import output_names
+        from onnx_conformance.model.interface import output_names
+        from onnx_conformance.model.reading import model_file, parse_model
         from onnx_conformance.runner.requests import evaluation_request
 
         self.require("evaluate")
         if isinstance(model, ModelProto):
             outputs, model = output_names(model), model.SerializeToString()
         else:
-            outputs = output_names(
-                ModelProto.FromString(model if isinstance(model, bytes) else model.read_bytes())
-            )
+            outputs = output_names(parse_model(model if isinstance(model, bytes) else model_file(model)))
         reply = self.ask(evaluation_request(model, input_sets, outputs, timing))
         if isinstance(reply, Refused | Failed):
             raise NoAnswer(reply)

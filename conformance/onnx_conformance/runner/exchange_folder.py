@@ -9,12 +9,12 @@ from onnx import ModelProto, ValueInfoProto
 
 from onnx_conformance.claims.claim import Claim
 from onnx_conformance.claims.files import read_claim, write_claim
-from onnx_conformance.corpus.graph_io import input_names, message_kind_of
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.schemas import header, read_document
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.formats.writing import render_json, write_atomically
+from onnx_conformance.model.interface import input_names, message_kind_of
 from onnx_conformance.runner.replies import Failed, Identity, Outputs, Refused, Reply
 from onnx_conformance.runner.requests import raised_model
 from onnx_conformance.runner.wire import describe_value, read_value

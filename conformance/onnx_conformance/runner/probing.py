@@ -11,11 +11,12 @@ import onnx
 from onnx import ModelProto, TensorProto, helper
 
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
-from onnx_conformance.claims.profiles import ML_DOMAIN, PROFILES
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN
+from onnx_conformance.claims.profiles import PROFILES
+from onnx_conformance.model.catalogue import newest_opsets, release_ir_version
+from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.replies import Failed, Outputs, Reply, Verdict
-from onnx_conformance.runner.requests import evaluation_request, release_ir_version, validation_request
+from onnx_conformance.runner.requests import evaluation_request, validation_request
 
 # Operators that exist in every version of their domain. A version loads if any one of them does.
 _SIMPLE = {DEFAULT_DOMAIN: ("Relu", "Identity", "Neg"), ML_DOMAIN: ("Binarizer", "Normalizer")}
@@ -25,8 +26,7 @@ _PATIENCE = 2  # crashes or hangs after which an operator that has never loaded 
 
 def probe_claim(connection: Connection, conformance_class: str, profile: str) -> Claim:
     """A claim with no exclusions. Where nothing simple loads, it names the newest versions."""
-    known = onnx.defs.C.schema_version_map()
-    opsets = {domain or DEFAULT_DOMAIN: last for domain, (_, last) in known.items()}
+    opsets = dict(newest_opsets())
     opsets.pop("ai.onnx.training", None)  # a name that has never had an operator
     if PROFILES[conformance_class][profile].only_domain:
         opsets = {DEFAULT_DOMAIN: opsets[DEFAULT_DOMAIN]}

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from onnx import ModelProto, helper
+from onnx import ModelProto
 
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN
-from onnx_conformance.corpus.graph_io import input_names, output_names
 from onnx_conformance.corpus.upstream import UpstreamCase
 from onnx_conformance.corpus.vector import DataSet, Vector
+from onnx_conformance.model.catalogue import release_ir_version
+from onnx_conformance.model.domains import domain_name
+from onnx_conformance.model.interface import input_names, output_names
 from onnx_conformance.runner.framing import Message
 from onnx_conformance.runner.wire import describe_value
 from onnx_conformance.values import Value
@@ -50,11 +51,6 @@ def validation_request(model: Path) -> Message:
     return Message({"type": "validate", "path": str(model.absolute())})
 
 
-def release_ir_version(domain: str, opset: int) -> int:
-    """The IR version of the ONNX release that brought an operator set; 0 for a domain that is not ONNX's."""
-    return helper.OP_SET_ID_VERSION_MAP.get((domain, opset), 0)
-
-
 def raised_model(
     vector: Vector, opsets: Mapping[str, int] | None, ir_version: int | None = None
 ) -> ModelProto:
@@ -73,7 +69,7 @@ def raised_model(
         needed = max(needed, release_ir_version(domain, version))
         for imports in (model.opset_import, *(function.opset_import for function in model.functions)):
             for entry in imports:
-                if (entry.domain or DEFAULT_DOMAIN) == domain:
+                if domain_name(entry.domain) == domain:
                     entry.version = version
     if (raised := min(needed, ir_version or needed)) > model.ir_version:
         model.ir_version = raised

@@ -1,14 +1,13 @@
 """Values as the protocol carries them: a description in the header, and raw bytes in blobs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from onnx_conformance.values import Array, Value
-from onnx_conformance.values.raw import from_raw, from_strings, string_bytes, to_raw
+from onnx_conformance.values.raw import Packed, from_raw, from_strings, string_bytes, to_raw
 from onnx_conformance.values.types import BY_NAME, STRING, ElementType, element_type
 
 Unpack: TypeAlias = Callable[[bytes, ElementType, Sequence[int]], Any]
@@ -21,15 +20,6 @@ _MEMBERS = {
     "map": {"kind", "keys", "values"},
     "absent": {"kind"},
 }
-
-
-@dataclass(frozen=True)
-class Packed:
-    """A tensor left as its raw bytes, for a runtime that takes a narrow type in that form anyway."""
-
-    type: ElementType
-    shape: Sequence[int]
-    data: bytes
 
 
 def describe_value(value: "Value | Packed", blobs: list[bytes]) -> dict[str, Any]:

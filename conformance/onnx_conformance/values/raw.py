@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -54,3 +55,12 @@ def from_strings(elements: Iterable[bytes], shape: Sequence[int]) -> Array:
     if min(shape, default=0) < 0 or len(texts) != math.prod(shape):
         raise ValueError(f"{len(texts)} strings do not make a tensor of shape {list(shape)}")
     return np.array(texts, dtype=object).reshape(shape)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A tensor left as its raw bytes, for a runtime that takes a narrow type in that form anyway."""
+
+    type: ElementType
+    shape: Sequence[int]
+    data: bytes

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from onnx_conformance.values import Array
+
 Kind = Literal["float", "int", "uint", "bool", "string", "complex"]
 
 
@@ -135,3 +137,7 @@ def _type_of(dtype: np.dtype[Any]) -> ElementType:
     if found is None:
         raise ValueError(f"ONNX has no element type for NumPy's {dtype}")
     return found
+
+
+def is_subnormal(values: Array, type_: ElementType) -> Array:
+    return np.asarray((values != 0) & (np.abs(values) < type_.smallest_normal))

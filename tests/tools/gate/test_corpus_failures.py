@@ -10,7 +10,7 @@ from onnx_conformance.corpus.edition import Edition, freeze_edition
 from onnx_conformance.judge.tolerances import Exact, Expected, store_expected
 from onnx_conformance.reports.results import Outcome, Result
 from tests.tools.gate.small_project import CYCLE, NOT, RULES, good_vectors, vectors_of
-from tools.gate import testimony
+from tools.gate import disagreements
 from tools.gate.corpus import Corpus
 
 WRONGLY_CHECKED = """
@@ -77,7 +77,7 @@ def builds(project):
         ("vector-fails", ["vectors/ai.onnx/Not/1.json:", f"{NOT}/wrong did not give its expected result"]),
         ("no-vector", ["rules.md:", "demo.failing has no vector that ran and gave its expected result"]),
         ("no-vector", ["demo.informative has no vector that ran"]),
-        ("no-vector", ["ai.onnx/And/7 has no vector", "tools/recipes/evaluation"]),
+        ("no-vector", ["ai.onnx/And/7 has no vector", "onnx_conformance/operators"]),
         ("no-vector", ["codes.py:", "diagnostic.node-order has no vector"]),
         ("no-fault", ["demo.rule has no seeded fault that its own vectors catch"]),
         ("no-fault", [f"{CYCLE} has no seeded fault", "Add a vector that tells the fault from the rule"]),
@@ -174,8 +174,8 @@ def test_a_disagreement_of_an_unpinned_witness_is_a_notice(monkeypatch, tmp_path
     vector = good_vectors()[0]
     corpus = Corpus(tmp_path, (vector,), {vector.id: 2}, Edition("draft", ""))
     results = {vector.id: Result(vector.id, Outcome.ERROR, message="it crashed")}
-    monkeypatch.setattr(testimony, "installed_version", lambda name: "99.0")
-    problems, (notice,) = testimony.witness_problems("onnxruntime", corpus, results, [])
+    monkeypatch.setattr(disagreements, "installed_version", lambda name: "99.0")
+    problems, (notice,) = disagreements.witness_problems("onnxruntime", corpus, results, [])
     assert not problems and "onnxruntime 99.0 is not the pinned version" in notice
 
 
@@ -187,6 +187,6 @@ def test_onnxruntime_is_held_to_its_record_only_with_the_kernels_recorded(
     corpus = Corpus(tmp_path, (vector,), {vector.id: 2}, Edition("draft", ""))
     results = {vector.id: Result(vector.id, Outcome.ERROR, message="it crashed")}
     monkeypatch.setattr("numpy._core._multiarray_umath.__cpu_features__", {"AVX2": True, "AVX512F": avx512})
-    problems, notices = testimony.witness_problems("onnxruntime", corpus, results, [])
+    problems, notices = disagreements.witness_problems("onnxruntime", corpus, results, [])
     assert [problem.kind for problem in problems] == kinds
     assert all("runs other kernels" in notice for notice in notices) and len(notices) == avx512

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from onnx_conformance.diagnose.ort_evaluator import OnnxruntimeEvaluator
+from onnx_conformance.evaluators.ort.evaluator import OnnxruntimeEvaluator
 from tools import example
 from tools.project import ROOT
 

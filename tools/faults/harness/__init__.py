@@ -6,7 +6,7 @@ from pathlib import Path
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.resources import VECTORS
 from tools.faults.harness import comparison, documents, exchanges, implementations, selection
-from tools.faults.harness.fault import Fault
+from tools.faults.harness.fault import HarnessFault
 from tools.harness.run import mismatch
 from tools.recipes.harness import vectors as harness_vectors
 
@@ -20,7 +20,7 @@ def score(root: Path = VECTORS) -> Score:
     return score_harnesses(harness_vectors()) | implementations.score(root)
 
 
-def score_harnesses(vectors: Iterable[Vector], faults: Iterable[Fault] = FAULTS) -> Score:
+def score_harnesses(vectors: Iterable[Vector], faults: Iterable[HarnessFault] = FAULTS) -> Score:
     citing: dict[str, list[Vector]] = {}
     for vector in vectors:
         for requirement in vector.requirements:
@@ -32,7 +32,7 @@ def score_harnesses(vectors: Iterable[Vector], faults: Iterable[Fault] = FAULTS)
     return scores
 
 
-def _catches(vector: Vector, fault: Fault) -> bool:
+def _catches(vector: Vector, fault: HarnessFault) -> bool:
     """A wrong answer counts. An exception does not, nor does another reason for the right outcome."""
     if vector.content["test"] != fault.test:
         return False

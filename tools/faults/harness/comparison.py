@@ -12,11 +12,11 @@ from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.tolerances import Exact, Expected, Interval
 from onnx_conformance.values import Array
 from onnx_conformance.values.stored import decode_bytes, encode_bytes
-from tools.faults.harness.fault import Fault, changing, dropping, misreading, misreporting, objects_in
+from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading, misreporting, objects_in
 from tools.harness.operations import Json, operands_of, outcome_for
 
 
-def _judging(requirement: str, name: str, change: Callable[[Any, Any], tuple[Any, Any]]) -> Fault:
+def _judging(requirement: str, name: str, change: Callable[[Any, Any], tuple[Any, Any]]) -> HarnessFault:
     """A harness that compares what `change` makes of each actual value and its `Expected`."""
 
     def answer(given: Json) -> Json:
@@ -24,25 +24,25 @@ def _judging(requirement: str, name: str, change: Callable[[Any, Any], tuple[Any
             actual, expected = zip(*map(change, *operands_of(given)), strict=True)
             return outcome_for(compare_outputs(actual, expected))
 
-    return Fault(requirement, name, "compare", answer)
+    return HarnessFault(requirement, name, "compare", answer)
 
 
-def _adapting(requirement: str, name: str, adapt: Callable[[Any, Any], Any]) -> Fault:
+def _adapting(requirement: str, name: str, adapt: Callable[[Any, Any], Any]) -> HarnessFault:
     """One that first fits the actual value to the expected one."""
     return _judging(requirement, name, lambda a, e: (adapt(a, e.value), e))
 
 
-def _converting(requirement: str, name: str, convert: Callable[[Any], Any]) -> Fault:
+def _converting(requirement: str, name: str, convert: Callable[[Any], Any]) -> HarnessFault:
     """One that converts both values alike before it compares them."""
     return _judging(requirement, name, lambda a, e: (convert(a), replace(e, value=convert(e.value))))
 
 
-def _under(requirement: str, name: str, tolerance: Callable[[Any, Any], Any]) -> Fault:
+def _under(requirement: str, name: str, tolerance: Callable[[Any, Any], Any]) -> HarnessFault:
     """One that applies another tolerance, made from the expected value and the stored one."""
     return _judging(requirement, name, lambda a, e: (a, Expected(e.value, tolerance(e.value, e.tolerance))))
 
 
-def _deciding(requirement: str, name: str, accepts: Callable[[Any, Any], Any]) -> Fault:
+def _deciding(requirement: str, name: str, accepts: Callable[[Any, Any], Any]) -> HarnessFault:
     """One with a test of its own on the actual value and its `Expected`."""
 
     def answer(given: Json) -> Json:
@@ -50,10 +50,10 @@ def _deciding(requirement: str, name: str, accepts: Callable[[Any, Any], Any]) -
             accepted = all(np.all(verdict) for verdict in map(accepts, *operands_of(given)))
         return {"outcome": "pass" if accepted else "fail"}
 
-    return Fault(requirement, name, "compare", answer)
+    return HarnessFault(requirement, name, "compare", answer)
 
 
-def _reading(requirement: str, name: str, edit: Callable[[Json], object]) -> Fault:
+def _reading(requirement: str, name: str, edit: Callable[[Json], object]) -> HarnessFault:
     return misreading(requirement, name, "compare", edit)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from onnx_conformance.values import Array
 from onnx_conformance.values.stored import decode_bytes, encode_bytes, load_value
 from onnx_conformance.values.types import element_type
-from tools.faults.harness.fault import Fault, changing, dropping, misreading
+from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading
 from tools.harness import operations
 from tools.harness.listing import listing
 from tools.harness.operations import Json
@@ -27,13 +27,13 @@ _CHECKS = """
 """
 
 
-def _without_check(requirement: str) -> Fault:
+def _without_check(requirement: str) -> HarnessFault:
     def answer(given: Json) -> Json:
         return operations.refusal_for(
             p for p in operations.problems_of(given) if p.requirement != requirement
         )
 
-    return Fault(requirement, "never checked", "check", answer)
+    return HarnessFault(requirement, "never checked", "check", answer)
 
 
 def _refusing_failures(given: Json) -> Json:
@@ -41,14 +41,14 @@ def _refusing_failures(given: Json) -> Json:
     return {"refusal": "report.verdict"} if totals["fail"] or totals["error"] else operations.check(given)
 
 
-def _preprocessing(requirement: str, name: str, change: Callable[[bytes], bytes]) -> Fault:
+def _preprocessing(requirement: str, name: str, change: Callable[[bytes], bytes]) -> HarnessFault:
     edit = changing("text", lambda text: encode_bytes(change(decode_bytes(text))))
     return misreading(requirement, name, "read", edit)
 
 
 def _stock_parser(
     requirement: str, parse: Callable[[bytes], Any] = json.loads, name: str = "a stock parser"
-) -> Fault:
+) -> HarnessFault:
     def answer(given: Json) -> Json:
         try:
             value = parse(decode_bytes(given["text"]))
@@ -56,25 +56,25 @@ def _stock_parser(
             return {"refusal": "json.syntax"}
         return {"canonical": json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)}
 
-    return Fault(requirement, name, "read", answer)
+    return HarnessFault(requirement, name, "read", answer)
 
 
-def _hashing(name: str, **options: Any) -> Fault:
+def _hashing(name: str, **options: Any) -> HarnessFault:
     def answer(given: Json) -> Json:
         canonical: dict[str, Any] = {"sort_keys": True, "separators": (",", ":"), "ensure_ascii": False}
         return {
             "digest": hashlib.sha256(json.dumps(given["value"], **canonical | options).encode()).hexdigest()
         }
 
-    return Fault("digest.canonical", name, "digest", answer)
+    return HarnessFault("digest.canonical", name, "digest", answer)
 
 
-def _decoding(requirement: str, name: str, change: Callable[[Any], Any]) -> Fault:
+def _decoding(requirement: str, name: str, change: Callable[[Any], Any]) -> HarnessFault:
     def answer(given: Json) -> Json:
         with np.errstate(all="ignore"):
             return {"listing": listing(change(load_value(given["value"])))}
 
-    return Fault(requirement, name, "decode", answer)
+    return HarnessFault(requirement, name, "decode", answer)
 
 
 def _high_bits_first(tensor: Array) -> Array:
@@ -141,7 +141,7 @@ FAULTS = (
     misreading(
         "report.unknown", "the claim's IR version ignored", "check", _claim_in_report({"ir_version": 99})
     ),
-    Fault("report.consistent", "a report of failures is invalid", "check", _refusing_failures),
+    HarnessFault("report.consistent", "a report of failures is invalid", "check", _refusing_failures),
     _decoding(
         "value.bits", "through float64", lambda t: t.astype(np.result_type(t.dtype, "f8")).astype(t.dtype)
     ),

@@ -4,30 +4,30 @@ import re
 from collections.abc import Callable
 
 from onnx_conformance.values.stored import decode_bytes, encode_bytes
-from tools.faults.harness.fault import Fault, changing, dropping, misreading, misreporting
+from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading, misreporting
 from tools.harness import operations
 from tools.harness.operations import Json
 
 _SOUNDS_LIKE_REFUSAL = re.compile("unsupported|not implemented", re.IGNORECASE)
 
 
-def _replies(requirement: str, name: str, change: Callable[[Json], Json]) -> Fault:
+def _replies(requirement: str, name: str, change: Callable[[Json], Json]) -> HarnessFault:
     """A harness that takes each reply for another."""
     return misreading(
         requirement, name, "outcome", changing("replies", lambda replies: list(map(change, replies)))
     )
 
 
-def _stream(requirement: str, name: str, change: Callable[[bytes], bytes]) -> Fault:
+def _stream(requirement: str, name: str, change: Callable[[bytes], bytes]) -> HarnessFault:
     edit = changing("stream", lambda text: encode_bytes(change(decode_bytes(text))))
     return misreading(requirement, name, "exchange", edit)
 
 
-def _substituting(requirement: str, name: str, pattern: bytes, replacement: bytes) -> Fault:
+def _substituting(requirement: str, name: str, pattern: bytes, replacement: bytes) -> HarnessFault:
     return _stream(requirement, name, lambda data: re.sub(pattern, replacement, data, count=1))
 
 
-def _outcome(requirement: str, name: str, when: Callable[[Json], object], outcome: str) -> Fault:
+def _outcome(requirement: str, name: str, when: Callable[[Json], object], outcome: str) -> HarnessFault:
     return misreporting(
         requirement, name, "outcome", lambda right: {"outcome": outcome} if when(right) else {}
     )
@@ -113,9 +113,9 @@ FAULTS = (
         "protocol.values", "blobs taken in order", rb'"data":1(.*)"data":0', rb'"data":0\1"data":1'
     ),
     _stream("protocol.values", "int4 read as uint4", lambda data: data.replace(b'"int4"', b'"uint4"')),
-    Fault("protocol.refusal", "messages interpreted", "exchange", _failure_by_message),
-    Fault("protocol.refusal", "silence is a refusal", "exchange", _silence_as({"ends_in": "refusal"})),
-    Fault(
+    HarnessFault("protocol.refusal", "messages interpreted", "exchange", _failure_by_message),
+    HarnessFault("protocol.refusal", "silence is a refusal", "exchange", _silence_as({"ends_in": "refusal"})),
+    HarnessFault(
         "protocol.no-answer",
         "silence is a rejection",
         "exchange",
@@ -123,6 +123,6 @@ FAULTS = (
     ),
     _stream("protocol.no-answer", "a short read padded", lambda data: data + bytes(8)),
     _stream("protocol.no-answer", "the end of the stream ends a header", lambda data: data + b"\n"),
-    Fault("protocol.request", "expected values sent too", "request", _outputs_sent_too),
+    HarnessFault("protocol.request", "expected values sent too", "request", _outputs_sent_too),
     misreporting("protocol.request", "inputs bound in alphabetical order", "request", _names_sorted),
 )

@@ -9,7 +9,7 @@ from tools.harness.operations import OPERATIONS, Json, Operation
 
 
 @dataclass(frozen=True)
-class Fault:
+class HarnessFault:
     """`answer` takes the place of the operation `test`, in a way that breaks `requirement`."""
 
     requirement: str
@@ -18,7 +18,7 @@ class Fault:
     answer: Operation
 
 
-def misreading(requirement: str, name: str, test: str, edit: Callable[[Json], object]) -> Fault:
+def misreading(requirement: str, name: str, test: str, edit: Callable[[Json], object]) -> HarnessFault:
     """A harness that behaves as if the question were what `edit` makes of it in place."""
 
     def answer(given: Json) -> Json:
@@ -26,17 +26,17 @@ def misreading(requirement: str, name: str, test: str, edit: Callable[[Json], ob
         edit(edited)
         return OPERATIONS[test](edited)
 
-    return Fault(requirement, name, test, answer)
+    return HarnessFault(requirement, name, test, answer)
 
 
-def misreporting(requirement: str, name: str, test: str, change: Callable[[Json], Json]) -> Fault:
+def misreporting(requirement: str, name: str, test: str, change: Callable[[Json], Json]) -> HarnessFault:
     """A harness whose answer has the members that `change` makes from the right answer."""
 
     def answer(given: Json) -> Json:
         right = OPERATIONS[test](given)
         return right | change(right)
 
-    return Fault(requirement, name, test, answer)
+    return HarnessFault(requirement, name, test, answer)
 
 
 def objects_in(value: Any) -> Iterator[Json]:

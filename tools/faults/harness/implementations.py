@@ -11,8 +11,8 @@ from onnx import ModelProto, NodeProto
 
 from onnx_conformance.corpus.files import read_vector_file, vector_files
 from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.evaluators.reference import ReferenceEvaluator
 from onnx_conformance.judge.compare import compare_outputs
-from onnx_conformance.reference.evaluator import ReferenceEvaluator
 from onnx_conformance.runner.requests import input_names
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import element_type

@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Callable
 
-from tools.faults.harness.fault import Fault, changing, dropping, misreading, misreporting
+from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading, misreporting
 from tools.harness import operations
 from tools.harness.operations import Json
 
 
-def _selecting(requirement: str, name: str, edit: Callable[[Json], object]) -> Fault:
+def _selecting(requirement: str, name: str, edit: Callable[[Json], object]) -> HarnessFault:
     return misreading(requirement, name, "select", edit)
 
 
@@ -19,7 +19,7 @@ def _spans(change: Callable[[int, int], list[int]], within: str) -> Callable[[Js
     )
 
 
-def _without_trait(trait: str) -> Fault:
+def _without_trait(trait: str) -> HarnessFault:
     edit = changing("traits", lambda traits: [other for other in traits if other != trait])
     return _selecting("select.profile", f"trait {trait} admitted", edit)
 
@@ -45,11 +45,11 @@ def _conditions_apart(exclusions: list[Json]) -> list[Json]:
     return exclusions + whole_vector
 
 
-def _shard(name: str, index: Callable[[bytes, int], int]) -> Fault:
+def _shard(name: str, index: Callable[[bytes, int], int]) -> HarnessFault:
     def answer(given: Json) -> Json:
         return {"index": index(hashlib.sha256(given["id"].encode()).digest(), given["count"])}
 
-    return Fault("select.shard", name, "shard", answer)
+    return HarnessFault("select.shard", name, "shard", answer)
 
 
 def _functions_left(given: Json) -> Json:
@@ -58,8 +58,8 @@ def _functions_left(given: Json) -> Json:
     return raised | {"imports": [raised["imports"][0], *stored["imports"][1:]]}
 
 
-def _ir_version(name: str, version: Callable[[Json], int]) -> Fault:
-    return Fault(
+def _ir_version(name: str, version: Callable[[Json], int]) -> HarnessFault:
+    return HarnessFault(
         "raise.ir-version", name, "raise", lambda g: operations.raising(g) | {"ir_version": version(g)}
     )
 
@@ -120,12 +120,12 @@ FAULTS = (
         "raise",
         _spans(lambda stored, _: [stored, 99], "features"),
     ),
-    Fault("raise.opset", "functions not raised", "raise", _functions_left),
+    HarnessFault("raise.opset", "functions not raised", "raise", _functions_left),
     _ir_version("always the claimed one", lambda given: given["claim"]["ir_version"]),
     _ir_version("left as stored", lambda given: operations.raising(given | {"features": {}})["ir_version"]),
     misreading(
         "raise.ir-version", "raised beyond the claim", "raise", changing("ir_version", lambda _: 99, "claim")
     ),
-    Fault("probe.refused-only", "one refusal excludes the operator", "probe", _excluding_operators),
+    HarnessFault("probe.refused-only", "one refusal excludes the operator", "probe", _excluding_operators),
     misreading("probe.operator", "only the first refusal excluded", "probe", _first_refusal_only),
 )

@@ -4,13 +4,13 @@ from functools import cache
 
 from onnx_conformance.errors import InputError
 from tools.faults.operators.excuses import read_excuses
-from tools.faults.operators.result import Result, Score, read_result
+from tools.faults.operators.result import Score, StoredScores, read_result
 from tools.faults.operators.staleness import current_key
 
 _SUBJECTS = {"corpus": "the corpus", "code": "the code of the evaluator, judge or faults", "onnx": "onnx"}
 
 
-def refuse_stale(result: Result) -> None:
+def refuse_stale(result: StoredScores) -> None:
     if moved := [_SUBJECTS[part] for part, value in current_key().items() if result.key.get(part) != value]:
         raise InputError(f"the stored score of the operator faults is stale: {' and '.join(moved)} changed")
 

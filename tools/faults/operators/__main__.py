@@ -10,11 +10,11 @@ from onnx_conformance.corpus.collect import INSTALLED_UPSTREAM, open_source
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.problems import suggestion
 from onnx_conformance.formats.writing import write_atomically
+from onnx_conformance.model.catalogue import operator_versions
 from onnx_conformance.resources import VECTORS
-from tools.catalogue import operator_versions
 from tools.faults.operators import refuse_stale
 from tools.faults.operators.excuses import read_excuses
-from tools.faults.operators.result import RESULT, Result, Score, read_result
+from tools.faults.operators.result import RESULT, Score, StoredScores, read_result
 from tools.faults.operators.scoring import score_cases, score_corpus
 from tools.faults.operators.staleness import current_key
 from tools.project import ROOT
@@ -39,14 +39,14 @@ def _manual_with(score: Score) -> str:
 def _store(triples: Sequence[str], upstream: str, jobs: int) -> Score:
     """A partial run keeps the stored key: it cannot vouch for the other operators."""
     whole = len(triples) == len(operator_versions())
-    before = Result(current_key(), {}) if whole else read_result(RESULT)
+    before = StoredScores(current_key(), {}) if whole else read_result(RESULT)
     excuses = read_excuses()
     with open_source(upstream) as source:
         if not source.upstream:
             raise InputError(f"{upstream} holds no cases in upstream's layout")
         theirs = score_cases(source.cases, triples, jobs)
     own = {**before.own, **score_corpus(VECTORS, triples, jobs)}
-    result = Result(before.key, own, before.upstream.updated(triples, theirs))
+    result = StoredScores(before.key, own, before.upstream.updated(triples, theirs))
     score = Score.of(result, excuses)
     write_atomically(RESULT, result.render())
     write_atomically(MANUAL, _manual_with(score))

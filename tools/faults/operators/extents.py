@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from onnx_conformance.model.catalogue import OperatorVersion
 from onnx_conformance.values import Array
-from tools.catalogue import OperatorVersion
 from tools.faults.operators import tables
-from tools.faults.operators.fault import Call, Fault, Outputs, on_results, rewriting
+from tools.faults.operators.fault import Call, OperatorFault, Outputs, on_results, rewriting
 from tools.faults.operators.tables import names
 
 _LANES = 16
@@ -51,22 +51,25 @@ def _reading_no_tail(call: Call) -> Outputs:
     return call.with_data(without_tail(call.data)).outputs
 
 
-def shape_faults(entry: OperatorVersion) -> Iterator[Fault]:
+def shape_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
     if entry.operator in _GIVING_SCALARS:
-        yield Fault("gives rank 1 for rank 0", on_results(np.atleast_1d))
+        yield OperatorFault("gives rank 1 for rank 0", on_results(np.atleast_1d))
     if entry.operator in _GIVING_EMPTIES:
-        yield Fault(
+        yield OperatorFault(
             "gives every empty result the shape [0]", on_results(lambda x: x if x.size else x.ravel())
         )
     if entry.operator in _WRITING_ROWS:
-        yield Fault("does not write the SIMD tail", on_results(without_tail))
+        yield OperatorFault("does not write the SIMD tail", on_results(without_tail))
     if entry.operator in _READING_ROWS:
-        yield Fault("does not read the SIMD tail", _reading_no_tail)
+        yield OperatorFault("does not read the SIMD tail", _reading_no_tail)
 
 
-def negative_faults(entry: OperatorVersion) -> Iterator[Fault]:
+def negative_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
     """For each axis or index whose own description speaks of negative values."""
-    described = {formal.name: formal.description for formal in (*entry.attributes.values(), *entry.inputs)}
+    described = {name: attribute.description for name, attribute in entry.attributes.items()}
+    described |= {formal.name: formal.description for formal in entry.inputs}
     for name, description in described.items():
         if name in _AXES | _INDICES and _FROM_THE_BACK.search(description):
-            yield Fault(f"takes a negative `{name}` for 0", rewriting(name, lambda x: np.maximum(x, 0)))
+            yield OperatorFault(
+                f"takes a negative `{name}` for 0", rewriting(name, lambda x: np.maximum(x, 0))
+            )

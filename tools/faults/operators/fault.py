@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from onnx_conformance.reference.attributes import attribute_value
-from onnx_conformance.reference.bounded import map_tensors, part
-from onnx_conformance.reference.graph import Graph, Node, Scope, Step, Subgraph
-from onnx_conformance.reference.registry import definitions
+from onnx_conformance.arithmetic.enclosures import map_tensors, part
+from onnx_conformance.model.attributes import attribute_value
+from onnx_conformance.model.catalogue import OperatorVersion
+from onnx_conformance.operators.interpreter import Node, RunnableGraph, Scope, Step, Subgraph
+from onnx_conformance.operators.registry import definitions
 from onnx_conformance.values import Array
-from tools.catalogue import OperatorVersion
 from tools.faults.operators.tables import data_position
 
 Outputs = list[Any]
@@ -24,7 +24,7 @@ _MOST_ITERATIONS = 100  # a loop that has lost its end gives no answer
 
 @cache
 def defaults_of(entry: OperatorVersion) -> dict[str, Any]:
-    stated = {name: a.default_value for name, a in entry.attributes.items() if a.default_value.type}
+    stated = {name: a.default for name, a in entry.attributes.items() if a.default}
     return {name: attribute_value(default) for name, default in stated.items()}
 
 
@@ -80,7 +80,7 @@ class Call:
             inputs.pop()
         seed = {"seed": 1} if "seed" in entry.attributes else {}  # so that a score can be repeated
         attributes = {
-            name: _Limited(value, self.scope) if isinstance(value, Graph) else value
+            name: _Limited(value, self.scope) if isinstance(value, RunnableGraph) else value
             for name, value in {**defaults_of(entry), **seed, **self.given}.items()
         }
         if definition.wants_node:
@@ -133,7 +133,7 @@ Answer = Callable[[Call], Outputs]
 
 
 @dataclass(frozen=True)
-class Fault:
+class OperatorFault:
     """A wrong implementation of one operator version. `name` completes "The implementation ..."."""
 
     name: str

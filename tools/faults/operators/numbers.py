@@ -5,11 +5,19 @@ from functools import partial
 
 import numpy as np
 
+from onnx_conformance.model.catalogue import OperatorVersion
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import element_type
-from tools.catalogue import OperatorVersion
 from tools.faults.operators import tables
-from tools.faults.operators.fault import Call, Change, Fault, Outputs, changed, on_operands, on_results
+from tools.faults.operators.fault import (
+    Call,
+    Change,
+    OperatorFault,
+    Outputs,
+    changed,
+    on_operands,
+    on_results,
+)
 from tools.faults.operators.tables import gives, names, takes
 
 _DROPPED_BITS = 13  # of float32's 23, which leaves the 10 of TF32 and float16
@@ -60,9 +68,9 @@ def _narrowed(change: Change, call: Call) -> Outputs:
     """Data and results pass through a narrower type. Indices and shapes are left alone."""
     formals, position = call.entry.inputs, tables.data_position(call.entry)
     if takes(call.entry, "int64") and call.entry.operator != "Range":  # whose length would run away
-        own = [formals[min(i, len(formals) - 1)].type_str for i in range(len(call.inputs))]
+        own = [formals[min(i, len(formals) - 1)].type for i in range(len(call.inputs))]
         pairs = zip(own, call.inputs, changed(call.inputs, change), strict=True)
-        call = call.on([new if type_ == formals[position].type_str else old for type_, old, new in pairs])
+        call = call.on([new if type_ == formals[position].type else old for type_, old, new in pairs])
     return changed(call.outputs, change)
 
 
@@ -95,41 +103,45 @@ def _finite(tensor: Array) -> Array:
     return np.clip(tensor, np.finfo(tensor.dtype).min, np.finfo(tensor.dtype).max)
 
 
-def precision_faults(entry: OperatorVersion) -> Iterator[Fault]:
+def precision_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
     operator = entry.operator
     if operator in tables.VALUE_BLIND | tables.CLASSIFYING:
         return
     if gives(entry, "float") and operator not in tables.WHOLE_RESULTS:
-        yield Fault("cuts float32 results to 10 bits", on_results(_of_type("float32", ten_bits)))
+        yield OperatorFault("cuts float32 results to 10 bits", on_results(_of_type("float32", ten_bits)))
     if takes(entry, "float") and operator not in _MOVING:
-        yield Fault("cuts float32 operands to TF32", on_operands(_of_type("float32", ten_bits)))
+        yield OperatorFault("cuts float32 operands to TF32", on_operands(_of_type("float32", ten_bits)))
     if takes(entry, "double") or gives(entry, "double"):
-        yield Fault("computes float64 in float32", _in_float32)
+        yield OperatorFault("computes float64 in float32", _in_float32)
 
 
-def integer_faults(entry: OperatorVersion) -> Iterator[Fault]:
+def integer_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
     operator = entry.operator
     if operator in tables.VALUE_BLIND:
         return
     if takes(entry, "int64") or (operator in _MOVING and gives(entry, "int64")):
         if operator not in tables.CLASSIFYING:
-            yield Fault("passes int64 through double", partial(_narrowed, _of_type("int64", through_double)))
+            yield OperatorFault(
+                "passes int64 through double", partial(_narrowed, _of_type("int64", through_double))
+            )
         low_half = _of_type("int64", lambda tensor: tensor.astype(np.int32))
-        yield Fault("keeps 32 bits of int64", partial(_narrowed, low_half))
+        yield OperatorFault("keeps 32 bits of int64", partial(_narrowed, low_half))
     for unsigned in ("uint8", "uint32", "uint64"):
         if operator in _ORDERING and takes(entry, unsigned):
-            yield Fault(f"reads {unsigned} as signed", partial(_as_signed, unsigned))
+            yield OperatorFault(f"reads {unsigned} as signed", partial(_as_signed, unsigned))
 
 
-def special_value_faults(entry: OperatorVersion) -> Iterator[Fault]:
+def special_value_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
     operator = entry.operator
     moves = operator in tables.MOVING and gives(entry, "float")
     if moves:
-        yield Fault("loses NaN", on_results(_replacing(np.isnan)))
-        yield Fault("flushes subnormal numbers", on_results(_of_floats(_flushed)))
+        yield OperatorFault("loses NaN", on_results(_replacing(np.isnan)))
+        yield OperatorFault("flushes subnormal numbers", on_results(_of_floats(_flushed)))
     elif operator in _NAN_KEEPING and takes(entry, "float"):
-        yield Fault("loses NaN", _without_nan)
+        yield OperatorFault("loses NaN", _without_nan)
     if moves or (operator in _INFINITY_KEEPING and gives(entry, "float")):
-        yield Fault("gives the greatest finite number for an infinity", on_results(_of_floats(_finite)))
+        yield OperatorFault(
+            "gives the greatest finite number for an infinity", on_results(_of_floats(_finite))
+        )
     if moves or operator in tables.SIGN_KEEPING - {"Abs"}:
-        yield Fault("loses the sign of zero", on_results(_replacing(lambda tensor: tensor == 0)))
+        yield OperatorFault("loses the sign of zero", on_results(_replacing(lambda tensor: tensor == 0)))

@@ -27,7 +27,7 @@ class Upstream:
 
 
 @dataclass(frozen=True)
-class Result:
+class StoredScores:
     """`own` has the name of the vector that caught each fault, or None, by triple and fault."""
 
     key: Mapping[str, str]
@@ -45,7 +45,7 @@ class Result:
         return render_json({**_HEADER, "key": self.key, **lists}, by_line=lists)
 
 
-def read_result(path: Path = RESULT) -> Result:
+def read_result(path: Path = RESULT) -> StoredScores:
     own: dict[str, dict[str, str | None]] = {}
     try:
         document = json.loads(path.read_bytes())
@@ -54,7 +54,9 @@ def read_result(path: Path = RESULT) -> Result:
         for triple, fault, catcher, _ in document["faults"]:
             own.setdefault(triple, {})[fault] = catcher
         caught = frozenset((triple, fault) for triple, fault, _, is_caught in document["faults"] if is_caught)
-        return Result(dict(document["key"]), own, Upstream(caught, frozenset(document["tested_upstream"])))
+        return StoredScores(
+            dict(document["key"]), own, Upstream(caught, frozenset(document["tested_upstream"]))
+        )
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} cannot be read ({error}); run `make faults`") from None
 
@@ -63,13 +65,13 @@ def read_result(path: Path = RESULT) -> Result:
 class Score:
     """`counted` are the faults that are not equivalent: the denominator of both suites' shares."""
 
-    result: Result
+    result: StoredScores
     counted: tuple[Key, ...]
     equivalent: int
     problems: tuple[str, ...]
 
     @classmethod
-    def of(cls, result: Result, excuses: Sequence[Excuse]) -> "Score":
+    def of(cls, result: StoredScores, excuses: Sequence[Excuse]) -> "Score":
         excused, problems = apply_excuses(excuses, result.own)
         keys = ((triple, fault) for triple, faults in sorted(result.own.items()) for fault in sorted(faults))
         return cls(result, tuple(key for key in keys if key not in excused), len(excused), tuple(problems))

@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN
 from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.corpus.vector import Vector
-from onnx_conformance.reference.graph import imports
-from tools.catalogue import selected
+from onnx_conformance.model.catalogue import version_of
+from onnx_conformance.model.walking import imports
 from tools.faults.operators.result import Upstream
 from tools.faults.operators.seeding import faults_of
 from tools.faults.operators.trial import try_faults
@@ -48,9 +47,7 @@ def _versions_in(case: Vector) -> set[str]:
     """The operator versions at the top of a case's graph."""
     model = case.model
     opsets = imports(model.opset_import)
-    operators = {(node.domain or DEFAULT_DOMAIN, node.op_type) for node in model.graph.node}
-    entries = (selected(domain, operator, opsets.get(domain, 0)) for domain, operator in operators)
-    return {entry.triple for entry in entries if entry}
+    return {entry.triple for node in model.graph.node if (entry := version_of(node, opsets))}
 
 
 def score_cases(cases: Sequence[Vector], triples: Sequence[str], jobs: int = 1) -> Upstream:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import cache
 
-from tools.catalogue import OperatorVersion, operator_versions
+from onnx_conformance.model.catalogue import OperatorVersion, operator_versions
 from tools.faults.operators import extents, geometry, misreadings, numbers, rounding, signatures
-from tools.faults.operators.fault import Fault
+from tools.faults.operators.fault import OperatorFault
 
 WRITTEN = (*geometry.FAULTS, *rounding.FAULTS, *misreadings.FAULTS)
 
 
-def _written_faults(entry: OperatorVersion) -> Iterator[Fault]:
-    return (Fault(fault.name, fault.answer) for fault in WRITTEN if fault.applies_to(entry))
+def _written_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
+    return (OperatorFault(fault.name, fault.answer) for fault in WRITTEN if fault.applies_to(entry))
 
 
 _SOURCES = (
@@ -28,7 +28,7 @@ _SOURCES = (
 
 
 @cache
-def faults_of(triple: str) -> tuple[Fault, ...]:
+def faults_of(triple: str) -> tuple[OperatorFault, ...]:
     entry = operator_versions()[triple]
     faults = (fault for source in _SOURCES for fault in source(entry))
     return tuple(sorted(faults, key=lambda fault: fault.name))

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from onnx import AttributeProto
 
+from onnx_conformance.model.catalogue import OperatorVersion, versions_of
 from onnx_conformance.values.types import FLOAT64
-from tools.catalogue import OperatorVersion, versions_of
-from tools.faults.operators.fault import Call, Fault, Outputs, defaults_of, rewriting
+from tools.faults.operators.fault import Call, OperatorFault, Outputs, defaults_of, rewriting
 from tools.faults.operators.tables import names
 
 # Attributes that are advice on memory or on randomness. No result has to depend on them.
@@ -87,7 +88,7 @@ _CHANGED_MEANING = {("OneHot", 9, 11), ("Cast", 23, 24), ("CastLike", 23, 24)}
 
 def choices(entry: OperatorVersion, name: str) -> list[str]:
     attribute = entry.attributes[name]
-    if attribute.type.name != "STRING":
+    if attribute.kind != AttributeProto.STRING:
         return []
     own = _OWN_CHOICES.get((entry.operator, name))
     prefix = "bi" if (entry.operator, entry.version) in (("GridSample", 16), ("Upsample", 1)) else ""
@@ -140,31 +141,31 @@ def _confusing(value: str, other: str, stated: str) -> str:
     return other if stated == value else stated
 
 
-def attribute_faults(entry: OperatorVersion) -> Iterator[Fault]:
+def attribute_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
     essential = names(_ESSENTIAL.get(entry.operator, ""))
     for name, attribute in entry.attributes.items():
-        kind, values = attribute.type.name, choices(entry, name)
+        kind, values = AttributeProto.AttributeType.Name(attribute.kind), choices(entry, name)
         if name in _ADVICE or _LINKS.fullmatch(name):
             continue
         if not attribute.required and name not in essential:
-            yield Fault(f"ignores `{name}`", partial(_ignoring, name))
+            yield OperatorFault(f"ignores `{name}`", partial(_ignoring, name))
         elif kind in ("INTS", "FLOATS", "STRINGS", "TENSOR", "SPARSE_TENSOR", "FLOAT") or name in _NUMBERS:
-            yield Fault(f"misreads `{name}`", rewriting(name, _misread))
+            yield OperatorFault(f"misreads `{name}`", rewriting(name, _misread))
         if name in defaults_of(entry) and (other := _other_default(entry, name)) is not None:
-            yield Fault(f"has another default for `{name}`", partial(_defaulting, name, other))
+            yield OperatorFault(f"has another default for `{name}`", partial(_defaulting, name, other))
         if len(values) > 2 or attribute.required:
             for value, following in zip(values, values[1:] + values[:1], strict=True):
                 confuse = partial(_confusing, value, following)
-                yield Fault(f"takes `{name}` {value} for {following}", rewriting(name, confuse))
+                yield OperatorFault(f"takes `{name}` {value} for {following}", rewriting(name, confuse))
 
 
-def input_faults(entry: OperatorVersion) -> Iterator[Fault]:
+def input_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
     essential = names(_ESSENTIAL.get(entry.operator, ""))
     for formal in entry.inputs:
-        if formal.option.name == "Optional" and formal.name in essential:
-            yield Fault(f"misreads the input `{formal.name}`", rewriting(formal.name, _misread))
-        elif formal.option.name == "Optional":
-            yield Fault(f"ignores the input `{formal.name}`", partial(_without_input, formal.name))
+        if formal.optional and formal.name in essential:
+            yield OperatorFault(f"misreads the input `{formal.name}`", rewriting(formal.name, _misread))
+        elif formal.optional:
+            yield OperatorFault(f"ignores the input `{formal.name}`", partial(_without_input, formal.name))
 
 
 def _without_input(name: str, call: Call) -> Outputs:
@@ -173,7 +174,7 @@ def _without_input(name: str, call: Call) -> Outputs:
 
 
 def _as_version(other: OperatorVersion, call: Call) -> Outputs:
-    variadic = any(formal.option.name == "Variadic" for formal in other.inputs)
+    variadic = any(formal.variadic for formal in other.inputs)
     inputs = call.inputs if variadic else call.inputs[: len(other.inputs)]
     own = [formal.name for formal in call.entry.inputs]
     if not variadic and all(formal.name in own for formal in other.inputs):
@@ -195,9 +196,9 @@ def _differs(entry: OperatorVersion, other: OperatorVersion) -> bool:
     return bool(overlooked) or len(entry.inputs) > len(other.inputs) or moved
 
 
-def neighbour_faults(entry: OperatorVersion) -> Iterator[Fault]:
+def neighbour_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
     versions = versions_of(entry.operator)
     position = versions.index(entry)
     for other in versions[max(position - 1, 0) : position + 2]:
         if other is not entry and _differs(entry, other):
-            yield Fault(f"has the meaning of version {other.version}", partial(_as_version, other))
+            yield OperatorFault(f"has the meaning of version {other.version}", partial(_as_version, other))

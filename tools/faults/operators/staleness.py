@@ -10,7 +10,8 @@ from onnx_conformance.corpus.edition import current_edition
 from tools.project import ROOT
 
 _CODE = (
-    "conformance/onnx_conformance/reference",
+    "conformance/onnx_conformance/arithmetic",
+    "conformance/onnx_conformance/operators",
     "conformance/onnx_conformance/judge",
     "tools/faults/operators",
 )
@@ -49,7 +50,10 @@ def meaning_digest(source: str) -> str:
 
 def code_digest(root: Path = ROOT) -> str:
     paths = sorted(
-        path.relative_to(root).as_posix() for folder in _CODE for path in (root / folder).rglob("*.py")
+        path.relative_to(root).as_posix()
+        for folder in _CODE
+        for path in (root / folder).rglob("*.py")
+        if path.name != "recipes.py"
     )
     lines = (f"{path} {meaning_digest((root / path).read_text('utf-8'))}\n" for path in paths)
     return hashlib.sha256("".join(lines).encode()).hexdigest()

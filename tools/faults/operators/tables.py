@@ -1,6 +1,6 @@
 """What the schemas do not say of an operator: the groups that decide which faults can touch it."""
 
-from tools.catalogue import OperatorVersion
+from onnx_conformance.model.catalogue import OperatorVersion
 
 
 def names(text: str) -> frozenset[str]:
@@ -73,9 +73,9 @@ def takes(entry: OperatorVersion, onnx_name: str) -> bool:
     """Whether the data may have this element type."""
     if entry.operator in _WITHOUT_DATA:
         return False
-    return _allows(entry, entry.inputs[data_position(entry)].type_str, onnx_name)
+    return _allows(entry, entry.inputs[data_position(entry)].type, onnx_name)
 
 
 def gives(entry: OperatorVersion, onnx_name: str) -> bool:
     """Whether a result may have this element type."""
-    return any(_allows(entry, formal.type_str, onnx_name) for formal in entry.outputs)
+    return any(_allows(entry, formal.type, onnx_name) for formal in entry.outputs)

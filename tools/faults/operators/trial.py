@@ -4,15 +4,16 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN
-from onnx_conformance.corpus.graph_io import input_names, output_names
+from onnx_conformance.arithmetic.context import Context
+from onnx_conformance.arithmetic.enclosures import Judged
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.judge.compare import compare_outputs
-from onnx_conformance.reference.bounded import Judged
-from onnx_conformance.reference.context import Context
-from onnx_conformance.reference.graph import Environment, Graph, Scope, Step, free_names
-from tools.catalogue import operator_versions
-from tools.faults.operators.fault import Call, Fault, Outputs, same
+from onnx_conformance.model.catalogue import operator_versions
+from onnx_conformance.model.domains import domain_name
+from onnx_conformance.model.interface import input_names, output_names
+from onnx_conformance.model.walking import read
+from onnx_conformance.operators.interpreter import Environment, RunnableGraph, Scope, Step
+from tools.faults.operators.fault import Call, OperatorFault, Outputs, same
 from tools.faults.operators.seeding import faults_of
 
 # The name of the first vector that caught a fault, by triple and fault.
@@ -20,7 +21,7 @@ Catches = dict[tuple[str, str], str]
 
 
 def _triple(step: Step) -> str:
-    return f"{step.proto.domain or DEFAULT_DOMAIN}/{step.proto.op_type}/{step.version}"
+    return f"{domain_name(step.proto.domain)}/{step.proto.op_type}/{step.version}"
 
 
 def _named(step: Step, outputs: Outputs) -> dict[str, object]:
@@ -31,7 +32,9 @@ def _named(step: Step, outputs: Outputs) -> dict[str, object]:
 class _Run:
     """One data set, evaluated rightly once. A fault recomputes only the nodes that it reaches."""
 
-    def __init__(self, graph: Graph, inputs: list[str], outputs: list[str], data_set: DataSet) -> None:
+    def __init__(
+        self, graph: RunnableGraph, inputs: list[str], outputs: list[str], data_set: DataSet
+    ) -> None:
         self.graph, self.outputs, self.expected = graph, outputs, data_set.outputs
         self.scope: Scope = {**graph.initializers, **dict(zip(inputs, data_set.inputs, strict=True))}
         self.calls: dict[Step, Call] = {}
@@ -49,9 +52,9 @@ class _Run:
 
     @cached_property
     def _reads(self) -> dict[Step, set[str]]:
-        return {step: free_names(step.proto) for step in self.graph.steps}
+        return {step: set(read(step.proto)) for step in self.graph.steps}
 
-    def catches(self, triple: str, fault: Fault) -> bool:
+    def catches(self, triple: str, fault: OperatorFault) -> bool:
         try:
             wrong = self._wrong_values(triple, fault)
         except Exception:  # a fault that gives no answer is not caught
@@ -62,7 +65,7 @@ class _Run:
             and self.is_right
         )
 
-    def _wrong_values(self, triple: str, fault: Fault) -> Scope:
+    def _wrong_values(self, triple: str, fault: OperatorFault) -> Scope:
         wrong: Scope = {}
         for step in self.graph.steps:
             call = self.calls.get(step)
@@ -88,7 +91,7 @@ class _Run:
 def _runs(vector: Vector) -> Iterator[_Run]:
     model = vector.model
     try:
-        graph = Graph(model.graph, Environment.of(model))
+        graph = RunnableGraph(model.graph, Environment.of(model))
         for data_set in vector.data_sets:
             yield _Run(graph, input_names(model), output_names(model), data_set)
     except (ValueError, TypeError, LookupError, NotImplementedError):  # the evaluator refuses the model

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from onnx import TensorProto, parser
 
-from onnx_conformance.corpus.features import Features
 from onnx_conformance.corpus.vector import Vector, content_digest
+from onnx_conformance.model.features import Features
 from onnx_conformance.values import Array
 from onnx_conformance.values.stored import encode_bytes, store_value
 from onnx_conformance.values.types import BY_NAME

@@ -13,12 +13,12 @@ from typing import Any
 from onnx import ModelProto, SparseTensorProto, TensorProto, helper, parser
 
 from onnx_conformance.checker.codes import RULES
-from onnx_conformance.checker.operators import LATEST
-from onnx_conformance.checker.survey import Survey
-from onnx_conformance.checker.value_types import notation
-from onnx_conformance.corpus.features import DEFAULT_DOMAIN, Features, OperatorUse
+from onnx_conformance.checker.outline import Outline
 from onnx_conformance.corpus.validation import Specimen, ValidationCase, store_case
 from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.model.catalogue import newest_opsets
+from onnx_conformance.model.features import Features, OperatorUse
+from onnx_conformance.model.notation import notation
 from onnx_conformance.values.types import BY_CODE, BY_ONNX_NAME
 
 Edit = Callable[[Any], object]
@@ -237,15 +237,13 @@ def stored(
 def _features(specimen: Specimen) -> Features:
     """Those of the conforming model. Recipes keep the other within the same versions."""
     proto = ModelProto.FromString(specimen.model)
-    survey = Survey(proto, None, {})
-    uses = {
-        (s.domain or DEFAULT_DOMAIN, s.operator.name, s.operator.version) for s in survey.sites if s.operator
-    }
-    words = {word for _, type_ in survey.types for word in re.findall(r"\w+", notation(type_))}
+    outline = Outline(proto, None, {})
+    uses = {(s.domain, s.operator.name, s.operator.version) for s in outline.sites if s.operator}
+    words = {word for _, type_ in outline.types for word in re.findall(r"\w+", notation(type_))}
     elements = {BY_ONNX_NAME[word].name for word in words if word in BY_ONNX_NAME}
-    elements |= {BY_CODE[tensor.data_type].name for _, tensor in survey.tensors}
+    elements |= {BY_CODE[tensor.data_type].name for _, tensor in outline.tensors}
     traits = {
-        "control-flow": any(site.subgraphs for site in survey.sites),
+        "control-flow": any(site.subgraphs for site in outline.sites),
         "function": proto.functions,
         "map": "map" in words,
         "optional": "optional" in words,
@@ -253,7 +251,7 @@ def _features(specimen: Specimen) -> Features:
     }
     return Features(
         proto.ir_version,
-        {domain or DEFAULT_DOMAIN: (n, n) for domain, n in sorted(survey.opsets.items()) if domain in LATEST},
+        {domain: (n, n) for domain, n in sorted(outline.opsets.items()) if domain in newest_opsets()},
         tuple(OperatorUse(*use) for use in sorted(uses)),
         tuple(sorted(elements)),
         tuple(trait for trait, shown in traits.items() if shown),

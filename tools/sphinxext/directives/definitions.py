@@ -29,7 +29,7 @@ def _element_types() -> Rows:
 
 
 def _traits() -> Rows:
-    from onnx_conformance.corpus.features import TRAITS
+    from onnx_conformance.model.features import TRAITS
 
     yield "Trait", "Meaning"
     yield from ((f"`{name}`", meaning) for name, meaning in TRAITS.items())
@@ -67,7 +67,7 @@ def _ir_versions() -> Rows:
 
 
 def _budgets() -> Rows:
-    from onnx_conformance.reference.budgets import BUDGETS
+    from onnx_conformance.arithmetic.budgets import BUDGETS
 
     yield "Function", "n (32, 64 bits)", "a (32, 64 bits)", "n (16 bits)", "a (16 bits)"
     for budget in BUDGETS:

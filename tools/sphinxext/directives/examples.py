@@ -26,9 +26,9 @@ def _vector() -> "Vector":
     import numpy as np
     from onnx import parser
 
-    from onnx_conformance.corpus.features import Features, OperatorUse
     from onnx_conformance.corpus.vector import Vector, content_digest
     from onnx_conformance.judge.tolerances import Exact, Expected, store_expected
+    from onnx_conformance.model.features import Features, OperatorUse
     from onnx_conformance.values.stored import encode_bytes, store_value
 
     model = parser.parse_model(
@@ -60,8 +60,8 @@ def _manifest() -> "Manifest":
 
 
 def _vector_file_example() -> Example:
+    from onnx_conformance.corpus.file_rules import vector_file_problems
     from onnx_conformance.corpus.files import render_vector_file
-    from onnx_conformance.corpus.soundness import vector_file_problems
 
     vector = _vector()
     document = json.loads(render_vector_file(vector.triple, [vector]))

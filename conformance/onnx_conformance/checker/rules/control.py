@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from onnx import AttributeProto, TensorProto, TypeProto, helper
 
 from onnx_conformance.checker.findings import counted
-from onnx_conformance.checker.survey import Site
+from onnx_conformance.checker.outline import Site
 from onnx_conformance.checker.value_types import copied, without_shapes
 
 MaybeType = TypeProto | None

@@ -11,8 +11,8 @@ from pathlib import Path
 from onnx import TensorProto
 
 from onnx_conformance.checker.findings import Diagnostic, ModelRefused, finding, quoted
+from onnx_conformance.checker.outline import Outline
 from onnx_conformance.checker.rules.tensors import element_count, filled_data_fields, is_external, label
-from onnx_conformance.checker.survey import Survey
 from onnx_conformance.formats.sniff import LFS_ADVICE, LFS_POINTER
 from onnx_conformance.values.raw import byte_length
 from onnx_conformance.values.types import BY_CODE
@@ -24,12 +24,12 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 _POINTER_SIZE = 1024  # a Git LFS pointer is smaller than this
 
 
-def check(survey: Survey) -> Iterator[Diagnostic]:
+def check(outline: Outline) -> Iterator[Diagnostic]:
     digests: dict[Path, str] = {}
-    for where, tensor in survey.tensors:
+    for where, tensor in outline.tensors:
         if is_external(tensor):
             try:
-                for code, problem in _problems(tensor, survey.folder, digests):
+                for code, problem in _problems(tensor, outline.folder, digests):
                     yield finding(code, where, f"{label(tensor)} {problem}")
             except OSError as error:
                 raise ModelRefused(f"cannot read the data of {label(tensor)}: {error.strerror}") from None

@@ -13,6 +13,7 @@ from onnx import AttributeProto, SparseTensorProto, TensorProto, TypeProto, help
 
 from onnx_conformance.checker.findings import Diagnostic, ModelRefused, finding, quoted
 from onnx_conformance.checker.operators import Operator, parameter_at
+from onnx_conformance.checker.outline import Body, Outline, Site
 from onnx_conformance.checker.rules.attribute_values import value_problems
 from onnx_conformance.checker.rules.control import supplied_types
 from onnx_conformance.checker.rules.functions import recursive_calls
@@ -20,15 +21,15 @@ from onnx_conformance.checker.rules.nodes import type_name
 from onnx_conformance.checker.rules.signatures import (
     ABSENT,
     UNKNOWN,
-    Known,
+    KnownValues,
     Problem,
     constraint_problems,
     infer_outputs,
 )
 from onnx_conformance.checker.rules.tensors import element_count, is_external, tensor_faults
 from onnx_conformance.checker.rules.types import type_faults
-from onnx_conformance.checker.survey import Body, Site, Survey
-from onnx_conformance.checker.value_types import conflict, describe, known_extents, merged, notation
+from onnx_conformance.checker.value_types import conflict, merged
+from onnx_conformance.model.notation import known_extents, notation, type_text
 
 MAX_NESTING = 64  # calls and subgraphs inside one another
 MAX_EXPANSION = 1_000_000  # nodes visited beyond those in the file, since calls can multiply them
@@ -37,7 +38,7 @@ _NODE_PLACE = re.compile(r".*\.node\[\d+\]")
 _HARMLESS = frozenset({"graph-name-missing", "node-name-duplicate", "node-order", "value-redefined"})
 
 Attributes = Mapping[str, AttributeProto]
-Scope = ChainMap[str, Known]
+Scope = ChainMap[str, KnownValues]
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ class _Frame:
     depth: int
 
 
-def check(survey: Survey, structural: Iterable[Diagnostic]) -> list[Diagnostic]:
-    flow = _Flow(survey, structural)
+def check(outline: Outline, structural: Iterable[Diagnostic]) -> list[Diagnostic]:
+    flow = _Flow(outline, structural)
     roots: dict[Body, Scope] = {}
-    for body in survey.bodies:
+    for body in outline.bodies:
         if body.role != "subgraph":
             outer = roots[body.parent] if body.parent in roots else ChainMap()
             roots[body] = scope = outer.new_child()
@@ -61,21 +62,21 @@ def check(survey: Survey, structural: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 class _Flow:
-    def __init__(self, survey: Survey, structural: Iterable[Diagnostic]) -> None:
+    def __init__(self, outline: Outline, structural: Iterable[Diagnostic]) -> None:
         errors = (f.where for f in structural if f.severity == "error" and f.code not in _HARMLESS)
         self.broken = {match[0] for where in errors if (match := _NODE_PLACE.match(where))}
-        self.broken.update(site.where for site in recursive_calls(survey))
-        self.ir_version = survey.ir_version
-        self.budget = len(survey.sites) + MAX_EXPANSION
+        self.broken.update(site.where for site in recursive_calls(outline))
+        self.ir_version = outline.ir_version
+        self.budget = len(outline.sites) + MAX_EXPANSION
         self.found: dict[tuple[str, str], Diagnostic] = {}
         # Layers repeat, so what was found for a call or an operation is kept for the next one like it.
-        self.calls: dict[object, list[Known]] = {}
-        self.operations: dict[object, tuple[list[Known], list[Problem]]] = {}
+        self.calls: dict[object, list[KnownValues]] = {}
+        self.operations: dict[object, tuple[list[KnownValues], list[Problem]]] = {}
 
     def report(self, code: str, where: str, message: str) -> None:
         self.found.setdefault((code, where), finding(code, where, message))
 
-    def body(self, body: Body, arguments: Sequence[Known], frame: _Frame) -> list[Known]:
+    def body(self, body: Body, arguments: Sequence[KnownValues], frame: _Frame) -> list[KnownValues]:
         """Fill the innermost scope of the frame with the values of a body, and return its outputs."""
         self.budget -= len(body.sites)
         if frame.depth > MAX_NESTING:
@@ -96,7 +97,7 @@ class _Flow:
             if name not in inputs or self.ir_version < 4:
                 scope[name] = value
             elif name in declared:  # a default says nothing about the value that the caller may pass
-                scope[name] = Known(declared[name][1])
+                scope[name] = KnownValues(declared[name][1])
         for site in body.sites:
             self.node(site, frame, declared)
         return [scope.get(name, UNKNOWN) for _, name in body.names("output")]
@@ -108,25 +109,25 @@ class _Flow:
                 continue
             first, type_ = declared.setdefault(info.name, (where, info.type))
             if kind := conflict(type_, info.type):
-                both = f"{describe(info.type)}, but at {first} as {describe(type_)}"
+                both = f"{type_text(info.type)}, but at {first} as {type_text(type_)}"
                 self.report(f"{kind}-conflict", where, f"{quoted(info.name)} is declared as {both}")
             else:
                 declared[info.name] = first, merged(type_, info.type)
         return declared
 
     def reconcile(
-        self, name: str, value: Known, declared: dict[str, tuple[str, TypeProto]], verb: str
-    ) -> Known:
+        self, name: str, value: KnownValues, declared: dict[str, tuple[str, TypeProto]], verb: str
+    ) -> KnownValues:
         if name not in declared or value.absent:
             return value
         where, type_ = declared[name]
         if value.type is None:
-            return Known(type_)
+            return KnownValues(type_)
         if kind := conflict(type_, value.type):
-            message = f"{quoted(name)} is declared as {describe(type_)}, but {verb} {describe(value.type)}"
+            message = f"{quoted(name)} is declared as {type_text(type_)}, but {verb} {type_text(value.type)}"
             self.report(f"{kind}-conflict", where, message)
             return UNKNOWN
-        return Known(merged(value.type, type_), value.constant)
+        return KnownValues(merged(value.type, type_), value.constant)
 
     def node(self, site: Site, frame: _Frame, declared: dict[str, tuple[str, TypeProto]]) -> None:
         scope = frame.scope
@@ -136,10 +137,10 @@ class _Flow:
         for name, subgraph in site.subgraphs:
             supplied = supplied_types(site, [v.type for v in inputs], attributes) if attributes else []
             inner = _Frame(scope.new_child(), frame.bindings, frame.depth + 1)
-            results = self.body(subgraph, [Known(type_) for type_ in supplied], inner)
+            results = self.body(subgraph, [KnownValues(type_) for type_ in supplied], inner)
             if attributes is not None and site.operator:
                 attributes = self.with_outline(site, attributes, name, len(supplied), results)
-        outputs: list[Known] = []
+        outputs: list[KnownValues] = []
         if site.operator:
             outputs = self.operation(site, site.operator, inputs, attributes)
         elif site.callee and attributes is not None:
@@ -178,7 +179,7 @@ class _Flow:
         return attributes
 
     def with_outline(
-        self, site: Site, attributes: Attributes, name: str, inputs: int, results: Sequence[Known]
+        self, site: Site, attributes: Attributes, name: str, inputs: int, results: Sequence[KnownValues]
     ) -> dict[str, AttributeProto] | None:
         """Replace a subgraph by one with only its output types, so that `onnx` does not walk it again."""
         types = [result.type for result in results if result.type]
@@ -202,8 +203,8 @@ class _Flow:
         return {**attributes, name: helper.make_attribute(name, outline)}
 
     def operation(
-        self, site: Site, operator: Operator, inputs: list[Known], attributes: Attributes | None
-    ) -> list[Known]:
+        self, site: Site, operator: Operator, inputs: list[KnownValues], attributes: Attributes | None
+    ) -> list[KnownValues]:
         if attributes is None or operator.name == "Constant":  # whose value may be too large for a key
             outputs, problems = _apply(site, operator, inputs, attributes)
         else:
@@ -215,7 +216,9 @@ class _Flow:
             self.report(code, site.where, f"{site} {problem}")
         return outputs
 
-    def call(self, callee: Body, inputs: list[Known], attributes: Attributes, depth: int) -> list[Known]:
+    def call(
+        self, callee: Body, inputs: list[KnownValues], attributes: Attributes, depth: int
+    ) -> list[KnownValues]:
         arguments = inputs + [ABSENT] * (len(callee.proto.input) - len(inputs))
         defaults = getattr(callee.proto, "attribute_proto", ())
         bindings = {**{default.name: default for default in defaults}, **attributes}
@@ -226,14 +229,14 @@ class _Flow:
         return self.calls[key]
 
 
-def _fingerprint(values: Sequence[Known], attributes: Attributes) -> object:
+def _fingerprint(values: Sequence[KnownValues], attributes: Attributes) -> object:
     parts = [part for value in values for part in (value.type, value.constant)] + [*attributes.values()]
     return *(value.absent for value in values), *(part and part.SerializeToString() for part in parts)
 
 
 def _apply(
-    site: Site, operator: Operator, inputs: Sequence[Known], attributes: Attributes | None
-) -> tuple[list[Known], list[Problem]]:
+    site: Site, operator: Operator, inputs: Sequence[KnownValues], attributes: Attributes | None
+) -> tuple[list[KnownValues], list[Problem]]:
     """What is known of the outputs of a node, and what is wrong with its inputs and attributes."""
     problems = list(constraint_problems("input", operator.inputs, inputs))
     if attributes and not problems:
@@ -245,10 +248,10 @@ def _apply(
         return [], problems
     types, failure = infer_outputs(operator, attributes, inputs, site.outputs, site.body.opsets)
     constant = _constant(attributes) if operator.name == "Constant" and not failure else None
-    return [Known(type_, constant) for type_ in types], [failure] if failure else []
+    return [KnownValues(type_, constant) for type_ in types], [failure] if failure else []
 
 
-def _inferable(operator: Operator, inputs: Sequence[Known], attributes: Attributes) -> bool:
+def _inferable(operator: Operator, inputs: Sequence[KnownValues], attributes: Attributes) -> bool:
     """Inference needs every type, and whatever is required. A call may have left something out."""
     for position, value in enumerate(inputs):
         if value.type is None:
@@ -258,12 +261,12 @@ def _inferable(operator: Operator, inputs: Sequence[Known], attributes: Attribut
     return not operator.schema.deprecated and all(name in attributes for name in operator.required)
 
 
-def _stored(tensor: TensorProto | SparseTensorProto) -> Known:
+def _stored(tensor: TensorProto | SparseTensorProto) -> KnownValues:
     dense = tensor if isinstance(tensor, TensorProto) else tensor.values
     type_ = helper.make_tensor_type_proto(dense.data_type, tensor.dims)
     if any(type_faults("", type_, onnx.IR_VERSION)):
         return UNKNOWN
-    return Known(type_, _small(dense) if dense is tensor else None)
+    return KnownValues(type_, _small(dense) if dense is tensor else None)
 
 
 def _small(tensor: TensorProto) -> TensorProto | None:

@@ -7,32 +7,37 @@ from onnx import FunctionProto
 from onnx_conformance.checker.cycles import components
 from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
 from onnx_conformance.checker.operators import find_operator
+from onnx_conformance.checker.outline import Body, Outline, Site, listed, repeats
 from onnx_conformance.checker.rules.nodes import filled_fields
-from onnx_conformance.checker.survey import Body, Site, Survey, function_key, listed, repeats
+from onnx_conformance.model.walking import function_key
 
 
-def check(survey: Survey) -> Iterator[Diagnostic]:
-    functions = list(listed(survey.model, "functions"))
+def check(outline: Outline) -> Iterator[Diagnostic]:
+    functions = list(listed(outline.model, "functions"))
     for where, (_, name, _), first in repeats((where, function_key(f)) for where, f in functions):
         yield finding("function-duplicate", where, f"{quoted(name)} is already defined at {first}")
     declared: dict[Body, set[str]] = {}
-    for body, (where, function) in zip(survey.function_bodies, functions, strict=True):
+    for body, (where, function) in zip(outline.function_bodies, functions, strict=True):
         declared[body] = {*function.attribute, *(default.name for default in function.attribute_proto)}
         yield from _declaration(where, function)
-    for site in recursive_calls(survey):
+    for site in recursive_calls(outline):
         message = f"{quoted(site.body.root.proto.name)} reaches itself through {site}"
         yield finding("function-recursive", site.where, message)
-    for site in survey.sites:
+    for site in outline.sites:
         if site.callee:
             yield from _call(site, site.callee, declared[site.callee])
-        if site.operator and site.body.opsets is not survey.opsets and survey.opsets.get(site.domain, 0) > 0:
-            other = find_operator(site.domain, site.operator.name, survey.opsets[site.domain])
+        if (
+            site.operator
+            and site.body.opsets is not outline.opsets
+            and outline.opsets.get(site.domain, 0) > 0
+        ):
+            other = find_operator(site.domain, site.operator.name, outline.opsets[site.domain])
             if other is None or other.version != site.operator.version:
                 message = (
                     f"the function's imports select {site.operator}, and the model's {other or 'nothing'}"
                 )
                 yield finding("function-opset-conflict", site.where, message)
-    for where, attribute, body in survey.attributes:
+    for where, attribute, body in outline.attributes:
         if not attribute.ref_attr_name:
             continue
         reference = f"the attribute {quoted(attribute.name)} refers to {quoted(attribute.ref_attr_name)}"
@@ -44,8 +49,8 @@ def check(survey: Survey) -> Iterator[Diagnostic]:
             yield finding("attribute-reference", where, f"{reference}, and has a value as well")
 
 
-def recursive_calls(survey: Survey) -> list[Site]:
-    calls = [(site, site.body.root, site.callee) for site in survey.sites if site.callee]
+def recursive_calls(outline: Outline) -> list[Site]:
+    calls = [(site, site.body.root, site.callee) for site in outline.sites if site.callee]
     component = components((caller, callee) for _, caller, callee in calls)
     return [site for site, caller, callee in calls if component[caller] is component[callee]]
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from onnx_conformance.checker.findings import Diagnostic, finding, quoted
-from onnx_conformance.checker.survey import Body, Survey, listed
+from onnx_conformance.checker.outline import Body, Outline, listed
 
 
-def check(survey: Survey) -> Iterator[Diagnostic]:
-    for body in survey.bodies:
+def check(outline: Outline) -> Iterator[Diagnostic]:
+    for body in outline.bodies:
         if body.role != "function" and not body.proto.name:
             yield finding("graph-name-missing", body.where, "the graph has no name")
         if body.role == "main":
             yield from _interface(body)
-        yield from _initializers(body, survey.ir_version)
+        yield from _initializers(body, outline.ir_version)
 
 
 def _interface(body: Body) -> Iterator[Diagnostic]:

@@ -7,8 +7,8 @@ from typing import Any
 from onnx import ModelProto
 
 from onnx_conformance.checker.findings import Diagnostic, finding, quoted
-from onnx_conformance.checker.operators import plain_domain
-from onnx_conformance.checker.survey import Survey, listed, repeats
+from onnx_conformance.checker.outline import Outline, listed, repeats
+from onnx_conformance.model.domains import domain_name
 
 _HAVE_METADATA = ("FunctionProto", "GraphProto", "NodeProto", "TensorProto", "ValueInfoProto")
 
@@ -35,8 +35,8 @@ _FIELD_SINCE = {
 }
 
 
-def check(survey: Survey) -> Iterator[Diagnostic]:
-    model = survey.model
+def check(outline: Outline) -> Iterator[Diagnostic]:
+    model = outline.model
     if model.ir_version < 1:
         problem = f"is {model.ir_version}" if model.HasField("ir_version") else "is missing"
         yield finding("ir-version-invalid", "ir_version", f"the IR version {problem}")
@@ -44,25 +44,25 @@ def check(survey: Survey) -> Iterator[Diagnostic]:
         yield finding(
             "graph-missing", "model", "there is no main graph; is the file an ONNX model, and whole?"
         )
-    for name, where in survey.fields.items():
-        if _FIELD_SINCE.get(name, 0) > survey.ir_version:
+    for name, where in outline.fields.items():
+        if _FIELD_SINCE.get(name, 0) > outline.ir_version:
             since = f"came with IR version {_FIELD_SINCE[name]}, and the model declares {model.ir_version}"
             yield finding("ir-feature-too-new", where, f"the field {name} {since}")
-    if not survey.opsets:
+    if not outline.opsets:
         hint = (
             "; a file that is truncated after its graph loses the imports" if model.HasField("graph") else ""
         )
         yield finding("opset-import-missing", "model", f"the model imports no operator set{hint}")
     for where, owner in (("", model), *listed(model, "functions")):
         yield from _imports(where, owner)
-    yield from _metadata(survey)
+    yield from _metadata(outline)
     yield from _training(model)
-    yield from _devices(survey)
+    yield from _devices(outline)
 
 
 def _imports(where: str, owner: Any) -> Iterator[Diagnostic]:
     entries = list(listed(owner, "opset_import", where))
-    domains = [(place, plain_domain(entry.domain) or "ai.onnx") for place, entry in entries]
+    domains = [(place, domain_name(entry.domain)) for place, entry in entries]
     for (place, domain), (_, entry) in zip(domains, entries, strict=True):
         if entry.version < 1:
             version = f"version {entry.version}" if entry.HasField("version") else "no version"
@@ -72,13 +72,13 @@ def _imports(where: str, owner: Any) -> Iterator[Diagnostic]:
         yield finding("opset-duplicate", place, message)
 
 
-def _metadata(survey: Survey) -> Iterator[Diagnostic]:
-    yield from _repeated_keys("", survey.model)
+def _metadata(outline: Outline) -> Iterator[Diagnostic]:
+    yield from _repeated_keys("", outline.model)
     others: list[tuple[str, Any]] = [
-        (site.where, site.node) for site in survey.sites if site.node.metadata_props
+        (site.where, site.node) for site in outline.sites if site.node.metadata_props
     ]
-    others += survey.tensors
-    for body in survey.bodies:
+    others += outline.tensors
+    for body in outline.bodies:
         others += [(body.where, body.proto), *body.declarations()]
     for where, owner in others:
         yield from (replace(found, severity="warning") for found in _repeated_keys(where, owner))
@@ -116,15 +116,15 @@ def _training(model: ModelProto) -> Iterator[Diagnostic]:
         yield finding("extension-invalid", place, f"{quoted(key)} is also updated at {first}")
 
 
-def _devices(survey: Survey) -> Iterator[Diagnostic]:
-    for where, configuration in listed(survey.model, "configuration"):
+def _devices(outline: Outline) -> Iterator[Diagnostic]:
+    for where, configuration in listed(outline.model, "configuration"):
         count, named = configuration.num_devices, len(configuration.device)
         if not configuration.name or count < 1:
             yield finding("extension-invalid", where, "the configuration lacks a name or a number of devices")
         elif named not in (0, count):
             yield finding("extension-invalid", where, f"the configuration names {named} of {count} devices")
-    known = {configuration.name for configuration in survey.model.configuration}
-    for site in survey.sites:
+    known = {configuration.name for configuration in outline.model.configuration}
+    for site in outline.sites:
         for index, use in enumerate(site.node.device_configurations):
             if use.configuration_id not in known:
                 message = f"the model has no device configuration {quoted(use.configuration_id)}"

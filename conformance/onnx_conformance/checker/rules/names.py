@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from onnx_conformance.checker.cycles import components
 from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
-from onnx_conformance.checker.survey import Body, Site, Survey, listed, repeats
+from onnx_conformance.checker.outline import Body, Outline, Site, listed, repeats
 
 _GIVEN = -1  # the position of an input or initializer: before every node
 
@@ -22,20 +22,20 @@ class _Read(NamedTuple):
     name: str
 
 
-def check(survey: Survey) -> Iterator[Diagnostic]:
+def check(outline: Outline) -> Iterator[Diagnostic]:
     defined: Definitions = {}
     reads: dict[Body, list[_Read]] = defaultdict(list)
-    for body in survey.bodies:  # an enclosing graph comes before its subgraphs
+    for body in outline.bodies:  # an enclosing graph comes before its subgraphs
         yield from _define(body, defined)
         yield from _resolve(body, defined, reads)
         yield from _labels(body)
         yield from _style(body, defined[body])
     for body, edges in reads.items():
         yield from _order(body, edges)
-    for where, attribute, _ in survey.attributes:
+    for where, attribute, _ in outline.attributes:
         if not attribute.name:
             yield finding("name-empty", where, "the attribute has no name")
-    graphs = ((b.where, b.proto.name) for b in survey.bodies if b.role != "function" and b.proto.name)
+    graphs = ((b.where, b.proto.name) for b in outline.bodies if b.role != "function" and b.proto.name)
     if again := list(repeats(graphs)):
         where, name, first = again[0]
         more = f" (and {counted(len(again) - 1, 'more such graph')})" if again[1:] else ""

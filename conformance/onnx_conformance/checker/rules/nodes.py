@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from onnx import AttributeProto
 
 from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
-from onnx_conformance.checker.operators import LATEST, Operator, history, parameter_at
+from onnx_conformance.checker.operators import Operator, parameter_at
+from onnx_conformance.checker.outline import Outline, Site, listed, repeats
 from onnx_conformance.checker.rules.control import signature_problems
-from onnx_conformance.checker.survey import Site, Survey, listed, repeats
+from onnx_conformance.model.catalogue import history, newest_opsets
 
 VALUE_FIELDS: dict[str, int] = {
     "f": AttributeProto.FLOAT,
@@ -37,9 +38,9 @@ def type_name(code: int) -> str:
     return str(AttributeProto.AttributeType.Name(code))
 
 
-def check(survey: Survey) -> Iterator[Diagnostic]:
+def check(outline: Outline) -> Iterator[Diagnostic]:
     said = set()  # what is wrong with an operator is said once for the graph, and once for each function
-    for site in survey.sites:
+    for site in outline.sites:
         if site.operator is None or site.operator.deprecated:
             code, message = _standing(site)
             key = (site.body.root, site.domain, code == "domain-not-imported" or site.node.op_type)
@@ -55,14 +56,14 @@ def check(survey: Survey) -> Iterator[Diagnostic]:
             given = ((where, a.name) for where, a in listed(site.node, "attribute", site.where) if a.name)
             for where, name, _ in repeats(given):
                 yield finding("attribute-duplicate", where, f"{site} gives {quoted(name)} more than once")
-    for where, attribute, _ in survey.attributes:
-        if problem := _malformation(attribute, survey.ir_version):
+    for where, attribute, _ in outline.attributes:
+        if problem := _malformation(attribute, outline.ir_version):
             yield finding("attribute-malformed", where, f"the attribute {quoted(attribute.name)} {problem}")
 
 
 def _standing(site: Site) -> tuple[str, str]:
     """The code, if any, for a node that has no current operator behind it."""
-    name, domain, opset = site.node.op_type, site.domain or "ai.onnx", site.body.opsets.get(site.domain)
+    name, domain, opset = site.node.op_type, site.domain, site.body.opsets.get(site.domain)
     if opset is None:
         owner = "function" if site.body.root.role == "function" else "model"
         return (
@@ -75,15 +76,15 @@ def _standing(site: Site) -> tuple[str, str]:
         return "op-deprecated", f"{name} is deprecated from version {site.operator.version} of {domain}"
     if not name:
         return "op-unknown", "the node names no operator"
-    if site.domain not in LATEST:
+    if site.domain not in newest_opsets():
         return (
             "op-unchecked",
             f"{quoted(name)} of the domain {quoted(domain)} has no definition to check against",
         )
     if versions := history().get((site.domain, name)):
-        since = versions[0].since_version
+        since = versions[0].version
         return "op-not-in-version", f"{name} came with version {since} of {domain}, and {opset} is imported"
-    alike = [(home or "ai.onnx", known) for home, known in history() if known.lower() == name.lower()]
+    alike = [(home, known) for home, known in history() if known.lower() == name.lower()]
     hint = f"; {alike[0][0]} has {alike[0][1]}" if alike else ""
     return "op-unknown", f"{domain} has no operator {quoted(name)}{hint}"
 

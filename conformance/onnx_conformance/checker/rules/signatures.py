@@ -8,19 +8,15 @@ from onnx.checker import ValidationError
 from onnx.numpy_helper import from_array, to_array
 
 from onnx_conformance.checker.operators import Operator, Parameter, parameter_at
-from onnx_conformance.checker.value_types import (
-    describe,
-    known_extents,
-    notation,
-    tensor_part,
-    without_shapes,
-)
+from onnx_conformance.checker.value_types import without_shapes
+from onnx_conformance.model.domains import domain_name
+from onnx_conformance.model.notation import known_extents, notation, tensor_part, type_text
 
 Problem = tuple[str, str]  # a code, and the words that follow the name of the node
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class KnownValues:
     """What is known of a value: its type, and its elements if it is a small constant."""
 
     type: TypeProto | None = None
@@ -28,7 +24,7 @@ class Known:
     absent: bool = False
 
 
-UNKNOWN, ABSENT = Known(), Known(absent=True)
+UNKNOWN, ABSENT = KnownValues(), KnownValues(absent=True)
 
 # Operators for which `onnx` takes an unknown rank or extent of an input for 0, or for an error. The input
 # is given by its position, or None for any. Where it is not fully known, only types are used.
@@ -43,7 +39,7 @@ _NEEDS_EXTENTS: dict[str, int | None] = {
 
 
 def constraint_problems(
-    side: str, parameters: tuple[Parameter, ...], values: Sequence[Known]
+    side: str, parameters: tuple[Parameter, ...], values: Sequence[KnownValues]
 ) -> Iterator[Problem]:
     bound: dict[str, str] = {}
     for position, value in enumerate(values):
@@ -66,7 +62,7 @@ def constraint_problems(
 def infer_outputs(
     operator: Operator,
     attributes: Mapping[str, AttributeProto],
-    inputs: Sequence[Known],
+    inputs: Sequence[KnownValues],
     outputs: Sequence[str],
     opsets: Mapping[str, int],
 ) -> tuple[list[TypeProto | None], Problem | None]:
@@ -87,7 +83,7 @@ def infer_outputs(
     constants = {
         name: value.constant for name, value in zip(node.input, inputs, strict=True) if value.constant
     }
-    imports = [helper.make_opsetid(operator.schema.domain, opsets[operator.schema.domain])]
+    imports = [helper.make_opsetid(operator.schema.domain, opsets[domain_name(operator.schema.domain)])]
 
     def attempt(
         types: dict[str, TypeProto], data: dict[str, TensorProto]
@@ -109,7 +105,7 @@ def infer_outputs(
         return inferred, None  # `onnx` broke down, which says nothing about the model
     reason = f"onnx says: {ascii(' '.join(str(first).split())[:300])[1:-1]}"
     if isinstance(second, list) or operator.name in ("FlexAttention", "STFT"):  # these fail without shapes
-        shown = ", ".join(describe(type_) for type_ in list(types.values())[:8])
+        shown = ", ".join(type_text(type_) for type_ in list(types.values())[:8])
         return inferred, ("shape-incompatible", f"cannot be applied to {shown}; {reason}")
     if isinstance(second, ValidationError):
         return inferred, ("type-constraint", f"would give a type that {operator} does not allow; {reason}")
@@ -119,7 +115,7 @@ def infer_outputs(
 
 
 def _shapes_reliable(
-    operator: Operator, attributes: Mapping[str, AttributeProto], inputs: Sequence[Known]
+    operator: Operator, attributes: Mapping[str, AttributeProto], inputs: Sequence[KnownValues]
 ) -> bool:
     if (
         {"ceil_mode", "auto_pad"} <= attributes.keys()
@@ -136,7 +132,7 @@ def _shapes_reliable(
     return True
 
 
-def _as_onnx_needs_them(operator: Operator, inputs: Sequence[Known]) -> Sequence[Known]:
+def _as_onnx_needs_them(operator: Operator, inputs: Sequence[KnownValues]) -> Sequence[KnownValues]:
     """Withhold or restate what `onnx` would draw a wrong conclusion from."""
     if operator.name == "Loop":  # it gives a carried optional or sequence its initial shape, which may change
         return [replace(value, type=value.type and without_shapes(value.type)) for value in inputs]

@@ -6,8 +6,8 @@ import numpy as np
 from onnx import SparseTensorProto, TensorProto
 
 from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
+from onnx_conformance.checker.outline import Outline
 from onnx_conformance.checker.rules.types import element_type_faults
-from onnx_conformance.checker.survey import Survey
 from onnx_conformance.values.raw import byte_length
 from onnx_conformance.values.types import BY_CODE, ElementType
 
@@ -33,15 +33,15 @@ _TYPED_FIELD = {
 _TOO_MANY = 2**70  # elements: more than any file holds, so that counting may stop here
 
 
-def check(survey: Survey) -> Iterator[Diagnostic]:
+def check(outline: Outline) -> Iterator[Diagnostic]:
     faulty = set()
-    for where, tensor in survey.tensors:
-        for fault in tensor_faults(where, tensor, survey.ir_version):
+    for where, tensor in outline.tensors:
+        for fault in tensor_faults(where, tensor, outline.ir_version):
             faulty.add(where)
             yield fault
-    for where, sparse in survey.sparse_tensors:
+    for where, sparse in outline.sparse_tensors:
         yield from _sparse(where, sparse, readable=f"{where}.indices" not in faulty)
-    for where, attribute, _ in survey.attributes:
+    for where, attribute, _ in outline.attributes:
         yield from _encoding(where, (attribute.s, *attribute.strings))
 
 

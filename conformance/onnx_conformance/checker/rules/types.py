@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from onnx import TypeProto
 
 from onnx_conformance.checker.findings import Diagnostic, finding
-from onnx_conformance.checker.survey import Survey
-from onnx_conformance.checker.value_types import inner_type, known_extents, tensor_part
+from onnx_conformance.checker.outline import Outline
+from onnx_conformance.model.notation import inner_type, known_extents, tensor_part
 from onnx_conformance.values.types import BY_CODE
 
 _KEY_TYPES = {c for c, t in BY_CODE.items() if t.kind == "string" or (t.is_integer and t.bits >= 8)}
 
 
-def check(survey: Survey) -> Iterator[Diagnostic]:
-    for where, type_ in survey.types:
-        yield from type_faults(where, type_, survey.ir_version)
+def check(outline: Outline) -> Iterator[Diagnostic]:
+    for where, type_ in outline.types:
+        yield from type_faults(where, type_, outline.ir_version)
 
 
 def element_type_faults(where: str, code: int, ir_version: int) -> Iterator[Diagnostic]:

@@ -1,0 +1,194 @@
+"""What flows between nodes: plain values, and values that an implementation need not hit exactly."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+
+from onnx_conformance.arithmetic.ball import Ball, ball
+from onnx_conformance.arithmetic.context import current, no_bound, open_question
+from onnx_conformance.arithmetic.rounding import round_to, stepped, to_odd
+from onnx_conformance.judge.tolerances import Exact, Expected, Interval, Tolerance
+from onnx_conformance.values import Array, Value
+from onnx_conformance.values.types import FLOAT64, element_type, is_subnormal
+
+# A `Value` in which any tensor may be an `Enclosure`.
+Operand: TypeAlias = Annotated[Any, "operand"]
+
+_UPWARD = 1 + 2.0**-40  # covers the rounding of the float64 arithmetic on radii
+MARGIN = 4  # radii that a deciding value keeps from its threshold
+
+
+@dataclass(frozen=True, eq=False)
+class Enclosure:
+    """A correctly rounded tensor, with the least and the greatest that a sound implementation may give.
+
+    `rounded` marks the elements that were rounded to get here. A node fused with the next one may skip that.
+    """
+
+    value: Array
+    lower: Array
+    upper: Array
+    rounded: Array | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.value.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.value.dtype
+
+    def loosened(self) -> "Enclosure":
+        """The enclosure that the next node sees: it holds the unrounded values too."""
+        if self.rounded is None:
+            return self
+        far = np.full((), np.inf, self.dtype)
+        lower = np.where(self.rounded, np.nextafter(self.lower, -far), self.lower)
+        return Enclosure(self.value, lower, np.where(self.rounded, np.nextafter(self.upper, far), self.upper))
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """One of many right outputs, with the tolerance that tells them from wrong ones."""
+
+    value: Value
+    tolerance: Tolerance
+
+
+def as_ball(operand: Operand) -> Ball:
+    if not isinstance(operand, Enclosure):
+        return ball(operand)
+    loose, exact = operand.loosened(), ball(operand.value)
+    lower, upper = loose.lower.astype(np.float64), loose.upper.astype(np.float64)
+    if not exact.type.is_float:
+        no_bound("integer arithmetic on a value that rounding decides", lower != upper)
+        return exact
+    reach = np.maximum(upper - exact.approx, exact.approx - lower)
+    return exact.widened(np.where(np.isfinite(exact.approx), reach, 0.0))
+
+
+def settle(result: Ball) -> Array | Enclosure:
+    """The final rounding of a ball to its type."""
+    type_ = result.type
+    if type_.is_integer:
+        return _integers(result)
+    nearest = result.approx
+    remainder = current().numbers.remainder(result.mid, nearest)
+    value = round_to(nearest if type_ is FLOAT64 else to_odd(nearest, remainder), type_)
+    if result.rad is None or not result.rad.any():
+        return value
+    radius = result.rad * _UPWARD
+    if result.rounded_once:
+        radius = np.where(is_subnormal(nearest, type_), type_.smallest_normal, 0.0)
+    # The least value of the type at or above m - r, and the greatest at or below m + r.
+    lower = round_to(_sum_toward(nearest, remainder - radius, np.inf), type_, np.ceil)
+    upper = round_to(_sum_toward(nearest, remainder + radius, -np.inf), type_, np.floor)
+    lower = np.where((radius == 0) | (lower > value), value, lower)
+    upper = np.where((radius == 0) | (upper < value), value, upper)
+    overflows = np.isfinite(lower) != np.isfinite(upper)
+    no_bound(
+        "an intermediate result could overflow, or leave a function's domain", np.isinf(radius) | overflows
+    )
+    return Enclosure(value, lower, upper, np.asarray(result.rad > 0))
+
+
+def step(x: Ball, decide: Callable[[Array], Array]) -> Array | Enclosure:
+    """A non-decreasing step function of float64, such as rounding to integers, at the middle and the ends."""
+    middle = _tie_preserving(x)
+    if x.is_exact:
+        return np.asarray(decide(middle))
+    reach = x.radius * _UPWARD
+    return Enclosure(*(np.asarray(decide(np.asarray(at))) for at in (middle, middle - reach, middle + reach)))
+
+
+def decided(x: Ball, decide: Callable[[Array], Array]) -> Array:
+    """A monotone decision on float64. It has no bound unless x is exact or keeps clear of each threshold."""
+    middle = _tie_preserving(x)
+    decision = np.asarray(decide(middle))
+    if not x.is_exact:
+        below, above = (decide(np.asarray(middle + sign * MARGIN * x.radius)) for sign in (-1, 1))
+        no_bound("a decision lies within rounding error of its threshold", below != above)
+    return decision
+
+
+def is_exact(operand: Operand) -> bool:
+    if isinstance(operand, dict):
+        operand = list(operand.values())
+    if isinstance(operand, list | tuple):
+        return all(map(is_exact, operand))
+    return not isinstance(operand, Enclosure)
+
+
+def map_tensors(function: Callable[..., Any], first: Any, *others: Any) -> Any:
+    """Apply a function to the corresponding tensors of values that have one structure."""
+    if isinstance(first, list | tuple):
+        return type(first)(map_tensors(function, *members) for members in zip(first, *others, strict=True))
+    if isinstance(first, dict):
+        return {key: map_tensors(function, first[key], *(other[key] for other in others)) for key in first}
+    return None if first is None else function(first, *others)
+
+
+def part(operand: Operand, name: str) -> Any:
+    """The `value`, `lower` or `upper` of every tensor in an operand."""
+    return map_tensors(lambda t: getattr(t, name) if isinstance(t, Enclosure) else t, operand)
+
+
+def monotone(function: Callable[..., Any], operands: Sequence[Operand]) -> Any:
+    """Call a function that moves elements, or never decreases in any, on values that may be enclosures."""
+    if is_exact(list(operands)):
+        return function(*operands)
+    loose = map_tensors(lambda t: t.loosened() if isinstance(t, Enclosure) else t, list(operands))
+    results = [part(function(*part(loose, name)), name) for name in ("value", "lower", "upper")]
+    return map_tensors(_enclose, *results)
+
+
+def expected(output: Operand, signed_zero: bool = False) -> Expected:
+    """An output of the evaluator as an expected value with its tolerance."""
+    if isinstance(output, Judged):
+        return Expected(output.value, output.tolerance)
+    tight = map_tensors(
+        lambda t: _enclose(t.value, t.lower, t.upper) if isinstance(t, Enclosure) else t, output
+    )
+    if is_exact(tight):
+        return Expected(tight, Exact(signed_zero))
+    return Expected(part(output, "value"), Interval(part(output, "lower"), part(output, "upper")))
+
+
+def _enclose(*ends: Any) -> Array | Enclosure:
+    value, lower, upper = map(np.asarray, ends)
+    if not value.shape == lower.shape == upper.shape:
+        no_bound("rounding decides a shape")
+        return value
+    if element_type(value).kind == "string":
+        no_bound("rounding decides a string", lower != upper)
+        return value
+    same = (lower == upper) | ((lower != lower) & (upper != upper))
+    return value if np.all(same) else Enclosure(value, lower, upper)
+
+
+def _tie_preserving(x: Ball) -> Array:
+    return to_odd(x.approx, current().numbers.remainder(x.mid, x.approx))
+
+
+def _sum_toward(nearest: Array, offset: Array, direction: float) -> Array:
+    """nearest + offset, rounded to float64 in the given direction."""
+    total = nearest + offset
+    short = (total - nearest < offset) if direction > 0 else (total - nearest > offset)
+    return stepped(total, short, direction)
+
+
+def _integers(result: Ball) -> Array:
+    """Truncate and wrap as C does, noting where the true value needed either."""
+    type_ = result.type
+    finite = np.isfinite(result.approx)
+    whole = np.asarray(np.frompyfunc(_truncate, 1, 1)(np.where(finite, result.mid, 0)), dtype=object)
+    open_question("integer-rounding", whole != result.mid)
+    open_question("integer-overflow", (whole > type_.max) | (whole < type_.min))
+    wrapped = np.asarray((whole - type_.min) % 2**type_.bits + type_.min, dtype=object)
+    return wrapped.astype(np.uint64 if type_.kind == "uint" else np.int64).astype(type_.dtype)
+
+
+def _truncate(number: Any) -> int:
+    return int(number.__trunc__())

@@ -1,6 +1,0 @@
-"""ONNX operators on PyTorch. A kernel refuses what it cannot do as the operator's text says."""
-
-from onnx_conformance.diagnose.torch_kernels import elementwise, layers, movement
-from onnx_conformance.diagnose.torch_kernels.table import KERNELS, NEWEST_OPSET
-
-__all__ = ["KERNELS", "NEWEST_OPSET", "elementwise", "layers", "movement"]

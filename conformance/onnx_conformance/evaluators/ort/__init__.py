@@ -1,0 +1,1 @@
+"""ONNX Runtime. `session` does without `onnx`, so that a worker starts quickly."""

@@ -1,0 +1,1 @@
+"""PyTorch's kernels under the graph interpreter."""

@@ -1,0 +1,1 @@
+"""Recipes of several nodes."""

@@ -1,0 +1,428 @@
+"""Conv, ConvTranspose, DeformConv, CausalConvWithState and Col2Im."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from onnx_conformance.arithmetic.context import Context
+from onnx_conformance.operators.shared.windows import Windows, windows
+from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.geometries import EXPLICIT, geometries, geometry
+from onnx_conformance.values import Array
+
+recipe = RecipeBook(tag="convolution")
+
+
+BOTH = ("Conv", "ConvTranspose")
+TRANSPOSED = (
+    geometry("strides", "Strides spread the input over the output.", [2, 2], [3, 2], strides=[2, 3]),
+    geometry("pads", "Pads are cut from the output, beginnings first.", [3, 3], [3, 3], pads=[0, 1, 2, 0]),
+    geometry("dilations", "Each axis has its own dilation.", [2, 2], [2, 2], dilations=[3, 2]),
+    geometry(
+        "strides_dilations",
+        "The output holds the last stride and the whole dilated kernel.",
+        [2, 2],
+        [2, 2],
+        strides=[2, 3],
+        dilations=[3, 2],
+    ),
+    geometry(
+        "output_padding",
+        "`output_padding` adds elements at the end, which hold the bias.",
+        [2, 2],
+        [2, 2],
+        strides=[2, 3],
+        output_padding=[1, 2],
+    ),
+    geometry(
+        "output_padding_pads",
+        "`output_padding` restores computed values that pads would cut.",
+        [2, 3],
+        [3, 3],
+        strides=[2, 2],
+        pads=[1] * 4,
+        output_padding=[1, 1],
+    ),
+    geometry(
+        "everything",
+        "Strides, dilations, pads and `output_padding` apply together.",
+        [2, 2],
+        [2, 3],
+        strides=[3, 2],
+        dilations=[2, 2],
+        pads=[1, 0, 0, 2],
+        output_padding=[1, 1],
+    ),
+    geometry(
+        "output_shape",
+        "`output_shape` sets pads on both sides.",
+        [3, 2],
+        [3, 4],
+        strides=[2, 2],
+        output_shape=[5, 2],
+    ),
+    geometry(
+        "output_shape_odd",
+        "Without SAME_UPPER, the odd element is cut from the beginning.",
+        [3, 2],
+        [3, 3],
+        strides=[2, 2],
+        output_shape=[4, 4],
+    ),
+    geometry(
+        "output_shape_upper",
+        "With SAME_UPPER, the odd element is cut from the end.",
+        [3, 2],
+        [3, 3],
+        strides=[2, 2],
+        output_shape=[4, 4],
+        auto_pad="SAME_UPPER",
+    ),
+    geometry(
+        "output_shape_pads",
+        "Beside `output_shape`, `pads` is ignored.",
+        [3, 3],
+        [3, 3],
+        output_shape=[3, 5],
+        pads=[2, 1, 0, 0],
+    ),
+    geometry(
+        "output_shape_padding",
+        "`output_padding` counts toward the pads that `output_shape` sets.",
+        [2, 2],
+        [3, 3],
+        strides=[2, 2],
+        output_shape=[4, 4],
+        output_padding=[1, 1],
+    ),
+    geometry("valid", "VALID cuts nothing.", [2, 2], [3, 2], strides=[2, 1], auto_pad="VALID"),
+    *(
+        geometry(f"{mode.lower()}{suffix}", f"{mode} {purpose}", [2, 3], kernel, auto_pad=mode, **attributes)
+        for mode, end in (("SAME_UPPER", "end"), ("SAME_LOWER", "beginning"))
+        for suffix, purpose, kernel, attributes in (
+            ("", "cuts the output to the size of the input.", [3, 3], {}),
+            ("_odd", f"cuts the odd element from the {end}.", [2, 4], {}),
+            ("_strided", "gives the input's size times the stride.", [3, 4], {"strides": [2, 2]}),
+            ("_dilated", "measures the dilated kernel.", [2, 3], {"dilations": [2, 2]}),
+        )
+    ),
+    geometry("1d", "There may be one spatial axis.", [4], [3], strides=[2], pads=[2, 1]),
+    geometry(
+        "3d",
+        "There may be three spatial axes.",
+        [2, 2, 1],
+        [2, 1, 3],
+        strides=[1, 2, 1],
+        pads=[1, 0, 0, 0, 0, 1],
+    ),
+)
+
+
+def _filters(s: Subject, channels: int, maps: int, kernel: Sequence[int], group: int = 1) -> tuple[int, ...]:
+    """The shape of the weights."""
+    return (
+        (channels, maps // group, *kernel) if s.op == "ConvTranspose" else (maps, channels // group, *kernel)
+    )
+
+
+def _layer(s: Subject, shape: Sequence[int], maps: int, kernel: Sequence[int], **attributes: Any) -> Case:
+    """A node with constant weights and bias."""
+    w = s.numbers(_filters(s, shape[1], maps, kernel, attributes.get("group", 1)))
+    return Case(s.numbers(shape), Const(w), Const(s.numbers(maps)), **attributes)
+
+
+@recipe(*BOTH, types=EVERY)
+def values(s: Subject) -> Iterator[Case]:
+    """With no attributes, each map sums the products of its filter with every channel."""
+    channels, kernel = (1, (1, 3)) if s.terms < 16 else (2, (2, 3))
+    sizes = (2, 2) if s.op == "ConvTranspose" else (3, 4)
+    yield Case(s.numbers((2, channels, *sizes)), s.numbers(_filters(s, channels, 2, kernel)))
+    yield _layer(s, (1, 3, 2, 3), 2, (1, 1)).named(
+        "pointwise", "A 1 by 1 kernel mixes channels and adds the bias."
+    )
+
+
+@recipe(*BOTH)
+def window(s: Subject) -> Iterator[Case]:
+    for g in TRANSPOSED if s.op == "ConvTranspose" else geometries(s):
+        yield g.labelled(
+            _layer(s, (1, 2, *g.sizes), 1 if s.op == "ConvTranspose" else 2, g.kernel, **g.attributes)
+        )
+
+
+@recipe("Conv", since=11)
+def same_without_padding(s: Subject) -> Case:
+    """SAME adds no padding where the strided windows already fit."""
+    return _layer(s, (1, 2, 4, 6), 2, (1, 1), strides=[2, 3], auto_pad="SAME_UPPER")
+
+
+@recipe("Conv")
+def wide_pads(s: Subject) -> Case:
+    """A window that lies wholly in the padding gives the bias."""
+    return _layer(s, (1, 2, 2, 2), 1, (1, 2), pads=[1, 3, 2, 0])
+
+
+@recipe("Conv")
+def oversized_kernel(s: Subject) -> Case:
+    """The text gives no shape for a kernel larger than its input; here the output is empty."""
+    return _layer(s, (1, 1, 2, 4), 1, (3, 3)).may_ask("kernel-larger-than-input")
+
+
+@recipe("ConvTranspose", since=11)
+def open_padding(s: Subject) -> Iterator[Case]:
+    larger = _layer(s, (1, 1, 2, 2), 1, (2, 2), strides=[2, 2], output_shape=[5, 5])
+    yield larger.may_ask("convtranspose-negative-padding").named(
+        "negative", "An `output_shape` larger than the full output makes the pads negative."
+    )
+    same = _layer(s, (1, 1, 2, 2), 1, (3, 3), strides=[2, 2], auto_pad="SAME_UPPER", output_padding=[1, 1])
+    yield same.may_ask("convtranspose-same-output-padding").named(
+        "same", "Beside SAME, `output_padding` here moves the output and does not enlarge it."
+    )
+
+
+@recipe(*BOTH)
+def groups(s: Subject) -> Iterator[Case]:
+    """Each group of maps sees only its own group of channels, and each map has its own bias."""
+    sizes = (1, 2) if s.op == "ConvTranspose" else (3, 3)
+    yield _layer(s, (2, 4, *sizes), 4, (2, 2), group=2).named("two")
+    yield _layer(s, (1, 6, *sizes), 3, (2, 2), group=3).named("one_map_each")
+    yield _layer(s, (1, 3, 3, 3), 3, (3, 3), group=3, pads=[1] * 4).named("depthwise")
+    yield _layer(s, (1, 2, *sizes), 6, (2, 2), group=2).named("multiplier")
+    yield _layer(s, (1, 4, 5), 2, (2,), group=2, strides=[2], dilations=[2], pads=[1, 0]).named("1d_strided")
+    yield _layer(s, (1, 16, 2, 2), 16, (3, 3), group=16, pads=[1] * 4).named("depthwise_16")
+
+
+@recipe(*BOTH)
+def operands(s: Subject) -> Iterator[Case]:
+    x, w, b = s.numbers((1, 2, 3, 3)), s.numbers(_filters(s, 2, 3, (2, 1))), s.numbers(3)
+    yield Case(x, w, b).named("inputs", "Weights and bias may be graph inputs.")
+    yield Case(x, Const(w)).named("no_bias", "Constant weights need no bias.")
+    yield Case(x, Const(w), kernel_shape=[2, 1]).named(
+        "kernel_shape", "`kernel_shape` repeats that of the weights."
+    )
+
+
+@recipe(*BOTH)
+def extent(s: Subject) -> Iterator[Case]:
+    """Lengths that are no multiple of a vector register lose no element."""
+    yield _layer(s, (1, 1, 1, LONG), 1, (1, 3), pads=[0, 1, 0, 1]).named("row")
+    yield _layer(s, (1, 2, 1, 1), LONG, (1, 1)).named("maps")
+    yield _layer(s, (1, 19, 1, 2), 9, (1, 1)).named("channels")
+    yield _layer(s, (1, 1, 2, 2, 2, 3), 1, (2, 1, 2, 2)).named("4d", "There may be four spatial axes.")
+    yield _layer(s, (0, 2, 3, 3), 3, (2, 2)).named(
+        "empty_batch", "An empty batch gives an empty output of the right shape."
+    )
+
+
+@recipe(*BOTH)
+def long_sum(s: Subject) -> Iterator[Case]:
+    """A long sum of whole numbers is exact, though one operand has 14 bits."""
+    x_shape, w_shape = (1, 131, 1, 2), _filters(s, 131, 2, (1, 1))
+    yield Case(s.integers(x_shape, -16383, 16383), Const(s.integers(w_shape, -1, 1))).named("wide_input")
+    yield Case(s.integers(x_shape, -1, 1), Const(s.integers(w_shape, -16383, 16383))).named("wide_weights")
+
+
+@recipe(*BOTH)
+def non_finite(s: Subject) -> Case:
+    """NaN and the infinities reach the maps at their own position, and no other."""
+    x = s.tensor([[[[NAN, 1, INF, INF, 2]], [[1, 2, 3, -INF, -INF]]]])
+    return Case(x, Const(s.uniform((2, 2, 1, 1), 1, 2))).checks("ieee.nan")
+
+
+def _windows(sizes: Sequence[int], kernel: Sequence[int], attributes: dict[str, Any]) -> Windows:
+    with Context().active():
+        return windows(
+            sizes, kernel, **{k: attributes[k] for k in ("strides", "dilations", "pads") if k in attributes}
+        )
+
+
+def _offsets(s: Subject, over: Windows, batch: int, groups: int, step: float | None) -> Array:
+    """Offsets to anywhere in the padded input, or with `step` to multiples of it."""
+    shape, shifts = (batch, groups, *over.table.shape), []
+    for axis, position in zip(over.axes, over.positions, strict=True):
+        low, high = -axis.before, axis.size - 1 + axis.after
+        if step:
+            target = s.integers(shape, int(low / step), int(high / step), "float64") * step
+        else:
+            target = s.uniform(shape, low + 0.1, high - 0.1, "float64")
+        shifts.append(target - position)
+    return s.tensor(np.stack(shifts, axis=3).reshape(batch, -1, *over.counts))
+
+
+def _deformed(
+    s: Subject,
+    shape: Sequence[int],
+    maps: int,
+    kernel: Sequence[int],
+    *,
+    given: str = "B mask",
+    step: float | None = 0.25,
+    **attributes: Any,
+) -> Case:
+    over, groups = _windows(shape[2:], kernel, attributes), attributes.get("offset_group", 1)
+    w = s.numbers(_filters(s, shape[1], maps, kernel, attributes.get("group", 1)))
+    optional = {
+        "B": Const(s.numbers(maps)),
+        "mask": s.uniform((shape[0], groups * over.cells, *over.counts), 0.2, 1),
+    }
+    chosen = {name: optional[name] for name in given.split()}
+    return Case(s.numbers(shape), Const(w), _offsets(s, over, shape[0], groups, step), **chosen, **attributes)
+
+
+@recipe("DeformConv", types=EVERY, name="values")
+def deform_values(s: Subject) -> Case:
+    """Each cell of the kernel samples the input at its own offset, by linear interpolation."""
+    return _deformed(s, (2, 1 if s.terms < 16 else 2, 3, 4), 2, (2, 2), given="")
+
+
+@recipe("DeformConv", name="window")
+def deform_window(s: Subject) -> Iterator[Case]:
+    for g in EXPLICIT:
+        if g.name not in ("over_pads", "whole", "even_pads", "3d_dilated"):
+            yield g.labelled(_deformed(s, (1, 1, *g.sizes), 1, g.kernel, given="B", **g.attributes))
+
+
+@recipe("DeformConv", name="operands")
+def deform_operands(s: Subject) -> Iterator[Case]:
+    shape, kernel = (1, 4, 3, 3), (2, 2)
+    yield _deformed(s, shape, 2, kernel, given="mask").named("mask", "The mask scales each sample.")
+    yield _deformed(s, shape, 2, kernel, kernel_shape=kernel).named(
+        "all", "Bias, mask and `kernel_shape` apply together."
+    )
+    yield _deformed(s, shape, 2, kernel, step=None).named(
+        "any_offset", "An offset may use every bit of its type."
+    )
+    yield _deformed(s, shape, 2, kernel, step=1).named("whole_offset", "A whole offset picks one element.")
+    yield _deformed(s, shape, 4, kernel, group=2).named("group", "Each group of maps sees its own channels.")
+    yield _deformed(s, (2, 4, 3, 3), 2, kernel, offset_group=2).named(
+        "offset_group", "Each offset group of channels has its own offsets and mask."
+    )
+    yield _deformed(s, (1, 6, 3, 3), 2, kernel, group=2, offset_group=3).named(
+        "both_groups", "The two kinds of group divide the channels independently."
+    )
+
+
+@recipe("DeformConv")
+def outside(s: Subject) -> Iterator[Case]:
+    """A sample outside the input is zero."""
+    x, w = s.numbers((1, 1, 2, 2)), Const(s.numbers((1, 1, 1, 1)))
+    yield Case(x, w, s.tensor([-1.5, 0, 40, -0.5, 0, 1.25, 0, -0.5]).reshape(1, 2, 2, 2)).named("far")
+    near = Case(x, w, s.tensor([-0.5, 0, 0.25, 0, 0, 0.75, 0, 0]).reshape(1, 2, 2, 2))
+    yield near.may_ask("deformconv-edge").named(
+        "near", "Within a pixel of the edge, a sample here blends with zero."
+    )
+
+
+def _causal(s: Subject, length: int, kernel: int, given: str = "bias past_state", **attributes: Any) -> Case:
+    history = (kernel - 1) * attributes.get("dilation", 1)
+    optional = {"bias": Const(s.numbers(3)), "past_state": s.numbers((2, 3, history))}
+    chosen = {name: optional[name] for name in given.split()}
+    return Case(s.numbers((2, 3, length)), Const(s.uniform((3, 1, kernel), -1, 1)), **chosen, **attributes)
+
+
+@recipe("CausalConvWithState", types=EVERY, name="values")
+def causal_values(s: Subject) -> Iterator[Case]:
+    """Each channel is convolved with its own kernel over the state and then the input."""
+    yield _causal(s, 4, 3)
+    yield _causal(s, 4, 2, activation="silu").named(
+        "silu", "The activation follows the bias and spares the state."
+    )
+
+
+@recipe("CausalConvWithState", name="operands")
+def causal_operands(s: Subject) -> Iterator[Case]:
+    yield _causal(s, 4, 3, "").named("neither", "Without a state, the history is zero.")
+    yield _causal(s, 4, 3, "bias").named("bias", "A bias needs no state.")
+    yield _causal(s, 4, 3, "past_state").named("state", "A state needs no bias.")
+    yield _causal(s, 4, 3, activation="swish").named("swish", "`swish` is another name for `silu`.")
+    yield _causal(s, 4, 3, activation="none").named("no_activation", "`none` leaves the sum as it is.")
+    yield _causal(s, 1, 4).named("one_step", "A short input leaves part of the old state in the new one.")
+    yield _causal(s, 1, 4, "").named("first_step", "A short first input leaves zeros in the state.")
+    yield _causal(s, 3, 1, "bias").named("kernel_1", "A kernel of one element has an empty state.")
+    row = Case(s.numbers((1, 1, LONG)), Const(s.numbers((1, 1, 4))))
+    yield row.named("long", "A length that is no multiple of a vector register loses no element.")
+
+
+@recipe("CausalConvWithState", since=29)
+def dilation(s: Subject) -> Iterator[Case]:
+    """A dilated kernel skips samples, and the state holds every sample that it spans."""
+    yield _causal(s, 5, 3, dilation=2)
+    yield _causal(s, 2, 2, "bias", dilation=3, activation="silu").named("short")
+    yield _causal(s, 0, 3, dilation=2).named("empty", "An empty input leaves the state as it is.")
+    yield _causal(s, 0, 3, "").named("empty_first", "An empty first input gives a state of zeros.")
+
+
+def _columns(
+    sizes: Sequence[int], block: Sequence[int], images: tuple[int, int], **attributes: Any
+) -> tuple[int, ...]:
+    over = _windows(sizes, block, attributes)
+    return (images[0], images[1] * over.cells, math.prod(over.counts))
+
+
+@recipe("Col2Im", types=EVERY, name="values")
+def tiles(s: Subject) -> Case:
+    """Blocks that tile the image are moved into place, bit for bit."""
+    return Case(s.data(_columns([4, 3], [2, 3], (1, 2), strides=[2, 3])), [4, 3], [2, 3], strides=[2, 3])
+
+
+@recipe("Col2Im", types=["float32", "float64", "float16", "int32", "int64", "uint8", "complex64"])
+def overlap(s: Subject) -> Case:
+    """Where blocks overlap, their elements are added."""
+    shape = _columns([3, 4], [2, 2], (2, 2))
+    if s.type.kind == "complex":
+        x = s.tensor(s.integers(shape, -99, 99, "float32") + 1j * s.integers(shape, -99, 99, "float32"))
+    else:
+        x = s.numbers(shape) if s.type.is_float else s.integers(shape, -(s.type.max // 4), s.type.max // 4)
+    case = Case(x, [3, 4], [2, 2])
+    return case.also_dynamic() if s.type.name == "float32" else case
+
+
+@recipe("Col2Im", name="window")
+def col2im_window(s: Subject) -> Iterator[Case]:
+    for g in EXPLICIT:
+        if len(g.sizes) > 1:
+            x = s.integers(_columns(g.sizes, g.kernel, (1, 1), **g.attributes), 1, 9999)
+            yield g.labelled(Case(x, g.sizes, g.kernel, **g.attributes))
+    yield Case(s.numbers((0, 4, 4)), [3, 3], [2, 2]).named(
+        "empty_batch", "An empty batch gives an empty output."
+    )
+
+
+@recipe("Col2Im", name="non_finite")
+def col2im_non_finite(s: Subject) -> Case:
+    """NaN and the infinities pass through the sums."""
+    return Case(s.tensor([[[NAN, 1, INF, 4], [2, -INF, 3, INF]]]), [1, 5], [1, 2]).checks("ieee.nan")
+
+
+@recipe("Col2Im", types=["bool"], name="overlap")
+def bool_overlap(s: Subject) -> Case:
+    """The text does not say how Booleans add; here the later cell of a block wins."""
+    return Case(s.data((1, 2, 4)), [1, 5], [1, 2]).may_ask("col2im-without-addition")
+
+
+# Windows of 2 by 2 cells, of which two fit along each axis whether or not the attribute is read rightly.
+_SAME_COUNT: dict[str, tuple[int, dict[str, Any]]] = {
+    "dilations": (6, {"strides": [3, 3], "dilations": [1, 2]}),
+    "pads": (5, {"strides": [3, 3], "pads": [1, 1, 0, 0]}),
+    "strides": (6, {"strides": [3, 4]}),
+}
+
+
+@recipe("Col2Im", "DeformConv", tag="lookalikes")
+def same_count(s: Subject) -> Iterator[Case]:
+    """An attribute moves the windows' cells without changing the number of windows."""
+    for name, (size, attributes) in _SAME_COUNT.items():
+        if s.op == "Col2Im":
+            case = Case(s.integers((1, 4, 4), 1, 99), [size, size], [2, 2], **attributes)
+        else:
+            x, w = s.numbers((1, 1, size, size)), s.numbers((1, 1, 2, 2))
+            case = Case(x, Const(w), s.tensor(np.zeros((1, 8, 2, 2))), **attributes)
+        yield case.named(name)
+
+
+@recipe("ConvTranspose", tag="lookalikes")
+def groups_without_bias(s: Subject) -> Case:
+    """With no bias to give their number away, there are `group` times as many output channels as W says."""
+    return Case(s.numbers((1, 4, 3, 3)), Const(s.numbers((4, 1, 2, 2))), group=2)

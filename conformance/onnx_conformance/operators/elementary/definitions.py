@@ -1,0 +1,67 @@
+"""The elementary functions, each within its budget."""
+
+from onnx_conformance.arithmetic import functions, real
+from onnx_conformance.arithmetic.ball import Ball
+from onnx_conformance.arithmetic.context import no_bound
+from onnx_conformance.operators.arithmetic.definitions import div
+from onnx_conformance.operators.registry import operator
+
+_MONOTONE = {
+    "Acos": (real.acos, (7, 22)),
+    "Acosh": (real.acosh, (9, 22)),
+    "Asin": (real.asin, (7, 22)),
+    "Asinh": (real.asinh, (9, 22)),
+    "Atan": (real.atan, (7, 22)),
+    "Atanh": (real.atanh, (9, 22)),
+    "Cosh": (real.cosh, (9, 22)),  # convex, so that it too is furthest from f(m) at an end of the ball
+    "Erf": (real.erf, (9, 13)),
+    "Exp": (real.exp, (1, 6, 13)),
+    "Log": (real.log, (1, 6, 13)),
+    "Sinh": (real.sinh, (9, 22)),
+    "Sqrt": (real.sqrt, (1, 6, 13)),
+    "Tanh": (real.tanh, (1, 6, 13)),
+}
+
+
+def _define(name: str, formula: functions.Formula, versions: tuple[int, ...]) -> None:
+    @operator(name, *versions)
+    def definition(x: Ball) -> Ball:
+        return functions.apply(name, formula, x)
+
+
+for _name, (_formula, _versions) in _MONOTONE.items():
+    _define(_name, _formula, _versions)
+
+operator("Sin", 7, 22)(functions.sin)
+operator("Cos", 7, 22)(functions.cos)
+
+
+@operator("Tan", 7, 22)
+def tan(x: Ball) -> Ball:
+    if not x.is_exact:
+        no_bound(
+            "the argument of Tan lies within rounding error of a pole", functions.cos(x).abs_mid <= x.radius
+        )
+    return functions.apply("Tan", real.tan, x)
+
+
+@operator("Expm1", 29)
+def expm1(x: Ball) -> Ball:
+    return _keeping_zeros(functions.apply("Expm1", real.expm1, x), x)
+
+
+@operator("Log1p", 29)
+def log1p(x: Ball) -> Ball:
+    return _keeping_zeros(functions.apply("Log1p", real.log1p, x), x)
+
+
+def _keeping_zeros(result: Ball, x: Ball) -> Ball:
+    """The tables of Expm1 and Log1p make a zero give itself, with no budget."""
+    if result.rad is not None:
+        result.rad = result.rad * ((x.approx != 0) | (x.radius != 0))
+    return result
+
+
+@operator("Reciprocal", 1, 6, 13)
+def reciprocal(x: Ball) -> Ball:
+    return div(x.term(1), x)

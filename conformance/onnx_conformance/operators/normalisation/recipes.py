@@ -1,0 +1,441 @@
+"""Normalisation by mean and variance, by a norm, and across neighbouring channels."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+
+from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, Graph, RecipeBook, Subject
+from onnx_conformance.values import Array
+
+recipe = RecipeBook(tag="normalisation")
+
+
+BATCH, INSTANCE, GROUP = "BatchNormalization", "InstanceNormalization", "GroupNormalization"
+LAYER, RMS, MVN = "LayerNormalization", "RMSNormalization", "MeanVarianceNormalization"
+_SMALL = 2.0**-9  # scales the variance of ordinary data to about the default epsilon
+
+
+def _data(s: Subject, shape: Sequence[int], times: float = 1, type_: str | None = None) -> Array:
+    """Elements whose signs alternate along the last axis, so that no mean is large beside the spread."""
+    signs = np.where(np.arange(shape[-1]) % 2, -0.75, 1)
+    return s.tensor(s.uniform(shape, 0.5, 3, "float64") * signs * times, type_)
+
+
+def _weights(s: Subject, shape: int | Sequence[int], type_: str | None = None) -> Const:
+    return Const(s.spread(shape, 0.5, 2, type_))
+
+
+def _batch(
+    s: Subject,
+    x: Array,
+    *,
+    each: Sequence[int] | None = None,
+    variance: float = 1,
+    affine_type: str | None = None,
+    moment_type: str | None = None,
+    **attributes: Any,
+) -> Case:
+    """A node in test mode, unless the attributes say otherwise. `each` is the shape of the parameters."""
+    shape = each or x.shape[1:2] or (1,)
+    legacy = {"is_test": 1} if s.has("is_test") else {}
+    legacy_inputs = {"consumed_inputs": [0, 0, 0, 1, 1]} if s.version == 1 else {}
+    affine = (_weights(s, shape, affine_type) for _ in range(2))
+    moments = (
+        _weights(s, shape, moment_type),
+        Const(s.uniform(shape, variance / 2, variance * 2, moment_type)),
+    )
+    return Case(x, *affine, *moments, **(legacy | legacy_inputs | attributes))
+
+
+def _as_inputs(case: Case) -> Case:
+    return Case(*(x.value if isinstance(x, Const) else x for x in case.inputs), **case.operands)
+
+
+@recipe(BATCH, types=EVERY, name="values")
+def batch_values(s: Subject) -> Case:
+    """In test mode each channel is normalised by the given mean and variance, then scaled and shifted."""
+    return _batch(s, s.numbers((2, 3, 2, 2)))
+
+
+@recipe(BATCH, types=EVERY, over="T1", since=15)
+def affine_type(s: Subject) -> Case:
+    """Scale and bias may have another type than the input."""
+    return _batch(s, s.numbers((2, 3, 2), "float32"), moment_type="float32")
+
+
+@recipe(BATCH, types=EVERY, over="U", since=14, until=14)
+@recipe(BATCH, types=EVERY, over="T2", since=15)
+def moment_type(s: Subject) -> Iterator[Case]:
+    """Mean and variance may have another type than the input, which the running ones keep."""
+    x = _data(s, (2, 3, 2), type_="float32")
+    yield _batch(s, x, affine_type="float32")
+    yield _batch(s, x, affine_type="float32", training_mode=1).outputs(3).training().named("training")
+
+
+@recipe(BATCH)
+def inference(s: Subject) -> Iterator[Case]:
+    x = s.numbers((2, 3, 1, 2))
+    yield _batch(s, x, variance=1e-5).named(
+        "default_epsilon", "The default epsilon, 1e-5, is added under the root."
+    )
+    yield _batch(s, x, epsilon=0.5).named("epsilon", "`epsilon` is added under the root.")
+    yield _batch(s, x, variance=1e-5, epsilon=0.0).named(
+        "zero_epsilon", "An epsilon of 0 is not the default."
+    )
+    yield _batch(s, x, momentum=0.5).named("momentum", "`momentum` has no effect in test mode.")
+    yield _batch(s, x, training_mode=0).named("stated", "`training_mode` 0 is test mode.")
+    yield _as_inputs(_batch(s, x)).named("inputs", "The parameters may be graph inputs.")
+    special = s.tensor([NAN, 1, INF, -INF]).reshape(1, 1, 2, 2)
+    yield (
+        _batch(s, special)
+        .checks("ieee.nan")
+        .named("non_finite", "NaN and the infinities affect only their own element.")
+    )
+
+
+@recipe(BATCH, name="shape")
+def batch_shape(s: Subject) -> Iterator[Case]:
+    """The channels are the second axis, whatever follows it."""
+    shapes: dict[str, tuple[int, ...]] = {
+        "row": (1, 1, 1, LONG),
+        "channels": (1, 19, 1, 2),
+        "square": (3, 3, 1, 3),
+        "empty_batch": (0, 2, 2, 2),
+    }
+    if s.version > 1:
+        shapes |= {"rank_2": (3, 4), "rank_3": (2, 3, 3), "rank_5": (1, 2, 2, 2, 2)}
+    for name, shape in shapes.items():
+        yield _batch(s, s.numbers(shape)).named(name)
+    if s.version >= 9:
+        yield _batch(s, s.numbers(5)).named("rank_1", "An input of rank 1 has one channel.")
+
+
+@recipe(BATCH, until=6, name="spatial")
+def early_spatial(s: Subject) -> Case:
+    """In test mode no statistics are computed, so `spatial` has no effect."""
+    return _batch(s, s.numbers((2, 2, 2, 3)), spatial=0)
+
+
+@recipe(BATCH, since=7, until=7)
+def spatial(s: Subject) -> Iterator[Case]:
+    """Without `spatial`, each element of an image has parameters of its own."""
+    yield _batch(s, s.numbers((2, 2, 2, 3)), each=(2, 2, 3), spatial=0).named("off")
+    yield _batch(s, s.numbers((2, 2, 2, 3)), spatial=1).named(
+        "on", "With `spatial`, each channel has its parameters."
+    )
+
+
+@recipe(BATCH, since=14, types=EVERY)
+def training(s: Subject) -> Case:
+    """Training uses the batch's mean and population variance, and blends them into the running ones."""
+    shape = (2, 3, 2) if s.terms < 16 else (2, 3, 2, 2)
+    return _batch(s, _data(s, shape), training_mode=1).outputs(3).training()
+
+
+@recipe(BATCH, since=14, name="training")
+def training_attributes(s: Subject) -> Iterator[Case]:
+    def trained(x: Array, **attributes: Any) -> Case:
+        return _batch(s, x, training_mode=1, **attributes).outputs(3).training()
+
+    x = _data(s, (2, 3, 4))
+    yield trained(x, momentum=0.25).named("momentum", "`momentum` is the share of the old statistics.")
+    yield trained(x, epsilon=2.0).named(
+        "epsilon", "`epsilon` enters the output but not the running variance."
+    )
+    yield trained(_data(s, (2, 3, 4), _SMALL)).named(
+        "default_epsilon", "The default epsilon applies in training."
+    )
+    yield trained(_data(s, (3, 6)).T.copy()).named(
+        "rank_2", "With no spatial axes the statistics run over the batch."
+    )
+    yield (
+        _as_inputs(trained(x))
+        .outputs(3)
+        .training()
+        .named("inputs", "The running statistics may be graph inputs.")
+    )
+
+
+@recipe(BATCH, since=15, types=["float16"])
+def wide_statistics(s: Subject) -> Case:
+    """The statistics of float16 are computed in float32, where the squares do not overflow."""
+    return _batch(s, _data(s, (2, 2, 4), 256), moment_type="float32", training_mode=1).outputs(3).training()
+
+
+@recipe(BATCH, until=9)
+def early_training(s: Subject) -> Case:
+    """The text does not define the variances that training gives; here they are those of the population."""
+    case = _batch(s, _data(s, (2, 3, 2, 2)), is_test=None)
+    return _as_inputs(case).outputs(5).training().may_ask("batchnorm-early-training")
+
+
+@recipe(BATCH, since=7, until=9)
+def running_mean(s: Subject) -> Iterator[Graph]:
+    """Five outputs mean training, in which `momentum` is the share of the old running mean."""
+    values = _as_inputs(_batch(s, _data(s, (2, 3, 2, 2)))).inputs
+    inputs = dict(zip(("X", "scale", "B", "mean", "var"), values, strict=True))
+    for name, attributes in (("", ""), ("momentum", "<momentum = 0.25>")):
+        node = f"Y, new_mean, new_var, saved_mean, saved_var = {BATCH} {attributes} ({', '.join(inputs)})"
+        yield Graph(node, "Y new_mean", **inputs).training().named(name)
+
+
+def _mean_variance(s: Subject, x: Array, **attributes: Any) -> Case:
+    case = Case(x, **attributes)
+    # The checker infers through the function body, which assumes float32 and stated axes.
+    return case.despite_checker() if s.version < 29 and (s.type.name != "float32" or not attributes) else case
+
+
+def _normalised(s: Subject, x: Array, **attributes: Any) -> Case:
+    """A node that takes its statistics from x: along the last axis at least, and apart for each image."""
+    if s.op == MVN:
+        return _mean_variance(s, x, **({"axes": [x.ndim - 1]} | attributes))
+    if s.op in (LAYER, RMS):
+        shape: Sequence[int] = x.shape[attributes.get("axis", -1) :]
+    elif s.op == GROUP:
+        groups = attributes.setdefault("num_groups", x.shape[1])
+        shape = (groups if s.version == 18 else x.shape[1],)
+    else:
+        shape = x.shape[1:2]
+    return Case(x, *(_weights(s, shape) for _ in range(1 if s.op == RMS else 2)), **attributes)
+
+
+@recipe(INSTANCE, GROUP, LAYER, RMS, MVN, types=EVERY)
+def values(s: Subject) -> Case:
+    """With its defaults, the operator normalises each set of elements by that set's own statistics."""
+    narrow = s.terms < 16
+    if s.op == MVN:
+        return _mean_variance(s, _data(s, (2, 3, 1, 2) if narrow else (2, 3, 2, 2)))
+    if s.op == GROUP:
+        return _normalised(s, _data(s, (2, 4, 1, 2 if narrow else 3)), num_groups=2)
+    return _normalised(s, _data(s, (2, 2, 2, 2) if narrow and s.op == INSTANCE else (2, 2, 2, 4)))
+
+
+@recipe(INSTANCE, GROUP, LAYER, RMS)
+def epsilon(s: Subject) -> Iterator[Case]:
+    """`epsilon` is added to the variance, under the root."""
+    shape = (1, 2, 1, 6)
+    yield _normalised(s, _data(s, shape), epsilon=2.0)
+    yield _normalised(s, _data(s, shape, _SMALL)).named("default", "The default epsilon is 1e-5.")
+    yield _normalised(s, _data(s, shape, _SMALL), epsilon=0.0).named(
+        "zero", "An epsilon of 0 is not the default."
+    )
+    yield _normalised(s, s.tensor(np.zeros(shape))).named(
+        "zeros", "Epsilon keeps a variance of 0 from giving NaN."
+    )
+
+
+@recipe(INSTANCE, GROUP, LAYER, RMS, MVN)
+def extent(s: Subject) -> Iterator[Case]:
+    yield _normalised(s, _data(s, (1, 1, 1, LONG))).named("long", "A set of 67 elements loses none.")
+    yield _normalised(s, _data(s, (1, 19, 1, 2))).named(
+        "many", "Each of many small sets has its own statistics."
+    )
+    yield _normalised(s, _data(s, (0, 2, 1, 4))).named("empty_batch", "An empty batch gives an empty output.")
+    yield _normalised(s, _data(s, (1, 2, 1, 6)) + s.tensor(4)).named(
+        "offset", "The mean may be larger than the spread."
+    )
+    x = _data(s, (2, 2, 1, 4))
+    x[0, 1, 0, 2] = NAN
+    yield _normalised(s, x).checks("ieee.nan").named("nan", "NaN spreads over its own set and no other.")
+    if s.op != MVN:
+        yield _as_inputs(_normalised(s, _data(s, (2, 2, 1, 4)))).named(
+            "inputs", "The parameters may be graph inputs."
+        )
+
+
+@recipe(INSTANCE, GROUP, since=6)
+def rank(s: Subject) -> Iterator[Case]:
+    """The statistics run over any number of spatial axes."""
+    groups = {"num_groups": 2} if s.op == GROUP else {}
+    yield _normalised(s, _data(s, (2, 4, 3)), **groups).named("3")
+    yield _normalised(s, _data(s, (1, 4, 2, 2, 2)), **groups).named("5")
+
+
+@recipe(GROUP)
+def num_groups(s: Subject) -> Iterator[Case]:
+    """Neighbouring channels form a group. In version 18 a group shares its scale and bias."""
+    for count in (1, 2, 3, 6):
+        yield _normalised(s, _data(s, (2, 6, 1, 2)), num_groups=count).named(str(count))
+
+
+@recipe(LAYER, RMS)
+def axis(s: Subject) -> Iterator[Case]:
+    """The statistics run over `axis` and every later axis."""
+    for first in range(-3, 3):
+        case = _normalised(s, _data(s, (2, 3, 4)), axis=first).outputs(3 if s.op == LAYER else 1)
+        yield case.named(str(first).replace("-", "minus_"))
+    yield _normalised(s, _data(s, (6,))).named("rank_1")
+    yield _normalised(s, _data(s, (3, 1), 0.25), epsilon=0.5).named("length_1")
+
+
+@recipe(LAYER, RMS)
+def broadcast(s: Subject) -> Iterator[Case]:
+    """The parameters are broadcast to the input."""
+    shapes: dict[str, tuple[int, ...]] = {"scalar": (), "last": (4,), "column": (3, 1)}
+    if s.op == LAYER:
+        shapes |= {"leading_one": (1, 3, 4), "batch": (2, 1, 4)}
+    for name, shape in shapes.items():
+        parameters = [_weights(s, shape) for _ in range(2 if s.op == LAYER else 1)]
+        yield Case(_data(s, (2, 3, 4)), *parameters, axis=1).tagged("shape").named(name)
+
+
+@recipe(LAYER)
+def optional(s: Subject) -> Iterator[Case]:
+    x, scale = _data(s, (3, 4)), _weights(s, 4)
+    yield Case(x, scale).named("no_bias", "The bias may be left out.")
+    yield Case(x, scale).outputs(2).named("mean", "The mean may be asked for alone.")
+    yield (
+        Case(x, scale, epsilon=2.0)
+        .outputs([True, False, True])
+        .named("inverse", "The inverse deviation includes epsilon.")
+    )
+
+
+@recipe(LAYER, types=EVERY)
+def statistics(s: Subject) -> Iterator[Case]:
+    """The mean and the inverse deviation have the type that `stash_type` names."""
+    yield _normalised(s, _data(s, (3, 4))).outputs(3)
+    if s.type.name in ("float32", "bfloat16"):
+        yield _normalised(s, _data(s, (3, 4)), stash_type=TensorProto.BFLOAT16).outputs(3).named("bfloat16")
+
+
+@recipe(LAYER, RMS, types=["float16"])
+@recipe(GROUP, since=21, types=["float16"])
+@recipe(MVN, since=29, types=["float16"])
+def large_squares(s: Subject) -> Case:
+    """The statistics of float16 are computed in float32, where the squares do not overflow."""
+    return _normalised(s, _data(s, (1, 2, 1, 6), 512))
+
+
+@recipe(RMS, GROUP, since=21, types=["float32", "float64"])
+def stash_float64(s: Subject) -> Iterator[Case]:
+    """With a `stash_type` of float64, the first stage has that type's precision and range."""
+    if s.type.bits == 64:
+        yield _normalised(s, _data(s, (1, 2, 1, 6)), stash_type=TensorProto.DOUBLE)
+    yield _normalised(s, _data(s, (1, 2, 1, 6), 2.0**70), stash_type=TensorProto.DOUBLE).named("large")
+
+
+@recipe(RMS, types=EVERY, over="V")
+def scale_type(s: Subject) -> Case:
+    """The output has the type of the scale."""
+    return Case(_data(s, (3, 4), type_="float16" if s.type.name == "float32" else "float32"), _weights(s, 4))
+
+
+@recipe(MVN)
+def axes(s: Subject) -> Iterator[Case]:
+    """The statistics run over `axes`."""
+    x = _data(s, (2, 3, 2, 2))
+    chosen = {
+        "instance": [2, 3],
+        "across_channels": [1, 2, 3],
+        "all": [0, 1, 2, 3],
+        "apart": [3, 1],
+        "default": [0, 2, 3],
+    }
+    if s.version >= 29:
+        chosen |= {"negative": [-1, -4], "empty": []}
+    for name, listed in chosen.items():
+        yield Case(x, axes=listed).named(name)
+    yield Case(_data(s, (3, 4)).T.copy(), axes=[0]).named("rank_2")
+    yield _mean_variance(s, _data(s, (2, 2, 2, 2, 2)).swapaxes(3, 4).copy()).named(
+        "rank_5", "The default axes leave a fifth axis apart."
+    )
+
+
+@recipe(MVN, since=13, name="epsilon")
+def mvn_epsilon(s: Subject) -> Iterator[Case]:
+    """Epsilon is added to the deviation, after the root."""
+    yield _normalised(s, _data(s, (2, 6), 2.0**-30)).named("default")
+    yield _normalised(s, _data(s, (2, 6)), epsilon=0.5)
+    yield _normalised(s, _data(s, (2, 6), 2.0**-30), epsilon=0.0).named("zero")
+
+
+@recipe(MVN, name="small")
+def mvn_small(s: Subject) -> Case:
+    """A small variance is not swamped by an epsilon under the root."""
+    return _normalised(s, _data(s, (2, 6), 2.0**-8))
+
+
+@recipe("LRN", types=EVERY, name="values")
+def lrn_values(s: Subject) -> Case:
+    """By default alpha is 0.0001, beta 0.75 and bias 1."""
+    if s.type.name == "float16":  # in which the default alpha, divided by the size, is subnormal
+        return Case(s.spread((2, 4, 1, 3), 1, 3), size=3, alpha=0.75).named(
+            "", "By default beta is 0.75 and bias 1."
+        )
+    return Case(s.spread((2, 4, 1, 3), 40, 120), size=3)
+
+
+@recipe("LRN", types=["float64"])
+def precision(s: Subject) -> Case:
+    """Where alpha divided by the size is exact, the result has the precision of its type."""
+    return Case(s.spread((1, 5, 1, 3), 1, 3), size=4, alpha=1.5)
+
+
+@recipe("LRN")
+def region(s: Subject) -> Iterator[Case]:
+    """The region has `size` channels, the odd one after the centre. The divisor is always `size`."""
+    for size in (1, 2, 4, 5, 9):
+        yield Case(s.spread((1, 6, 1, 2), 1, 3), size=size, alpha=1.5).named(f"size_{size}")
+    shapes: dict[str, tuple[int, ...]] = {
+        "rank_3": (2, 4, 3),
+        "rank_5": (1, 4, 2, 1, 2),
+        "one_channel": (2, 1, 2, 2),
+        "channels": (1, 19, 1, 2),
+    }
+    for name, shape in (shapes | {"row": (1, 2, 1, 35), "empty_batch": (0, 3, 2, 2)}).items():
+        yield Case(s.spread(shape, 1, 3), size=3, alpha=1.5).named(name)
+
+
+@recipe("LRN")
+def coefficients(s: Subject) -> Iterator[Case]:
+    """Each coefficient takes its place in the formula."""
+    x = s.spread((1, 4, 1, 3), 40, 120)
+    given = {
+        "beta": {"beta": 0.5},
+        "beta_one": {"beta": 1.0},
+        "bias": {"bias": 2.5},
+        "alpha": {"alpha": 0.002},
+    }
+    for name, attributes in (given | {"all": {"alpha": 0.01, "beta": 1.25, "bias": 0.5}}).items():
+        yield Case(x, size=3, **attributes).named(name)
+    x = x.copy()
+    x[0, 0, 0, 1] = NAN
+    yield (
+        Case(x, size=3)
+        .checks("ieee.nan")
+        .named("nan", "NaN reaches the channels whose region holds it, and no others.")
+    )
+
+
+@recipe("LpNormalization", types=EVERY, name="values")
+def lp_values(s: Subject) -> Iterator[Case]:
+    """By default each row is divided by its Euclidean norm."""
+    yield Case(s.numbers((3, 4)))
+    yield Case(s.numbers((3, 4)), p=1).named("p_1", "With `p` 1, the norm is the sum of the magnitudes.")
+
+
+@recipe("LpNormalization")
+def lines(s: Subject) -> Iterator[Case]:
+    """The norm runs along `axis` alone."""
+    for p in (1, 2):
+        for along in (0, 1, -1):
+            yield Case(s.numbers((3, 4)), axis=along, p=p).named(f"p_{p}_axis_{along}".replace("-", "minus_"))
+        yield Case(s.tensor([[0, 0, 0], [3, 0, -4]]), p=p).named(
+            f"p_{p}_zeros", "A line of zeros gives zeros."
+        )
+        yield Case(s.spread((2, 3), 1e-15, 1e-14), p=p).named(
+            f"p_{p}_tiny", "No epsilon is added to the norm."
+        )
+    yield Case(s.numbers((1, LONG))).named("long")
+    yield Case(s.numbers((3, 1))).named("length_1")
+    yield Case(s.numbers((0, 3))).named("empty")
+    yield Case(s.tensor([[1, NAN], [3, 4]])).checks("ieee.nan").named("nan", "NaN spreads over its own line.")
+
+
+@recipe("MeanVarianceNormalization", since=29, tag="lookalikes")
+def lone_negative_axis(s: Subject) -> Case:
+    """A lone axis of -1 is the last one, in a tensor whose axes are equally long."""
+    return Case(s.uniform((3, 3, 3), 0.25, 4), axes=[-1])

@@ -1,1 +1,0 @@
-"""The reference evaluator: each operator written once from its text, with the error that it may have."""

@@ -1,1 +1,0 @@
-"""The definitions of the operators, one module for each family."""

@@ -1,1 +1,0 @@
-"""Recipes of evaluation vectors, one module for each family. A module's name becomes a tag."""
