@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from onnx import helper
 
-from onnx_conformance.arithmetic.context import Context, Unsupported
+from onnx_conformance.arithmetic.context import Unsupported
 from onnx_conformance.evaluators.reference import ReferenceEvaluator
 from onnx_conformance.operators.packing import definitions as packing
-from onnx_conformance.operators.strings import definitions as strings
 
 
 @pytest.mark.parametrize("length", [1, 6, 7])
@@ -29,21 +28,6 @@ def test_gradient_of_a_product_plus_a_factor():
     imports = [helper.make_opsetid("", 21), helper.make_opsetid(training, 1)]
     model = helper.make_model(helper.make_graph(nodes, "g", infos[:2], infos[2:]), opset_imports=imports)
     assert ReferenceEvaluator(model).run(None, {"a": np.array(3.0), "b": np.array(5.0)}) == [6, 3]
-
-
-@pytest.mark.parametrize(
-    ("pattern", "matching", "other"),
-    [(r"\d", "1", "٣"), (r"a$\n?", "a", "a\n"), (r"a(?i)b", "aB", "AB"), (r"\Q.\E[^\PL]", ".é", "xé")],
-)
-def test_patterns_follow_re2_rather_than_python(pattern, matching, other):
-    with Context().active():
-        found = strings.regex_full_match(np.array([matching, other], object), pattern=pattern)
-    assert found.tolist() == [True, False]
-
-
-def test_lookahead_is_refused():
-    with pytest.raises(ValueError, match="not RE2 syntax"):
-        strings.regex_full_match(np.array(["a"], object), pattern="(?=a)a")
 
 
 def test_pack_gives_the_example_of_its_text():

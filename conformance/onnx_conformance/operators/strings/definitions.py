@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import re2
 
 from onnx_conformance.arithmetic.ball import Ball
 from onnx_conformance.arithmetic.context import open_question
@@ -12,16 +13,21 @@ from onnx_conformance.arithmetic.sums import linear
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.scores import chosen, one_of
 from onnx_conformance.operators.shared.scores import weights as as_float32
-from onnx_conformance.operators.strings.re2 import compiled
 from onnx_conformance.values import Array
+from onnx_conformance.values.raw import string_bytes
 
 _ASCII_WHITESPACE = " \t\n\v\f\r"
 
 
 @operator("RegexFullMatch", 20)
 def regex_full_match(x: Array, *, pattern: str = "") -> Array:
-    expression = compiled(pattern, x.flat)
-    return np.asarray([bool(expression.fullmatch(text)) for text in x.flat], dtype=bool).reshape(x.shape)
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        expression = re2.compile(string_bytes(pattern), options)
+    except re2.error as error:
+        raise ValueError(f"RE2 refuses the pattern: {error.args[0].decode(errors='replace')}") from None
+    return np.asarray([bool(expression.fullmatch(string_bytes(t))) for t in x.flat], bool).reshape(x.shape)
 
 
 @operator("StringConcat", 20)
