@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from onnx_conformance.arithmetic import functions
 from onnx_conformance.arithmetic.ball import ball, correctly_rounded
 from onnx_conformance.arithmetic.context import Context
-from onnx_conformance.arithmetic.enclosures import decided, expected, settle
+from onnx_conformance.arithmetic.enclosures import decided, expected, final_rounding
 from onnx_conformance.arithmetic.mpfr import mpfr
 from onnx_conformance.arithmetic.rounding import round_to, to_odd, ulp
 from onnx_conformance.arithmetic.sums import matmul, total
@@ -23,7 +23,7 @@ seeds = st.integers(0, 2**32)
 
 def judged(formula, *tensors):
     with mpfr(128) as numbers, Context(numbers, bounds=True).active() as context:
-        return expected(settle(formula(*map(ball, tensors)))), context
+        return expected(final_rounding(formula(*map(ball, tensors)))), context
 
 
 def accepts(output, actual):

@@ -6,14 +6,17 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.arithmetic.context import current, open_question
+from onnx_conformance.arithmetic.numbers import Reals
 from onnx_conformance.arithmetic.rounding import to_precision
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT32, ElementType, element_type, is_subnormal
 
 # A scalar is a constant of the formula. Write an inexact one as a Fraction, or compute it with `real`.
-Term: TypeAlias = "Ball | int | float | Fraction"
+Term: TypeAlias = "Ball | float | Fraction"
+Radii: TypeAlias = Array | float  # in float64, in any shape that broadcasts
 
 _FRACTION = np.frompyfunc(Fraction, 1, 1)
 _DIVISION_ROUNDINGS = 6  # a·(1/b) with a reciprocal that is itself a few ULPs off
@@ -29,7 +32,7 @@ class Ball:
 
     __array_ufunc__ = None  # so that NumPy never takes a ball for a plain array
 
-    def __init__(self, mid: Any, rad: Any, type_: ElementType) -> None:
+    def __init__(self, mid: Reals, rad: ArrayLike | None, type_: ElementType) -> None:
         context = current()
         if type_.is_integer:
             self.mid: Array = np.asarray(mid, dtype=object)
@@ -46,7 +49,7 @@ class Ball:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.mid.shape
+        return tuple(self.mid.shape)
 
     @property
     def ndim(self) -> int:
@@ -82,7 +85,7 @@ class Ball:
         """|m| + r."""
         return self.abs_mid if self.is_exact else np.asarray(self.abs_mid + self.radius)
 
-    def map(self, move: Callable[[Array], Any]) -> "Ball":
+    def map(self, move: Callable[[Array], Array]) -> "Ball":
         """Apply a function that only moves, copies or drops elements, or pads with zeros."""
         return Ball(move(self.mid), None if self.rad is None else move(self.rad), self.type)
 
@@ -105,7 +108,7 @@ class Ball:
         """The other operand as a ball: a scalar becomes a constant in this ball's type."""
         return other if isinstance(other, Ball) else constant(other, self.type)
 
-    def widened(self, extra: Any) -> "Ball":
+    def widened(self, extra: Radii) -> "Ball":
         """The same values with `extra` added to each radius."""
         return self if self.rad is None else Ball(self.mid, self.rad + extra, self.type)
 
@@ -174,7 +177,7 @@ class Ball:
         return self.term(other) / self
 
 
-def ball(tensor: Any, type_: ElementType | None = None) -> Ball:
+def ball(tensor: ArrayLike, type_: ElementType | None = None) -> Ball:
     """An exact tensor, in its own type or in a wider one. Arithmetic may read a subnormal as zero."""
     tensor = np.asarray(tensor)
     own = element_type(tensor)
@@ -191,7 +194,7 @@ def ball(tensor: Any, type_: ElementType | None = None) -> Ball:
     return lifted.to(type_ or own)
 
 
-def constant(value: Any, type_: ElementType) -> Ball:
+def constant(value: Reals, type_: ElementType) -> Ball:
     """A scalar or an array that the formula states. One that the type cannot hold has been rounded once."""
     if type_.is_integer:
         return Ball(_exact_rationals(value), None, type_)
@@ -202,7 +205,7 @@ def zeros(shape: Sequence[int], type_: ElementType) -> Ball:
     return constant(0, type_).broadcast_to(shape)
 
 
-def rounded(mid: Any, spread: Callable[[], Any], type_: ElementType, roundings: int = 1) -> Ball:
+def rounded(mid: Reals, spread: Callable[[], Radii | None], type_: ElementType, roundings: int = 1) -> Ball:
     """R_k: the result of a step whose operands' radii move it by `spread()`, and that rounds k times.
 
     A single rounding changes nothing where the operands are exact and the type holds the result.
@@ -217,14 +220,18 @@ def rounded(mid: Any, spread: Callable[[], Any], type_: ElementType, roundings: 
     error = roundings * type_.unit_roundoff * (result.abs_mid + moved) + type_.smallest_normal
     if roundings == 1 and not moved.all():
         error = np.where((moved == 0) & _is_held(result), 0.0, error)
-    return with_radius(result, moved + error)
+    return with_radius(result, lambda: moved + error)
 
 
-def with_radius(result: Ball, radius: Any) -> Ball:
-    """Give a fresh result its radii. NaN and the infinities have none, and a radius of NaN means no bound."""
-    radius = np.where(np.isnan(radius), np.inf, radius)
-    result.rad = np.where(np.isfinite(result.approx), radius, 0.0)
-    vars(result).pop("is_exact", None)
+def with_radius(result: Ball, radii: Callable[[], Radii]) -> Ball:
+    """Give a fresh result its radii, if bounds are wanted.
+
+    NaN and the infinities have none, and a radius of NaN means no bound.
+    """
+    if result.rad is not None:
+        radius = radii()
+        result.rad = np.where(np.isfinite(result.approx), np.where(np.isnan(radius), np.inf, radius), 0.0)
+        vars(result).pop("is_exact", None)
     return result
 
 
@@ -242,9 +249,9 @@ def _is_held(result: Ball) -> Array:
     return np.asarray(held & (result.abs_mid <= type_.max) & (numbers.remainder(result.mid, nearest) == 0))
 
 
-def _exact_rationals(value: Any) -> Any:
-    def exact(number: Any) -> int | Fraction:
+def _exact_rationals(value: Reals) -> Array:
+    def exact(number: float | Fraction) -> int | Fraction:
         fraction = Fraction(*number.as_integer_ratio())
         return int(fraction) if fraction.denominator == 1 else fraction
 
-    return np.frompyfunc(exact, 1, 1)(np.asarray(value).astype(object))
+    return np.asarray(np.frompyfunc(exact, 1, 1)(np.asarray(value).astype(object)), object)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from onnx_conformance.values import Array
 from onnx_conformance.values.types import ElementType
 
 # (base, |x|, |y|) -> n or a
-Growth = Callable[[float, Array, Array], Any]
+Growth = Callable[[float, Array, Array], Array | float]
 
 
 def _log_size(y: Array) -> Array:

@@ -1,10 +1,11 @@
 """What flows between nodes: plain values, and values that an implementation need not hit exactly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.arithmetic.ball import Ball, ball
 from onnx_conformance.arithmetic.context import current, no_bound, open_question
@@ -13,9 +14,7 @@ from onnx_conformance.judge.tolerances import Exact, Expected, Interval, Toleran
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.types import FLOAT64, element_type, is_subnormal
 
-# A `Value` in which any tensor may be an `Enclosure`.
-Operand: TypeAlias = Annotated[Any, "operand"]
-
+_TRUNCATE = np.frompyfunc(lambda number: int(number.__trunc__()), 1, 1)
 _UPWARD = 1 + 2.0**-40  # covers the rounding of the float64 arithmetic on radii
 MARGIN = 4  # radii that a deciding value keeps from its threshold
 
@@ -34,11 +33,11 @@ class Enclosure:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.value.shape
+        return tuple(self.value.shape)
 
     @property
-    def dtype(self) -> np.dtype[Any]:
-        return self.value.dtype
+    def dtype(self) -> np.dtype[np.generic]:
+        return np.result_type(self.value)
 
     def loosened(self) -> "Enclosure":
         """The enclosure that the next node sees: it holds the unrounded values too."""
@@ -50,14 +49,30 @@ class Enclosure:
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
+class Representative:
     """One of many right outputs, with the tolerance that tells them from wrong ones."""
 
     value: Value
     tolerance: Tolerance
 
 
-def as_ball(operand: Operand) -> Ball:
+Tensor: TypeAlias = Array | Enclosure
+# A `Value` in which any tensor may be an `Enclosure`.
+Operand: TypeAlias = Tensor | Representative | Sequence["Operand"] | Mapping[int | str, "Operand"] | None
+
+
+def value_of(tensor: Tensor) -> Array:
+    return tensor.value if isinstance(tensor, Enclosure) else tensor
+
+
+def as_tensor(operand: Operand) -> Tensor:
+    """For a value that no annotation vouches for, such as the output of a subgraph."""
+    if operand is None or isinstance(operand, Representative | Sequence | Mapping):
+        raise ValueError("a tensor with definite elements is needed")
+    return operand
+
+
+def as_ball(operand: Tensor) -> Ball:
     if not isinstance(operand, Enclosure):
         return ball(operand)
     loose, exact = operand.loosened(), ball(operand.value)
@@ -69,8 +84,8 @@ def as_ball(operand: Operand) -> Ball:
     return exact.widened(np.where(np.isfinite(exact.approx), reach, 0.0))
 
 
-def settle(result: Ball) -> Array | Enclosure:
-    """The final rounding of a ball to its type."""
+def final_rounding(result: Ball) -> Tensor:
+    """A ball as a tensor of its type, with the bounds that its radii give."""
     type_ = result.type
     if type_.is_integer:
         return _integers(result)
@@ -94,7 +109,7 @@ def settle(result: Ball) -> Array | Enclosure:
     return Enclosure(value, lower, upper, np.asarray(result.rad > 0))
 
 
-def step(x: Ball, decide: Callable[[Array], Array]) -> Array | Enclosure:
+def step_function(x: Ball, decide: Callable[[Array], Array]) -> Tensor:
     """A non-decreasing step function of float64, such as rounding to integers, at the middle and the ends."""
     middle = _tie_preserving(x)
     if x.is_exact:
@@ -121,7 +136,7 @@ def is_exact(operand: Operand) -> bool:
     return not isinstance(operand, Enclosure)
 
 
-def map_tensors(function: Callable[..., Any], first: Any, *others: Any) -> Any:
+def map_tensors(function: Callable[..., object], first: object, *others: Any) -> Any:
     """Apply a function to the corresponding tensors of values that have one structure."""
     if isinstance(first, list | tuple):
         return type(first)(map_tensors(function, *members) for members in zip(first, *others, strict=True))
@@ -130,33 +145,39 @@ def map_tensors(function: Callable[..., Any], first: Any, *others: Any) -> Any:
     return None if first is None else function(first, *others)
 
 
-def part(operand: Operand, name: str) -> Any:
-    """The `value`, `lower` or `upper` of every tensor in an operand."""
-    return map_tensors(lambda t: getattr(t, name) if isinstance(t, Enclosure) else t, operand)
-
-
-def monotone(function: Callable[..., Any], operands: Sequence[Operand]) -> Any:
+def monotone(function: Callable[..., ArrayLike], operands: Sequence[Operand]) -> Tensor:
     """Call a function that moves elements, or never decreases in any, on values that may be enclosures."""
-    if is_exact(list(operands)):
+    result: Tensor = monotone_values(function, operands)
+    return result
+
+
+def monotone_values(function: Callable[..., object], operands: Sequence[Operand]) -> Any:
+    """As `monotone`, for a function that gives several tensors or a container of them."""
+    if is_exact(operands):
         return function(*operands)
-    loose = map_tensors(lambda t: t.loosened() if isinstance(t, Enclosure) else t, list(operands))
-    results = [part(function(*part(loose, name)), name) for name in ("value", "lower", "upper")]
+    loose = map_tensors(lambda t: t.loosened() if isinstance(t, Enclosure) else t, operands)
+    results = [_part(function(*_part(loose, name)), name) for name in ("value", "lower", "upper")]
     return map_tensors(_enclose, *results)
 
 
 def expected(output: Operand, signed_zero: bool = False) -> Expected:
     """An output of the evaluator as an expected value with its tolerance."""
-    if isinstance(output, Judged):
+    if isinstance(output, Representative):
         return Expected(output.value, output.tolerance)
     tight = map_tensors(
         lambda t: _enclose(t.value, t.lower, t.upper) if isinstance(t, Enclosure) else t, output
     )
     if is_exact(tight):
         return Expected(tight, Exact(signed_zero))
-    return Expected(part(output, "value"), Interval(part(output, "lower"), part(output, "upper")))
+    return Expected(_part(output, "value"), Interval(_part(output, "lower"), _part(output, "upper")))
 
 
-def _enclose(*ends: Any) -> Array | Enclosure:
+def _part(operand: object, name: str) -> Any:
+    """The `value`, `lower` or `upper` of every tensor in an operand."""
+    return map_tensors(lambda t: getattr(t, name) if isinstance(t, Enclosure) else t, operand)
+
+
+def _enclose(*ends: ArrayLike) -> Tensor:
     value, lower, upper = map(np.asarray, ends)
     if not value.shape == lower.shape == upper.shape:
         no_bound("rounding decides a shape")
@@ -183,12 +204,8 @@ def _integers(result: Ball) -> Array:
     """Truncate and wrap as C does, noting where the true value needed either."""
     type_ = result.type
     finite = np.isfinite(result.approx)
-    whole = np.asarray(np.frompyfunc(_truncate, 1, 1)(np.where(finite, result.mid, 0)), dtype=object)
+    whole = np.asarray(_TRUNCATE(np.where(finite, result.mid, 0)), dtype=object)
     open_question("integer-rounding", whole != result.mid)
     open_question("integer-overflow", (whole > type_.max) | (whole < type_.min))
     wrapped = np.asarray((whole - type_.min) % 2**type_.bits + type_.min, dtype=object)
     return wrapped.astype(np.uint64 if type_.kind == "uint" else np.int64).astype(type_.dtype)
-
-
-def _truncate(number: Any) -> int:
-    return int(number.__trunc__())

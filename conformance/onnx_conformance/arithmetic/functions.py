@@ -1,16 +1,15 @@
 """Elementary functions of balls. Each adds its budget to what the argument's radius does to the result."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from onnx_conformance.arithmetic import real
-from onnx_conformance.arithmetic.ball import Ball, Term, with_radius
+from onnx_conformance.arithmetic.ball import Ball, Radii, Term, with_radius
 from onnx_conformance.arithmetic.budgets import BUDGET_OF
 from onnx_conformance.values import Array
 
-Formula = Callable[[Array], Any]
+Formula = Callable[[Array], Array]
 
 
 def apply(
@@ -23,20 +22,21 @@ def apply(
     result = Ball(formula(x.mid), None, x.type)
     if result.rad is None or x.type.is_integer:
         return result
-    spread: Any = 0.0
+    spread: Radii = 0.0
     if not x.is_exact:
         spread = slope * x.radius if slope is not None else _spread(result, formula, x)
     return within_budget(name, result, spread, x.magnitude, floor_scale)
 
 
-def within_budget(
-    name: str, result: Ball, spread: Any, argument: Any = 0.0, floor_scale: float = 1.0
-) -> Ball:
+def within_budget(name: str, result: Ball, spread: Radii, x: Radii = 0.0, floor_scale: float = 1.0) -> Ball:
     """Give a fresh result the radius `spread` plus its budget, and η more where it may flush to zero."""
-    type_ = result.type
-    radius = spread + BUDGET_OF[name].error(argument, result.abs_mid + spread, type_, floor_scale)
-    flushes = result.abs_mid - radius < type_.smallest_normal
-    return with_radius(result, np.where(flushes, radius + type_.smallest_normal, radius))
+
+    def radii() -> Array:
+        type_, eta = result.type, result.type.smallest_normal
+        radius = spread + BUDGET_OF[name].error(np.asarray(x), result.abs_mid + spread, type_, floor_scale)
+        return np.where(result.abs_mid - radius < eta, radius + eta, radius)
+
+    return with_radius(result, radii)
 
 
 def _spread(result: Ball, formula: Formula, x: Ball) -> Array:
@@ -73,14 +73,6 @@ def root_of_squares(x: Ball) -> Ball:
     return apply("Sqrt", lambda m: real.sqrt(np.where(np.asarray(m < 0, dtype=bool), 0, m)), x)
 
 
-def sin(x: Ball) -> Ball:
-    return apply("Sin", real.sin, x, slope=1.0)
-
-
-def cos(x: Ball) -> Ball:
-    return apply("Cos", real.cos, x, slope=1.0)
-
-
 def tanh(x: Ball) -> Ball:
     return apply("Tanh", real.tanh, x)
 
@@ -103,7 +95,7 @@ def power(base: Ball, exponent: Term) -> Ball:
     result = Ball(real.power(base.mid, y.mid), None, base.type)
     if result.rad is None:
         return result
-    spread: Any = 0.0
+    spread: Radii = 0.0
     if not base.is_exact:
         spread = _spread(result, lambda m: real.power(m, y.mid), base)
     if not y.is_exact:

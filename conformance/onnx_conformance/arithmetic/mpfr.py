@@ -4,15 +4,17 @@ import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import Any
 
 import gmpy2
 import numpy as np
 
-from onnx_conformance.arithmetic.numbers import Numbers
+from onnx_conformance.arithmetic.numbers import Numbers, Reals
 from onnx_conformance.values import Array
 
-_BINARY: dict[str, Callable[[Any, Any], Any]] = {"divide": operator.truediv, "pow": operator.pow}
+_BINARY: dict[str, Callable[[gmpy2.mpfr, gmpy2.mpfr], gmpy2.mpfr]] = {
+    "divide": operator.truediv,
+    "pow": operator.pow,
+}
 _TO_MPFR = np.frompyfunc(gmpy2.mpfr, 1, 1)
 
 
@@ -23,19 +25,19 @@ class Mpfr(Numbers):
     provable_precision = 53
 
     @property
-    def pi(self) -> Any:
+    def pi(self) -> gmpy2.mpfr:
         return gmpy2.const_pi()
 
-    def lift(self, values: Any) -> Array:
+    def lift(self, values: Reals) -> Array:
         return np.asarray(_TO_MPFR(np.asarray(values).astype(object)), dtype=object)
 
-    def scalar(self, value: int | float | Fraction) -> Any:
+    def scalar(self, value: float | Fraction) -> gmpy2.mpfr:
         return gmpy2.mpfr(value)
 
     def remainder(self, numbers: Array, nearest: Array) -> Array:
         return np.where(np.isfinite(nearest), np.asarray(numbers - nearest, dtype=np.float64), 0.0)
 
-    def function(self, name: str, *arguments: Array) -> Array:
+    def function(self, name: str, *arguments: Reals) -> Array:
         each = np.frompyfunc(_BINARY.get(name) or getattr(gmpy2, name), len(arguments), 1)
         return np.asarray(each(*map(self.lift, arguments)), dtype=object)
 

@@ -3,11 +3,14 @@
 import math
 from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.values import Array
+
+Reals: TypeAlias = ArrayLike | Fraction  # one number, or an array of them
 
 _ERF_STEPS = 4096  # table entries to the unit; four terms of the series then reach float64's precision
 _ERF_REACH = 6  # from here on, erf rounds to 1
@@ -18,26 +21,27 @@ _NUMPY_NAMES = {name: f"arc{name[1:]}" for name in ("asin", "acos", "atan", "asi
 class Numbers:
     """Arrays of float64. They are quick, and far finer than any bound of a narrower type."""
 
-    dtype: np.dtype[Any] = np.dtype(np.float64)
+    dtype: np.dtype[np.generic] = np.dtype(np.float64)
     # The widest precision in which "this result needed no rounding" can be told from the number itself.
     provable_precision = 24
 
     @property
-    def pi(self) -> Any:
+    def pi(self) -> float:
         return math.pi
 
-    def lift(self, values: Any) -> Array:
+    def lift(self, values: Reals) -> Array:
         """Floats, integers or fractions as an array of this number type."""
         return np.asarray(values, dtype=np.float64)
 
-    def scalar(self, value: int | float | Fraction) -> Any:
+    def scalar(self, value: float | Fraction) -> float:
+        """One number of this type, which takes part in arithmetic as a float does."""
         return float(value)
 
     def remainder(self, numbers: Array, nearest: Array) -> Array:
         """What each number exceeds its nearest float64 by, as float64."""
         return np.broadcast_to(0.0, np.shape(nearest))
 
-    def function(self, name: str, *arguments: Array) -> Array:
+    def function(self, name: str, *arguments: Reals) -> Array:
         """An elementary function under its name in C: `exp`, `log1p`, `asinh`, `erf`, `pow`."""
         lifted = [self.lift(argument) for argument in arguments]
         if name == "erf":

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 from onnx_conformance.arithmetic.context import current
+from onnx_conformance.arithmetic.numbers import Reals
 from onnx_conformance.values import Array
 
 
@@ -18,15 +18,15 @@ sinh, cosh, tanh, asinh, acosh, atanh = map(_function, ("sinh", "cosh", "tanh", 
 power, divide = _function("pow"), _function("divide")
 
 
-def pi() -> Any:
+def pi() -> float:
     return current().numbers.pi
 
 
-def number(value: int | float | Fraction) -> Any:
+def number(value: float | Fraction) -> float:
     """A scalar. Write a decimal constant of an operator's text as `Fraction("0.044715")`."""
     return current().numbers.scalar(value)
 
 
-def numbers(values: Any) -> Array:
+def numbers(values: Reals) -> Array:
     """An array of integers, floats or fractions."""
     return current().numbers.lift(values)

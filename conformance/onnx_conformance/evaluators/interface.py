@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 from onnx import ModelProto, TypeProto, ValueInfoProto
@@ -13,6 +13,13 @@ from onnx_conformance.model.interface import input_names, output_names
 from onnx_conformance.model.notation import type_text
 from onnx_conformance.model.walking import initializer_names
 from onnx_conformance.values.types import BY_CODE, element_type
+
+
+class _Shaped(Protocol):
+    """A tensor of NumPy or of PyTorch."""
+
+    dtype: object
+    shape: Sequence[int]
 
 
 class Signature:
@@ -26,7 +33,7 @@ class Signature:
         listed = (f"\n  {name}: {type_text(self.declared[name])}" for name in self.required)
         return "The model expects" + ("".join(listed) or " no input")
 
-    def check(self, feeds: Mapping[str, Any]) -> None:
+    def check(self, feeds: Mapping[str, object]) -> None:
         """Raise InputError for a wrong name, element type or shape, and list what the model expects."""
         if not isinstance(feeds, Mapping):
             raise InputError(f"the inputs are a dict by name, not a {type(feeds).__name__}. {self}")
@@ -54,7 +61,9 @@ class Evaluator(ABC):
         self.input_names = self._signature.required
         self.output_names = output_names(model)
 
-    def run(self, outputs: Sequence[str] | None, feeds: Mapping[str, Any], intermediate: bool = False) -> Any:
+    def run(
+        self, outputs: Sequence[str] | None, feeds: Mapping[str, object], intermediate: bool = False
+    ) -> Any:
         """The named values in a list (None names the graph's outputs); with `intermediate`, all by name."""
         self._signature.check(feeds)
         names = self.output_names if outputs is None else [outputs] if isinstance(outputs, str) else outputs
@@ -68,7 +77,7 @@ class Evaluator(ABC):
         return dict(values) if intermediate else [values[name] for name in names]
 
     @abstractmethod
-    def _evaluate(self, feeds: Mapping[str, Any], keep: set[str] | None) -> Mapping[str, Any]:
+    def _evaluate(self, feeds: Mapping[str, object], keep: set[str] | None) -> Mapping[str, object]:
         """At least the values in `keep`, or with None every value."""
 
 
@@ -80,7 +89,7 @@ def as_array(value: Any) -> Any:
     return tensor.astype(object if tensor.dtype.kind in "UT" else tensor.dtype.newbyteorder("="), copy=False)
 
 
-def value_text(value: Any) -> str:
+def value_text(value: object) -> str:
     if not _is_tensor(value):
         return "None" if value is None else f"a {type(value).__name__}"
     return f"{_type_name(value)}{list(value.shape)}"
@@ -91,11 +100,11 @@ def _detached(value: ValueInfoProto) -> TypeProto:
     return TypeProto.FromString(value.type.SerializeToString())
 
 
-def _is_tensor(value: Any) -> bool:
+def _is_tensor(value: object) -> TypeGuard[_Shaped]:
     return hasattr(value, "dtype") and hasattr(value, "shape")
 
 
-def _type_name(tensor: Any) -> str:
+def _type_name(tensor: _Shaped) -> str:
     if not isinstance(tensor.dtype, np.dtype):
         return str(tensor.dtype).removeprefix("torch.")
     try:
@@ -104,7 +113,7 @@ def _type_name(tensor: Any) -> str:
         return str(tensor.dtype)
 
 
-def _fits(value: Any, type_: TypeProto) -> bool:
+def _fits(value: object, type_: TypeProto) -> bool:
     match type_.WhichOneof("value"):
         case "optional_type":
             return value is None or _fits(value, type_.optional_type.elem_type)
@@ -117,7 +126,7 @@ def _fits(value: Any, type_: TypeProto) -> bool:
     return True
 
 
-def _tensor_fits(tensor: Any, declared: TypeProto.Tensor) -> bool:
+def _tensor_fits(tensor: _Shaped, declared: TypeProto.Tensor) -> bool:
     if declared.elem_type in BY_CODE and BY_CODE[declared.elem_type].name != _type_name(tensor):
         return False
     dims = declared.shape.dim

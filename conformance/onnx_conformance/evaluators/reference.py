@@ -1,12 +1,11 @@
 """The reference evaluator as programs use it."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 
 from onnx_conformance.arithmetic.context import Context
-from onnx_conformance.arithmetic.enclosures import Judged, map_tensors
+from onnx_conformance.arithmetic.enclosures import Representative, map_tensors
 from onnx_conformance.evaluators.interface import Evaluator, as_array
 from onnx_conformance.model.domains import domain_name
 from onnx_conformance.model.reading import ModelSource, read_model
@@ -22,15 +21,17 @@ class ReferenceEvaluator(Evaluator):
     """
 
     def __init__(
-        self, model: ModelSource, operators: Mapping[tuple[str, str], Callable[..., Any]] | None = None
+        self, model: ModelSource, operators: Mapping[tuple[str, str], Callable[..., object]] | None = None
     ) -> None:
         model = read_model(model)
         super().__init__(model)
         extra = {(domain_name(d), op): Definition(f) for (d, op), f in (operators or {}).items()}
         self._graph = RunnableGraph(model.graph, Environment.of(model, extra))
 
-    def _evaluate(self, feeds: Mapping[str, Any], keep: set[str] | None) -> Mapping[str, Any]:
+    def _evaluate(self, feeds: Mapping[str, object], keep: set[str] | None) -> Mapping[str, object]:
         arrays = map_tensors(lambda tensor: as_array(np.asarray(tensor)), dict(feeds))
         with Context().active():
             scope = self._graph.run(arrays, keep=keep)
-        return {name: value.value if isinstance(value, Judged) else value for name, value in scope.items()}
+        return {
+            name: value.value if isinstance(value, Representative) else value for name, value in scope.items()
+        }

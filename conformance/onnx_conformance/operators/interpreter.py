@@ -4,9 +4,9 @@ from collections import ChainMap
 from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import TypeAlias, cast
 
-from onnx import FunctionProto, GraphProto, ModelProto, NodeProto
+from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, TypeProto
 
 from onnx_conformance.arithmetic.context import Unsupported
 from onnx_conformance.arithmetic.enclosures import Operand
@@ -15,9 +15,12 @@ from onnx_conformance.model.catalogue import OperatorVersion, newest_opset, sele
 from onnx_conformance.model.domains import domain_name
 from onnx_conformance.model.walking import FunctionKey, call_key, expiring, function_key, imports
 from onnx_conformance.operators.registry import Definition, definition_of
+from onnx_conformance.values import Array
 from onnx_conformance.values.proto import tensor_from_proto
 
-Scope = MutableMapping[str, Operand]
+Scope: TypeAlias = Mapping[str, Operand]
+Attribute: TypeAlias = "float | str | Array | Sequence[float | str | Array] | TypeProto | RunnableGraph"
+
 _IGNORED_ATTRIBUTES = {"consumed_inputs"}  # a hint about memory in the first operator sets
 _MAX_CALL_DEPTH = 64
 
@@ -33,7 +36,7 @@ class Environment:
     opsets: Mapping[str, int]
     functions: Mapping[FunctionKey, FunctionProto] = field(default_factory=dict)
     extra: Mapping[tuple[str, str], Definition] = field(default_factory=dict)
-    caller: Mapping[str, Any] = field(default_factory=dict)
+    caller: Mapping[str, Attribute] = field(default_factory=dict)
     depth: int = 0
 
     @classmethod
@@ -75,8 +78,13 @@ class Subgraph:
         return [scope[output.name] for output in self.proto.output]
 
 
+def within(own: dict[str, Operand], outer: Scope) -> MutableMapping[str, Operand]:
+    """A scope that also sees the values of an outer one, and writes only to its own."""
+    return ChainMap(own, cast("MutableMapping[str, Operand]", outer))
+
+
 @cache
-def _defaults(entry: OperatorVersion) -> Mapping[str, Any]:
+def _defaults(entry: OperatorVersion) -> Mapping[str, Attribute]:
     given = {name: a.default for name, a in entry.attributes.items() if a.default}
     return {name: attribute_value(default) for name, default in given.items()}
 
@@ -109,7 +117,7 @@ class Step:
         label = self.proto.name or next(iter(self.proto.output), "")
         return f"node {label!r} ({self.proto.op_type})"
 
-    def _given_attributes(self) -> dict[str, Any]:
+    def _given_attributes(self) -> dict[str, Attribute]:
         environment, given = self.graph.environment, {}
         for attribute in self.proto.attribute:
             if attribute.ref_attr_name:
@@ -141,7 +149,7 @@ class Step:
             return self._call(inputs)
         while inputs and not self.proto.input[len(inputs) - 1]:
             inputs.pop()
-        attributes = {
+        attributes: dict[str, object] = {
             k: Subgraph(v, scope) if isinstance(v, RunnableGraph) else v for k, v in self.attributes.items()
         }
         if self.definition.wants_node:
@@ -176,8 +184,8 @@ class RunnableGraph:
         self, feeds: Mapping[str, Operand], outer: Scope | None = None, keep: set[str] | None = None
     ) -> Scope:
         """Every value by name. With `keep`, any other value is dropped after its last use."""
-        own = {**self.initializers, **feeds}
-        scope: Scope = own if outer is None else ChainMap(own, outer)
+        own: dict[str, Operand] = {**self.initializers, **feeds}
+        scope = own if outer is None else within(own, outer)
         done = self._expiring(keep) if keep is not None else {}
         for position, step in enumerate(self.steps):
             results = zip(step.proto.output, step.outputs(scope), strict=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from onnx_conformance.arithmetic.enclosures import map_tensors, part
+from onnx_conformance.arithmetic.enclosures import map_tensors, value_of
 from onnx_conformance.model.attributes import attribute_value
 from onnx_conformance.model.catalogue import OperatorVersion
 from onnx_conformance.operators.interpreter import Node, RunnableGraph, Scope, Step, Subgraph
@@ -85,7 +85,7 @@ class Call:
         }
         if definition.wants_node:
             attributes["node"] = Node(proto, entry.version, self.scope, self.step.graph)
-        return list(part(definition(inputs, attributes, [bool(name) for name in proto.output]), "value"))
+        return list(map_tensors(value_of, definition(inputs, attributes, list(map(bool, proto.output)))))
 
     @property
     def data(self) -> Any:

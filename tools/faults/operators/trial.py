@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from onnx_conformance.arithmetic.context import Context
-from onnx_conformance.arithmetic.enclosures import Judged
+from onnx_conformance.arithmetic.enclosures import Operand, Representative
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.model.catalogue import operator_versions
@@ -24,9 +24,11 @@ def _triple(step: Step) -> str:
     return f"{domain_name(step.proto.domain)}/{step.proto.op_type}/{step.version}"
 
 
-def _named(step: Step, outputs: Outputs) -> dict[str, object]:
+def _named(step: Step, outputs: Outputs) -> dict[str, Operand]:
     pairs = zip(step.proto.output, outputs, strict=False)
-    return {name: value.value if isinstance(value, Judged) else value for name, value in pairs if name}
+    return {
+        name: value.value if isinstance(value, Representative) else value for name, value in pairs if name
+    }
 
 
 class _Run:
@@ -36,7 +38,10 @@ class _Run:
         self, graph: RunnableGraph, inputs: list[str], outputs: list[str], data_set: DataSet
     ) -> None:
         self.graph, self.outputs, self.expected = graph, outputs, data_set.outputs
-        self.scope: Scope = {**graph.initializers, **dict(zip(inputs, data_set.inputs, strict=True))}
+        self.scope: dict[str, Operand] = {
+            **graph.initializers,
+            **dict(zip(inputs, data_set.inputs, strict=True)),
+        }
         self.calls: dict[Step, Call] = {}
         for step in graph.steps:
             if entry := operator_versions().get(_triple(step)):
@@ -66,7 +71,7 @@ class _Run:
         )
 
     def _wrong_values(self, triple: str, fault: OperatorFault) -> Scope:
-        wrong: Scope = {}
+        wrong: dict[str, Operand] = {}
         for step in self.graph.steps:
             call = self.calls.get(step)
             is_faulty = call is not None and call.entry.triple == triple

@@ -30,10 +30,10 @@ class OnnxruntimeEvaluator(Evaluator):
         self._initializers = RunnableGraph(model.graph, Environment.of(model), steps=False).initializers
         self._sessions: dict[int, tuple[list[str], Callable[[dict[str, Value]], list[Value]]]] = {}
 
-    def _evaluate(self, feeds: Mapping[str, Any], keep: set[str] | None) -> Mapping[str, Any]:
+    def _evaluate(self, feeds: Mapping[str, object], keep: set[str] | None) -> Mapping[str, object]:
         devices = []
 
-        def array(tensor: Any) -> Any:
+        def array(tensor: Any) -> object:
             if not _is_torch(tensor):
                 return as_array(np.asarray(tensor))
             from onnx_conformance.evaluators.pytorch.tensors import to_array
@@ -41,7 +41,7 @@ class OnnxruntimeEvaluator(Evaluator):
             devices.append(tensor.device)
             return to_array(tensor)
 
-        scope = self._initializers | map_tensors(array, dict(feeds))
+        scope: dict[str, Value] = self._initializers | map_tensors(array, dict(feeds))
         nodes = self._excerpts.model.graph.node
         done = {} if keep is None else expiring(nodes, keep)
         for index, node in enumerate(nodes):
@@ -55,7 +55,7 @@ class OnnxruntimeEvaluator(Evaluator):
             return scope
         from onnx_conformance.evaluators.pytorch.tensors import has_type, to_tensor
 
-        return map_tensors(lambda a: to_tensor(a).to(devices[0]) if has_type(a) else a, scope)
+        return dict(map_tensors(lambda a: to_tensor(a).to(devices[0]) if has_type(a) else a, scope))
 
     def _outputs(self, index: int, scope: Mapping[str, Value]) -> list[Value]:
         """A node's session is kept for as long as its inputs keep their types and shapes."""
@@ -65,10 +65,10 @@ class OnnxruntimeEvaluator(Evaluator):
         if index not in self._sessions or self._sessions[index][0] != signature:
             model, _ = self._excerpts.single(node, inputs, constants=())
             self._sessions[index] = signature, self._runtime.load(model.SerializeToString())
-        return map_tensors(_unpacked, list(self._sessions[index][1](map_tensors(_packed, inputs))))
+        return list(map_tensors(_unpacked, self._sessions[index][1](map_tensors(_packed, inputs))))
 
 
-def _is_torch(value: Any) -> bool:
+def _is_torch(value: object) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 

@@ -12,6 +12,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
 
 import numpy as np
 import onnxruntime
+from onnxruntime import InferenceSession, OrtValue, SparseTensor
 
 from onnx_conformance.errors import InputError
 from onnx_conformance.values import Array, Value
@@ -58,8 +59,8 @@ class Sessions:
         if "CPUExecutionProvider" not in providers:
             self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
-    def open(self, source: bytes | Path) -> Any:
-        return onnxruntime.InferenceSession(source, self._options, self._providers, enable_fallback=False)
+    def open(self, source: bytes | Path) -> InferenceSession:
+        return InferenceSession(source, self._options, self._providers, enable_fallback=False)
 
     def load(self, source: bytes | Path) -> Callable[[dict[str, Value]], list[Value]]:
         """A function from named inputs to the graph outputs."""
@@ -81,12 +82,12 @@ def _leaf_type(notation: str) -> ElementType:
     return BY_ONNX_NAME[notation.rstrip(")").rpartition("(")[2].rpartition(",")[2].strip().lower()]
 
 
-def _input_type(session: Any, name: str) -> ElementType:
+def _input_type(session: InferenceSession, name: str) -> ElementType:
     return next(_leaf_type(entry.type) for entry in session.get_inputs() if entry.name == name)
 
 
-def _feeds(session: Any, inputs: dict[str, Value]) -> dict[str, Any]:
-    def feed(name: str, value: "Value | Packed") -> Any:
+def _feeds(session: InferenceSession, inputs: dict[str, Value]) -> dict[str, object]:
+    def feed(name: str, value: "Value | Packed") -> object:
         if isinstance(value, Packed):
             return _to_ort_value(value, value.type)
         if isinstance(value, list) and not in_numpy(leaf := _input_type(session, name)):
@@ -96,7 +97,7 @@ def _feeds(session: Any, inputs: dict[str, Value]) -> dict[str, Any]:
     return {name: feed(name, value) for name, value in inputs.items()}
 
 
-def _to_python(value: Value) -> Any:
+def _to_python(value: Value) -> object:
     if isinstance(value, dict):
         return {key: np.asarray(item).item() for key, item in value.items()}
     return [_to_python(item) for item in value] if isinstance(value, list) else value
@@ -110,14 +111,11 @@ def _from_python(result: Any, leaf: ElementType) -> Value:
     return _dense(result) if hasattr(result, "dense_shape") else result
 
 
-def _dense(sparse: Any) -> Array:
+def _dense(sparse: SparseTensor) -> Array:
     """A Constant with a sparse value comes back in that form, though the model declares a tensor."""
     values = sparse.values()
-    dense = (
-        np.full(sparse.dense_shape(), "", object)
-        if values.dtype.kind in "OU"
-        else np.zeros(sparse.dense_shape(), values.dtype)
-    )
+    is_text = values.dtype.kind in "OU"
+    dense = np.full(sparse.dense_shape(), "" if is_text else 0, object if is_text else values.dtype)
     if values.size:
         indices = sparse.get_coo_data().indices()
         flat = indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), dense.shape)
@@ -125,7 +123,7 @@ def _dense(sparse: Any) -> Array:
     return dense
 
 
-def _run_on_ort_values(session: Any, inputs: dict[str, Value]) -> list[Value]:
+def _run_on_ort_values(session: InferenceSession, inputs: dict[str, Value]) -> list[Value]:
     feeds = {
         name: _to_ort_value(value, _input_type(session, name))
         for name, value in inputs.items()
@@ -134,11 +132,11 @@ def _run_on_ort_values(session: Any, inputs: dict[str, Value]) -> list[Value]:
     return [_from_ort_value(result) for result in session.run_with_ort_values(None, feeds)]
 
 
-def _to_ort_value(value: "Value | Packed", leaf: ElementType) -> Any:
+def _to_ort_value(value: "Value | Packed", leaf: ElementType) -> OrtValue:
     if isinstance(value, np.ndarray) and leaf is not STRING:
         value = Packed(element_type(value), value.shape, to_raw(value))
     if isinstance(value, Packed):
-        ort_value = onnxruntime.OrtValue.ortvalue_from_shape_and_type(list(value.shape), value.type.code)
+        ort_value = OrtValue.ortvalue_from_shape_and_type(list(value.shape), value.type.code)
         if value.data:
             ctypes.memmove(ort_value.data_ptr(), value.data, len(value.data))
         return ort_value
@@ -149,7 +147,7 @@ def _to_ort_value(value: "Value | Packed", leaf: ElementType) -> Any:
     return bridges.constant(value)
 
 
-def _from_ort_value(ort_value: Any) -> Any:
+def _from_ort_value(ort_value: OrtValue) -> Any:
     if not ort_value.has_value():
         return None
     if ort_value.is_tensor():
@@ -159,7 +157,7 @@ def _from_ort_value(ort_value: Any) -> Any:
     return [_from_ort_tensor(item) for item in bridges.items_of(ort_value, _leaf_type(ort_value.data_type()))]
 
 
-def _from_ort_tensor(ort_value: Any) -> Array | Packed:
+def _from_ort_tensor(ort_value: OrtValue) -> Array | Packed:
     type_, shape = BY_CODE[ort_value.element_type()], ort_value.shape()
     if in_numpy(type_):
         return np.array(ort_value.numpy())

@@ -46,7 +46,7 @@ class TorchEvaluator(Evaluator):
         self._place_constants(self._graph)
 
     def _place_constants(self, graph: RunnableGraph) -> None:
-        def placed(value: Any) -> Any:
+        def placed(value: object) -> Any:
             if not isinstance(value, np.ndarray):
                 return value
             return to_tensor(value).to(self.device if value.size > _MOST_ON_HOST else "cpu")
@@ -57,13 +57,13 @@ class TorchEvaluator(Evaluator):
             if step.body:
                 self._place_constants(step.body)
 
-    def _evaluate(self, feeds: Mapping[str, Any], keep: set[str] | None) -> Mapping[str, Any]:
+    def _evaluate(self, feeds: Mapping[str, object], keep: set[str] | None) -> Mapping[str, object]:
         tensors = {name: self._input(name, value) for name, value in feeds.items()}
         with torch.no_grad():
-            scope = self._graph.run(tensors, keep=keep)
+            scope: Mapping[str, torch.Tensor] = self._graph.run(tensors, keep=keep)
         return {name: scope[name].to(self.device) for name in (scope if keep is None else keep)}
 
-    def _input(self, name: str, value: Any) -> torch.Tensor:
+    def _input(self, name: str, value: object) -> torch.Tensor:
         if isinstance(value, np.ndarray | np.generic):
             value = to_tensor(as_array(value))
         if not isinstance(value, torch.Tensor) or value.dtype not in DTYPES.values():

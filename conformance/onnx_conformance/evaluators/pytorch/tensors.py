@@ -9,7 +9,7 @@ from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_CODE, BY_NAME, element_type
 
 try:
-    import torch
+    import torch as torch  # the other modules take it from here, so that they give the hint too
 except ModuleNotFoundError as error:
     error.add_note("Install it with: pip install torch")
     raise
@@ -41,5 +41,5 @@ def to_tensor(array: Array) -> torch.Tensor:
 def to_array(tensor: torch.Tensor) -> Array:
     tensor = tensor.detach().cpu()
     if tensor.dtype is torch.bfloat16:
-        return tensor.view(torch.int16).numpy().view(BY_NAME["bfloat16"].dtype)
-    return tensor.numpy()
+        return np.asarray(tensor.view(torch.int16).numpy()).view(BY_NAME["bfloat16"].dtype)
+    return np.asarray(tensor.numpy())

@@ -1,5 +1,6 @@
 """Activation functions. A smooth one has a budget as a whole, whichever formula computes it."""
 
+from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -9,7 +10,7 @@ from onnx_conformance.arithmetic.ball import Ball, Term
 from onnx_conformance.arithmetic.combine import either, maximum, where
 from onnx_conformance.arithmetic.context import open_question
 from onnx_conformance.arithmetic.enclosures import decided
-from onnx_conformance.arithmetic.functions import apply, log_one_plus_exp, logistic, sigmoid
+from onnx_conformance.arithmetic.functions import apply, log_one_plus_exp, logistic
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.values import Array
@@ -17,24 +18,26 @@ from onnx_conformance.values.types import FLOAT32, FLOAT64
 
 _STEEPEST = 1.5  # bounds the derivative of Gelu, Swish, Mish and HardSwish
 
-operator("Sigmoid", 1, 6, 13)(sigmoid)
+
+@operator("Sigmoid", 1, 6, 13)
+def sigmoid(x: Ball) -> Ball:
+    return apply("Sigmoid", logistic, x)
 
 
 @operator("Relu", 1, 6, 13, 14, monotone=True)
-def rectify(x: Array) -> Array:
+def relu(x: Array) -> Array:
     open_question("nan-in-ordering", x != x)
     return np.asarray(np.maximum(x, np.zeros((), x.dtype)))
 
 
-def relu(x: Ball) -> Ball:
+def relu_of_ball(x: Ball) -> Ball:
+    """Relu as a step inside another operator."""
     return maximum(_ordered(x), 0)
 
 
 @operator("LeakyRelu", 1, 6, 16)
 def leaky_relu(x: Ball, *, alpha: Term) -> Ball:
-    scaled = where(x.approx < x.radius, _ordered(x), 0) * alpha
-    chosen = where(x.approx < 0, scaled, x)
-    return where(x.abs_mid < x.radius, either(chosen, scaled, x), chosen)
+    return _where_negative(_ordered(x), lambda negative: negative * alpha)
 
 
 @operator("PRelu", 1, 6, 7, 9, 16)
@@ -52,13 +55,8 @@ def thresholded_relu(x: Ball, *, alpha: float) -> Ball:
 
 @operator("Shrink", 9)
 def shrink(x: Ball, *, bias: float, lambd: float) -> Ball:
-    if x.type.is_integer:  # the function body casts the attributes to the input's type; the text does not
-        open_question("integer-rounding", bias % 1 != 0)
-        open_question("integer-overflow", x.type.kind == "uint" and lambd >= 1)
-        above, below = x.approx > lambd, x.approx < -lambd
-    else:
-        above, below = _exceeds(_ordered(x), lambd), _exceeds(-x, lambd)
-    offset = x.term(bias)
+    _ask_about_integer_shrink(x, bias, lambd)
+    above, below, offset = _exceeds(_ordered(x), lambd), _exceeds(-x, lambd), x.term(bias)
     return where(above | below, x, 0) + where(below, offset, where(above, -offset, 0))
 
 
@@ -148,6 +146,13 @@ def _gated(gate: Ball, value: Ball) -> Ball:
     return gate * value
 
 
+def _where_negative(x: Ball, formula: Callable[[Ball], Ball]) -> Ball:
+    """`formula(x)` where x is negative, and x elsewhere. Where rounding decides the sign, either will do."""
+    taken = formula(where(x.approx < x.radius, x, 0))  # a branch that is not taken cannot overflow
+    chosen = where(x.approx < 0, taken, x)
+    return either(chosen, lambda: where(x.abs_mid < x.radius, either(taken, lambda: x), chosen))
+
+
 def _with_float32_constants(result: Ball, x: Ball, affected: Array) -> Ball:
     """A function body holds its constants as float32, even where it computes in float64."""
     if x.type is not FLOAT64:
@@ -156,13 +161,15 @@ def _with_float32_constants(result: Ball, x: Ball, affected: Array) -> Ball:
 
 
 def _ordered(x: Ball) -> Ball:
+    """x, about to be compared. No text says where NaN stands in the order."""
     open_question("nan-in-ordering", np.isnan(x.approx))
     return x
 
 
 def _exceeds(x: Ball, threshold: float) -> Array:
-    limit = x.term(threshold)
-    return decided(x.widened(limit.radius), lambda values: values > threshold)
+    if x.type.is_integer:
+        return x.approx > threshold
+    return decided(x.widened(x.term(threshold).radius), lambda values: values > threshold)
 
 
 def _negative(m: Array) -> Array:
@@ -172,3 +179,9 @@ def _negative(m: Array) -> Array:
 def _unit(m: Array) -> Array:
     """Clip to [0, 1]."""
     return real.numbers(np.where(_negative(m), 0, np.where(_negative(1 - m), 1, m)))
+
+
+def _ask_about_integer_shrink(x: Ball, bias: float, lambd: float) -> None:
+    """The function body casts the attributes to the input's type; the text does not."""
+    open_question("integer-rounding", x.type.is_integer and bias % 1 != 0)
+    open_question("integer-overflow", x.type.kind == "uint" and lambd >= 1)

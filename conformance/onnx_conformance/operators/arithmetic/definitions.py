@@ -15,7 +15,7 @@ from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.broadcasting import aligned
 from onnx_conformance.values import Array
-from onnx_conformance.values.types import FLOAT64, element_type
+from onnx_conformance.values.types import FLOAT64, ElementType, element_type
 
 _LARGEST_INTEGER_EXPONENT = 128  # any base but 0, 1 and -1 has overflowed long before
 
@@ -42,10 +42,9 @@ def div(a: Ball, b: Ball, *, broadcast: int = 0, axis: int | None = None) -> Bal
         divisor = _nonzero(b.mid)
         size = np.abs(a.mid) // np.abs(divisor)
         return Ball(size * np.where((a.mid < 0) == (divisor < 0), 1, -1).astype(object), None, a.type)
-    if not (a.is_exact and b.is_exact):
-        return a / b
-    quotient = Ball(real.divide(a.mid, b.mid), None, a.type)
-    return quotient if quotient.rad is None else functions.within_budget("Div", quotient, 0.0)
+    if a.is_exact and b.is_exact:
+        return functions.within_budget("Div", Ball(real.divide(a.mid, b.mid), None, a.type), 0.0)
+    return a / b
 
 
 @operator("Mod", 10, 13, 28)
@@ -64,12 +63,8 @@ def mod(a: Array, b: Array, *, fmod: int, node: Node) -> Array | Ball:
     remainder = np.fmod(x, y)  # always exact
     # The floored remainder differs by one divisor, and that sum is rounded once.
     shift = np.where((not fmod) & (remainder != 0) & ((remainder < 0) != (y < 0)), y, 0.0)
-    if node.version >= 28:  # whose formula subtracts this multiple of B, which the type may not hold
-        multiple = x - remainder - shift
-        rounds = (round_to(multiple, type_).astype(np.float64) != multiple) | (
-            x - multiple != remainder + shift
-        )
-        open_question("mod-rounded-multiple", np.isfinite(multiple) & rounds)
+    if node.version >= 28:
+        _ask_about_multiple(x, remainder, shift, type_)
     if fmod:
         return np.asarray(remainder).astype(a.dtype)
     floored = Ball(np.asarray(remainder), None, type_) + Ball(shift, None, type_)
@@ -82,7 +77,7 @@ def power(x: Ball, y: Ball, *, broadcast: int = 0, axis: int | None = None) -> B
     if x.type.is_float:
         # An integer exponent may be converted to float64 on its way, but to nothing coarser.
         return functions.power(x, y.to(FLOAT64) if y.type.is_integer else y)
-    return Ball(np.frompyfunc(_integer_power, 2, 1)(x.mid, y.mid), None, x.type)
+    return Ball(np.asarray(np.frompyfunc(_integer_power, 2, 1)(x.mid, y.mid), object), None, x.type)
 
 
 def _integer_power(base: int, exponent: float) -> object:
@@ -125,30 +120,18 @@ def min_(*operands: Array) -> Array:
 
 @operator("Clip", 11, 12, 13, monotone=True)
 def clip(x: Array, low: Array | None = None, high: Array | None = None, *, node: Node) -> Array:
-    if low is not None and high is not None and node.version < 13:
-        open_question("clip-crossed-bounds", low > high)
-    return _clipped(x, low, high)
+    _ask_about_clip(x, low, high, node.version)
+    low = np.asarray(element_type(x).min, x.dtype) if low is None else low
+    high = np.asarray(element_type(x).max, x.dtype) if high is None else high
+    return min_(high, max_(x, low))
 
 
 @operator("Clip", 1, 6, monotone=True)
-def clip_by_attributes(x: Array, *, min: float | None = None, max: float | None = None) -> Array:
+def clip_by_attributes(x: Array, *, node: Node, min: float | None = None, max: float | None = None) -> Array:
+    open_question("clip-crossed-bounds", min is not None and max is not None and min > max)
     type_ = element_type(x)
-    bounds = [None if bound is None else np.clip(bound, type_.min, type_.max) for bound in (min, max)]
-    if min is not None and max is not None:
-        open_question("clip-crossed-bounds", min > max)
-    return _clipped(x, *(None if bound is None else np.asarray(bound).astype(x.dtype) for bound in bounds))
-
-
-def _clipped(x: Array, low: Array | None, high: Array | None) -> Array:
-    type_ = element_type(x)
-    if type_.is_float:  # the text makes an absent bound the extreme finite value; the function body, no bound
-        open_question(
-            "clip-default-bounds", (np.isneginf(x) & (low is None)) | (np.isposinf(x) & (high is None))
-        )
-    low = np.asarray(type_.min, x.dtype) if low is None else low
-    high = np.asarray(type_.max, x.dtype) if high is None else high
-    _ordered(x, low, high)
-    return np.asarray(np.minimum(high, np.maximum(x, low)))
+    low, high = (b if b is None else np.clip(b, type_.min, type_.max).astype(x.dtype) for b in (min, max))
+    return clip(x, low, high, node=node)
 
 
 @operator("Floor", 1, 6, 13, monotone=True)
@@ -185,3 +168,18 @@ def _ordered(*operands: Array) -> tuple[Array, ...]:
 def _nonzero(divisor: Array) -> Array:
     open_question("integer-division-by-zero", divisor == 0)
     return np.where(divisor == 0, 1, divisor).astype(object)
+
+
+def _ask_about_multiple(x: Array, remainder: Array, shift: Array, type_: ElementType) -> None:
+    """The formula of Mod subtracts a multiple of B, which the type may not hold."""
+    multiple = x - remainder - shift
+    rounds = (round_to(multiple, type_).astype(np.float64) != multiple) | (x - multiple != remainder + shift)
+    open_question("mod-rounded-multiple", np.isfinite(multiple) & rounds)
+
+
+def _ask_about_clip(x: Array, low: Array | None, high: Array | None, version: int) -> None:
+    """The text makes an absent bound the extreme finite value; the function body, no bound."""
+    if element_type(x).is_float:
+        open_question("clip-default-bounds", low is None and np.isneginf(x))
+        open_question("clip-default-bounds", high is None and np.isposinf(x))
+    open_question("clip-crossed-bounds", version < 13 and low is not None and high is not None and low > high)

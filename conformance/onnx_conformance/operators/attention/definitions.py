@@ -1,14 +1,12 @@
 """Attention by softmax, and rotary position embeddings."""
 
-from typing import Any
-
 import numpy as np
 
 from onnx_conformance.arithmetic import functions
 from onnx_conformance.arithmetic.ball import Ball, constant, zeros
 from onnx_conformance.arithmetic.combine import concatenate, either, stack, where
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import Operand, as_ball, part, settle
+from onnx_conformance.arithmetic.enclosures import Tensor, as_ball, as_tensor, final_rounding, value_of
 from onnx_conformance.arithmetic.sums import matmul
 from onnx_conformance.operators.interpreter import Node, Subgraph
 from onnx_conformance.operators.registry import operator
@@ -29,7 +27,7 @@ def attention(
     q: Ball,
     k: Ball,
     v: Ball,
-    attn_mask: Operand = None,
+    attn_mask: Tensor | None = None,
     past_key: Ball | None = None,
     past_value: Ball | None = None,
     nonpad_kv_seqlen: Array | None = None,
@@ -50,7 +48,7 @@ def attention(
         q, k, v = split_heads(q, q_num_heads), split_heads(k, kv_num_heads), split_heads(v, kv_num_heads)
     if (past_key is None) != (past_value is None):
         raise ValueError("past_key and past_value must be given together")
-    offset: Any = 0
+    offset: int | Array = 0
     if past_key is not None and past_value is not None:
         k, v, offset = concatenate([past_key, k], 2), concatenate([past_value, v], 2), past_key.shape[2]
     raw = _scores(q, k, scale)
@@ -81,14 +79,14 @@ def attention(
     return joined_heads(y) if packed else y, k, v, (raw, capped, biased, weights)[qk_matmul_output_mode]
 
 
-def _bias(mask: Operand, type_: ElementType, keys: int, version: int) -> Ball:
+def _bias(mask: Tensor, type_: ElementType, keys: int, version: int) -> Ball:
     """What a mask adds to the scores. From version 24, a short one is padded with minus infinity."""
     own = element_type(mask)
     if own.kind == "bool":
-        bias = where(part(mask, "value"), zeros((), type_), -np.inf)
+        bias = where(value_of(mask), zeros((), type_), -np.inf)
     else:
         # A mask of ones changes nothing, whether it is added or taken for true.
-        open_question("attention-integer-mask", own.is_integer and part(mask, "value") != 1)
+        open_question("attention-integer-mask", own.is_integer and value_of(mask) != 1)
         bias = as_ball(mask).to(type_)
     if version < 24 or bias.ndim == 0 or bias.shape[-1] >= keys:
         return bias
@@ -110,10 +108,14 @@ def flex_attention(
 ) -> Ball:
     precision = _precision(softmax_precision, FLOAT64 if q.type is FLOAT64 else FLOAT32)
     scores = _scores(q, k, scale).to(precision)
-    weights = softmax(scores if score_mod is None else as_scores(*score_mod(settle(scores))), -1)
+    weights = softmax(scores if score_mod is None else as_scores(_modified(scores, score_mod)), -1)
     if prob_mod is not None:
-        weights = as_ball(*prob_mod(settle(weights)))
+        weights = as_ball(_modified(weights, prob_mod))
     return _weighted(weights, shared_heads(v, q.shape[1], 1)).to(q.type)
+
+
+def _modified(x: Ball, modifier: Subgraph) -> Tensor:
+    return as_tensor(*modifier(final_rounding(x)))
 
 
 def _scores(q: Ball, k: Ball, scale: float | None) -> Ball:
@@ -122,9 +124,8 @@ def _scores(q: Ball, k: Ball, scale: float | None) -> Ball:
         raise ValueError(f"Q and K cannot have the shapes {q.shape} and {k.shape}")
     negative = scale is not None and scale < 0
     open_question("attention-negative-scale", negative)
-    root = scalar_root(default_scale(q.shape[-1]) if scale is None else constant(abs(scale), FLOAT32)).to(
-        q.type
-    )
+    size = default_scale(q.shape[-1]) if scale is None else constant(abs(scale), FLOAT32)
+    root = scalar_root(size).to(q.type)
     return matmul(q * (-root if negative else root), shared_heads(k * root, q.shape[1], 1).swapaxes(2, 3))
 
 
@@ -138,9 +139,7 @@ def _precision(code: int | None, default: ElementType) -> ElementType:
 def _weighted(weights: Ball, v: Ball) -> Ball:
     """The product of weights and values, in the type of either."""
     product = matmul(weights, v.to(weights.type))
-    if v.type is weights.type or product.rad is None:
-        return product
-    return either(product, matmul(weights.to(v.type), v))
+    return product if v.type is weights.type else either(product, lambda: matmul(weights.to(v.type), v))
 
 
 @operator("RotaryEmbedding", 23)

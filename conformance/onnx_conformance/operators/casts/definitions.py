@@ -7,7 +7,16 @@ import numpy as np
 from onnx import TensorProto
 
 from onnx_conformance.arithmetic.context import current, no_bound, open_question
-from onnx_conformance.arithmetic.enclosures import Judged, Operand, as_ball, decided, is_exact, monotone, part
+from onnx_conformance.arithmetic.enclosures import (
+    Enclosure,
+    Representative,
+    Tensor,
+    as_ball,
+    decided,
+    is_exact,
+    monotone,
+    value_of,
+)
 from onnx_conformance.arithmetic.rounding import round_to, to_odd
 from onnx_conformance.judge.tolerances import AnyOf, NumericString
 from onnx_conformance.operators.interpreter import Node
@@ -27,33 +36,35 @@ from onnx_conformance.values.types import (
     is_subnormal,
 )
 
+Result = Tensor | Representative
+
 _RULES_SINCE = 13  # the version that first says what happens out of range
 _RESERVED = {"inf": np.inf, "+inf": np.inf, "-inf": -np.inf, "nan": np.nan}
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,4})?")
 
 
 @operator("Cast", 1, 6, 9, 13, 19, 21, 23, 24, 25, 28)
-def cast(x: Operand, *, to: int | str, node: Node, saturate: int = 1, round_mode: str = "up") -> Operand:
+def cast(x: Tensor, *, to: int | str, node: Node, saturate: int = 1, round_mode: str = "up") -> Result:
     target = BY_CODE[TensorProto.DataType.Value(to) if isinstance(to, str) else to]
     source = element_type(x)
     if target is source and not (target.is_float and target.bits == 8):
         return x
     if target is STRING:
         no_bound("rounding decides a string", not is_exact(x))
-        return _to_strings(part(x, "value"))
+        return _to_strings(value_of(x))
 
     def convert(values: Array) -> Array:
         return _convert(values, target, node.version, bool(saturate), round_mode)
 
-    if is_exact(x):
+    if not isinstance(x, Enclosure):
         return _allowing_flush(x, convert(x))
     if target is BOOL:
-        return decided(as_ball(x), np.sign) != 0
+        return np.asarray(decided(as_ball(x), np.sign) != 0)
     return monotone(convert, [x])
 
 
 @operator("CastLike", 15, 19, 21, 23, 24, 25)
-def cast_like(x: Operand, like: Operand, *, node: Node, saturate: int = 1, round_mode: str = "up") -> Operand:
+def cast_like(x: Tensor, like: Tensor, *, node: Node, saturate: int = 1, round_mode: str = "up") -> Result:
     return cast(x, to=element_type(like).code, node=node, saturate=saturate, round_mode=round_mode)
 
 
@@ -135,7 +146,7 @@ def _to_power_of_two(x: Array, target: ElementType, saturate: bool, round_mode: 
     return np.where(is_nan, 255, codes).astype(np.uint8).view(target.dtype)
 
 
-def _allowing_flush(x: Array, result: Array) -> Array | Judged:
+def _allowing_flush(x: Array, result: Array) -> Array | Representative:
     """A cast may flush the subnormals of float32 and bfloat16, in its input or in its result."""
     if not current().bounds or not element_type(result).is_float or element_type(result).bits < 16:
         return result
@@ -145,7 +156,9 @@ def _allowing_flush(x: Array, result: Array) -> Array | Judged:
             flushed |= is_subnormal(values.astype(np.float64), element_type(values))
     if not np.any(flushed & (result != 0)):
         return result
-    return Judged(result, AnyOf((np.where(flushed, np.zeros((), result.dtype), result),), elementwise=True))
+    return Representative(
+        result, AnyOf((np.where(flushed, np.zeros((), result.dtype), result),), elementwise=True)
+    )
 
 
 def _from_strings(x: Array, target: ElementType, version: int, saturate: bool, round_mode: str) -> Array:
@@ -156,13 +169,9 @@ def _from_strings(x: Array, target: ElementType, version: int, saturate: bool, r
     if target.is_float:
         nearest = np.array([float(text) for text in texts], np.float64)
         pairs = zip(exact, nearest, strict=True)
-        remainder = np.array(
-            [float(e - Fraction(n)) if np.isfinite(n) else 0.0 for e, n in pairs], np.float64
-        )
+        remainder = np.array([float(e - Fraction(n)) if np.isfinite(n) else 0.0 for e, n in pairs])
         return _to_floats(nearest, remainder, target, version, saturate, round_mode).reshape(x.shape)
-    open_question(
-        "cast-strings", target is BOOL or any(not re.fullmatch(r"[+-]?\d+", text) for text in texts)
-    )
+    open_question("cast-strings", target is BOOL or not all(re.fullmatch(r"[+-]?\d+", t) for t in texts))
     whole = np.array([int(e) if isinstance(e, Fraction) else 0 for e in exact], dtype=object).reshape(x.shape)
     if target is BOOL:
         return np.asarray(whole != 0, bool)
@@ -170,7 +179,7 @@ def _from_strings(x: Array, target: ElementType, version: int, saturate: bool, r
     return _to_integers(np.asarray(whole % 2**64, object).astype(np.uint64), target, _RULES_SINCE)
 
 
-def _to_strings(x: Array) -> Judged:
+def _to_strings(x: Array) -> Representative:
     source = element_type(x)
     open_question("cast-strings", source is BOOL)
 
@@ -184,4 +193,4 @@ def _to_strings(x: Array) -> Judged:
         return {"nan": "NaN", "inf": "INF", "-inf": "-INF"}.get(plain, plain)
 
     strings = np.array([text(value) for value in x.flat], dtype=object).reshape(x.shape)
-    return Judged(strings, NumericString("uint8" if source is BOOL else source.name))
+    return Representative(strings, NumericString("uint8" if source is BOOL else source.name))

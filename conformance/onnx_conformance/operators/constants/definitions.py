@@ -1,13 +1,12 @@
 """Operators that make a tensor from a description of it."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.arithmetic.ball import Ball
 from onnx_conformance.arithmetic.combine import stack, where
-from onnx_conformance.arithmetic.enclosures import Operand, decided
-from onnx_conformance.arithmetic.sums import linear
+from onnx_conformance.arithmetic.enclosures import Tensor, decided
+from onnx_conformance.arithmetic.sums import sum_of_terms
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.positions import integers
 from onnx_conformance.values import Array
@@ -27,7 +26,7 @@ _CONSTANT_TYPES = {
 
 
 @operator("Constant", 1, 9, 11, 12, 13, 19, 21, 23, 24, 25)
-def constant(**given: Any) -> Array:
+def constant(**given: ArrayLike) -> Array:
     if len(given) != 1:
         raise ValueError(f"exactly one attribute must give the value, not {len(given)}")
     ((name, value),) = given.items()
@@ -41,7 +40,7 @@ def constant_of_shape(shape: Array, *, value: Array | None = None) -> Array:
 
 
 @operator("EyeLike", 9, 22)
-def eye_like(x: Operand, *, k: int, dtype: int | None = None) -> Array:
+def eye_like(x: Tensor, *, k: int, dtype: int | None = None) -> Array:
     if len(x.shape) != 2:
         raise ValueError(f"the input has rank {len(x.shape)}, not 2")
     diagonal = np.arange(x.shape[1]) - np.arange(x.shape[0])[:, np.newaxis]
@@ -62,5 +61,5 @@ def range_(start: Ball, limit: Ball, delta: Ball, *, stash_type: int = FLOAT32.c
         quotient = (limit - start).to(FLOAT32).over(delta.to(FLOAT32))
         count = decided(quotient, lambda q: np.maximum(np.ceil(q), 0))
     i = np.arange(max(int(count), 0))
-    values = linear(lambda terms: terms[:1] + i * terms[1:], stack([start, delta]), i + 1)
+    values = sum_of_terms(lambda terms: terms[:1] + i * terms[1:], stack([start, delta]), i + 1)
     return where(i == 0, start, values).to(type_)

@@ -8,10 +8,10 @@ from numpy.lib.array_utils import normalize_axis_index
 from onnx import ValueInfoProto
 
 from onnx_conformance.arithmetic.context import no_bound, open_question
-from onnx_conformance.arithmetic.enclosures import Operand, is_exact, monotone, part
+from onnx_conformance.arithmetic.enclosures import Operand, Tensor, as_tensor, is_exact, monotone, value_of
 from onnx_conformance.operators.interpreter import Subgraph
 from onnx_conformance.operators.registry import operator
-from onnx_conformance.operators.shared.positions import integers, sole, zero_of
+from onnx_conformance.operators.shared.positions import Ints, integers, sole, zero_of
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_CODE
 
@@ -30,7 +30,7 @@ def loop(trips: Array | None = None, cond: Array | None = None, *initial: Operan
         raise ValueError("a loop with neither a trip count nor a condition never ends")
     _check_arity(body, 2 + len(initial), 1 + len(initial))
     limit = np.inf if trips is None else sole(trips, "M")
-    going = np.array(True) if cond is None else cond
+    going: Operand = np.array(True) if cond is None else cond
     carried, rows = list(initial), list[list[Operand]]()
     while len(rows) < limit and (cond is None or _holds(going)):
         going, *results = body(np.array(len(rows), dtype=np.int64), going, *carried)
@@ -42,13 +42,13 @@ def loop(trips: Array | None = None, cond: Array | None = None, *initial: Operan
 
 @operator("Scan", 9, 11, 16, 19, 21, 23, 24, 25)
 def scan(
-    *inputs: Operand,
+    *inputs: Tensor,
     body: Subgraph,
     num_scan_inputs: int,
-    scan_input_axes: Sequence[int] | None = None,
-    scan_input_directions: Sequence[int] | None = None,
-    scan_output_axes: Sequence[int] | None = None,
-    scan_output_directions: Sequence[int] | None = None,
+    scan_input_axes: Ints = None,
+    scan_input_directions: Ints = None,
+    scan_output_axes: Ints = None,
+    scan_output_directions: Ints = None,
 ) -> Outputs:
     if not 1 <= num_scan_inputs <= len(inputs):
         raise ValueError(f"num_scan_inputs is {num_scan_inputs}, but there are {len(inputs)} inputs")
@@ -57,14 +57,14 @@ def scan(
     scanned = _each(_time_first, inputs[n:], scan_input_axes, scan_input_directions)
     if len({x.shape[0] for x in scanned}) != 1:
         raise ValueError(f"the scan inputs have different lengths: {[x.shape[0] for x in scanned]}")
-    state, rows = list(inputs[:n]), []
+    state, rows = list[Operand](inputs[:n]), []
     for t in range(scanned[0].shape[0]):
         results = body(*state, *(_indexed(x, t) for x in scanned))
         state = results[:n]
         rows.append(results[n:])
 
     def trial() -> list[Operand]:
-        return body(*state, *(np.broadcast_to(zero_of(x), x.shape[1:]) for x in scanned))
+        return body(*state, *(np.broadcast_to(zero_of(value_of(x)), x.shape[1:]) for x in scanned))
 
     stacked = _scan_outputs(rows, body, n, trial)
     return (*state, *_each(_time_placed, stacked, scan_output_axes, scan_output_directions))
@@ -73,10 +73,10 @@ def scan(
 @operator("Scan", 8)
 def scan_8(
     sequence_lens: Array | None,
-    *inputs: Operand,
+    *inputs: Tensor,
     body: Subgraph,
     num_scan_inputs: int,
-    directions: Sequence[int] | None = None,
+    directions: Ints = None,
 ) -> Outputs:
     """Axis 0 of every input and output is the batch, and each sample is scanned alone."""
     n = len(inputs) - num_scan_inputs
@@ -98,7 +98,7 @@ def scan_8(
 
 
 @operator("SequenceMap", 17)
-def sequence_map(sequence: Operand, *others: Operand, body: Subgraph) -> Outputs:
+def sequence_map(sequence: list[Tensor], *others: Operand, body: Subgraph) -> Outputs:
     _check_arity(body, 1 + len(others), 1)
     columns = [other if isinstance(other, list) else [other] * len(sequence) for other in others]
     if any(len(column) != len(sequence) for column in columns):
@@ -114,10 +114,10 @@ def _check_arity(body: Subgraph, inputs: int, least_outputs: int) -> None:
 
 def _holds(condition: Operand) -> bool:
     no_bound("rounding decides whether a loop goes on", not is_exact(condition))
-    return bool(sole(part(condition, "value"), "the condition"))
+    return bool(sole(value_of(as_tensor(condition)), "the condition"))
 
 
-def _indexed(x: Operand, *leading: int | slice) -> Operand:
+def _indexed(x: Tensor, *leading: int | slice) -> Tensor:
     return monotone(lambda tensor: tensor[(*leading, ...)], [x])
 
 
@@ -129,12 +129,7 @@ def _time_placed(x: Array, axis: int, backward: int) -> Array:
     return np.moveaxis(x[:: -1 if backward else 1], 0, axis)
 
 
-def _each(
-    move: Callable[..., Array],
-    tensors: Sequence[Operand],
-    axes: Sequence[int] | None,
-    backward: Sequence[int] | None,
-) -> list[Operand]:
+def _each(move: Callable[..., Array], tensors: Sequence[Operand], axes: Ints, backward: Ints) -> list[Tensor]:
     """Apply `move` to each tensor with its own axis and direction, both of which default to 0."""
     zeros = [0] * len(tensors)
     if any(len(given) != len(tensors) for given in (axes or zeros, backward or zeros)):
@@ -156,8 +151,8 @@ def _scan_outputs(
     empties = [_declared_empty(output) for output in body.proto.output[first:]]
     open_question("scan-output-without-iterations", bool(empties))
     if any(empty is None for empty in empties):
-        return [np.empty((0, *x.shape), x.dtype) for x in trial()[first:]]
-    return empties
+        return [np.empty((0, *x.shape), x.dtype) for x in map(as_tensor, trial()[first:])]
+    return [*empties]
 
 
 def _declared_empty(output: ValueInfoProto) -> Array | None:

@@ -32,16 +32,21 @@ def _define(name: str, formula: functions.Formula, versions: tuple[int, ...]) ->
 for _name, (_formula, _versions) in _MONOTONE.items():
     _define(_name, _formula, _versions)
 
-operator("Sin", 7, 22)(functions.sin)
-operator("Cos", 7, 22)(functions.cos)
+
+@operator("Sin", 7, 22)
+def sin(x: Ball) -> Ball:
+    return functions.apply("Sin", real.sin, x, slope=1.0)
+
+
+@operator("Cos", 7, 22)
+def cos(x: Ball) -> Ball:
+    return functions.apply("Cos", real.cos, x, slope=1.0)
 
 
 @operator("Tan", 7, 22)
 def tan(x: Ball) -> Ball:
     if not x.is_exact:
-        no_bound(
-            "the argument of Tan lies within rounding error of a pole", functions.cos(x).abs_mid <= x.radius
-        )
+        no_bound("the argument of Tan lies within rounding error of a pole", cos(x).abs_mid <= x.radius)
     return functions.apply("Tan", real.tan, x)
 
 

@@ -27,28 +27,6 @@ from onnx_conformance.values import Array
 Floats = Sequence[float]
 
 
-def _rows(name: str, values: Floats, width: int, rows: int | None = None) -> Ball:
-    if not width or len(values) % width or rows not in (None, len(values) // width):
-        raise ValueError(
-            f"{len(values)} {name} do not make {'whole' if rows is None else rows} rows of {width}"
-        )
-    return weights(values, -1, width)
-
-
-def _affine(x: Ball, coefficients: Floats, intercepts: Floats, rows: int | None = None) -> Ball:
-    """One score for each row of the coefficients."""
-    matrix = _rows("coefficients", coefficients, x.shape[1], rows)
-    return matmul(x, matrix.transpose(), weights(intercepts) if intercepts else None)
-
-
-def _classified(scores: Ball, labels: Array, post_transform: str) -> tuple[Array, Ball]:
-    if scores.shape[1] == 1 and labels.size == 2:
-        scores = both_classes(scores)
-    if scores.shape[1] != labels.size:
-        raise ValueError(f"there are {labels.size} labels for {scores.shape[1]} scores")
-    return labels[top_class(scores)], transformed(scores, post_transform)
-
-
 @operator("LinearRegressor", 1, domain=ML_DOMAIN)
 def linear_regressor(
     x: Ball, *, post_transform: str, targets: int, coefficients: Floats = (), intercepts: Floats = ()
@@ -70,27 +48,6 @@ def linear_classifier(
     """`multi_class` tells how the model was trained, and changes no score."""
     labels = one_of(classlabels_ints=classlabels_ints, classlabels_strings=classlabels_strings)
     return _classified(_affine(examples(x), coefficients, intercepts), labels, post_transform)
-
-
-def _squared_distances(x: Ball, vectors: Ball) -> Ball:
-    """|x - v|², or |x|² + |v|² - 2 x·v."""
-    difference = x[:, None] - vectors
-    lengths = total(x * x, 1, keepdims=True) + total(vectors * vectors, 1)
-    return either(total(difference * difference, 2), lengths - 2 * matmul(x, vectors.transpose()))
-
-
-def _kernel(x: Ball, vectors: Ball, kernel_type: str, kernel_params: Floats) -> Ball:
-    """The kernel of each example with each support vector."""
-    gamma, coef0, degree = kernel_params or (0.0, 0.0, 0.0)
-    products = matmul(x, vectors.transpose())
-    kernels: dict[str, Callable[[], Ball]] = {
-        "LINEAR": lambda: products,
-        "POLY": lambda: functions.power(gamma * products + coef0, degree),
-        "RBF": lambda: functions.exp(-gamma * _squared_distances(x, vectors)),
-        "SIGMOID": lambda: functions.tanh(gamma * products + coef0),
-    }
-    kernel: Callable[[], Ball] = chosen("kernel_type", kernel_type, kernels)
-    return kernel()
 
 
 @operator("SVMRegressor", 1, domain=ML_DOMAIN)
@@ -156,6 +113,48 @@ def svm_classifier(
     else:
         scores = both_classes(margins) if len(pairs) == 1 else margins
     return labels[votes.argmax(axis=1)], transformed(scores, post_transform)
+
+
+def _rows(name: str, values: Floats, width: int, rows: int | None = None) -> Ball:
+    if not width or len(values) % width or rows not in (None, len(values) // width):
+        raise ValueError(
+            f"{len(values)} {name} do not make {'whole' if rows is None else rows} rows of {width}"
+        )
+    return weights(values, -1, width)
+
+
+def _affine(x: Ball, coefficients: Floats, intercepts: Floats, rows: int | None = None) -> Ball:
+    """One score for each row of the coefficients."""
+    matrix = _rows("coefficients", coefficients, x.shape[1], rows)
+    return matmul(x, matrix.transpose(), weights(intercepts) if intercepts else None)
+
+
+def _classified(scores: Ball, labels: Array, post_transform: str) -> tuple[Array, Ball]:
+    if scores.shape[1] == 1 and labels.size == 2:
+        scores = both_classes(scores)
+    if scores.shape[1] != labels.size:
+        raise ValueError(f"there are {labels.size} labels for {scores.shape[1]} scores")
+    return labels[top_class(scores)], transformed(scores, post_transform)
+
+
+def _kernel(x: Ball, vectors: Ball, kernel_type: str, kernel_params: Floats) -> Ball:
+    """The kernel of each example with each support vector."""
+    gamma, coef0, degree = kernel_params or (0.0, 0.0, 0.0)
+    products = matmul(x, vectors.transpose())
+    kernels: dict[str, Callable[[], Ball]] = {
+        "LINEAR": lambda: products,
+        "POLY": lambda: functions.power(gamma * products + coef0, degree),
+        "RBF": lambda: functions.exp(-gamma * _squared_distances(x, vectors)),
+        "SIGMOID": lambda: functions.tanh(gamma * products + coef0),
+    }
+    return chosen("kernel_type", kernel_type, kernels)()
+
+
+def _squared_distances(x: Ball, vectors: Ball) -> Ball:
+    """|x - v|², or |x|² + |v|² - 2 x·v."""
+    difference = x[:, None] - vectors
+    lengths = total(x * x, 1, keepdims=True) + total(vectors * vectors, 1)
+    return either(total(difference * difference, 2), lambda: lengths - 2 * matmul(x, vectors.transpose()))
 
 
 def _probabilities(margins: Ball, prob_a: Floats, prob_b: Floats) -> Ball:

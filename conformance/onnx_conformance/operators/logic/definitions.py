@@ -1,19 +1,18 @@
 """Comparisons, Boolean and bitwise operators, and selection."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from onnx_conformance.arithmetic.context import no_bound, open_question
-from onnx_conformance.arithmetic.enclosures import Operand, as_ball, decided, is_exact, monotone, part
+from onnx_conformance.arithmetic.enclosures import Tensor, as_ball, decided, is_exact, monotone, value_of
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.broadcasting import aligned
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import element_type
 
-Binary = Callable[[Any, Any], Any]
+Binary = Callable[[Array, Array], Array]
 
 _COMPARISONS: dict[str, tuple[Binary, tuple[int, ...]]] = {
     "Equal": (np.equal, (1, 7, 11, 13, 19)),
@@ -34,11 +33,11 @@ _BIT_BY_BIT: dict[str, tuple[Binary, tuple[int, ...]]] = {
 
 def _define_comparison(name: str, compare: Binary, versions: tuple[int, ...]) -> None:
     @operator(name, *versions)
-    def definition(a: Operand, b: Operand, *, broadcast: int = 0, axis: int | None = None) -> Array:
+    def definition(a: Tensor, b: Tensor, *, broadcast: int = 0, axis: int | None = None) -> Array:
         rank = len(a.shape)
         if not is_exact([a, b]):  # the operands have to keep clear of each other
             decided(as_ball(a) - aligned(as_ball(b), rank, broadcast, axis), np.sign)
-        return np.asarray(compare(part(a, "value"), aligned(part(b, "value"), rank, broadcast, axis)), bool)
+        return np.asarray(compare(value_of(a), aligned(value_of(b), rank, broadcast, axis)), bool)
 
 
 def _define_bit_by_bit(name: str, combine: Binary, versions: tuple[int, ...]) -> None:
@@ -73,19 +72,19 @@ def bit_shift(x: Array, amount: Array, *, direction: str, node: Node) -> Array:
 
 
 @operator("IsNaN", 9, 13, 20)
-def is_nan(x: Operand) -> Array:
-    return np.asarray(np.isnan(part(x, "value").astype(np.float64)))
+def is_nan(x: Tensor) -> Array:
+    return np.asarray(np.isnan(value_of(x).astype(np.float64)))
 
 
 @operator("IsInf", 10, 20)
-def is_inf(x: Operand, *, detect_negative: int, detect_positive: int) -> Array:
-    values = part(x, "value").astype(np.float64)
+def is_inf(x: Tensor, *, detect_negative: int, detect_positive: int) -> Array:
+    values = value_of(x).astype(np.float64)
     return np.asarray(
         (np.isposinf(values) & bool(detect_positive)) | (np.isneginf(values) & bool(detect_negative))
     )
 
 
 @operator("Where", 9, 16)
-def where(condition: Operand, x: Operand, y: Operand) -> Operand:
+def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     no_bound("rounding decides a condition", not is_exact(condition))
-    return monotone(lambda a, b: np.where(part(condition, "value"), a, b), [x, y])
+    return monotone(lambda a, b: np.where(value_of(condition), a, b), [x, y])

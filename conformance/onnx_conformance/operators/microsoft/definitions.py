@@ -6,6 +6,7 @@ attributes stand here.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +16,7 @@ from onnx_conformance.arithmetic import functions, real
 from onnx_conformance.arithmetic.ball import Ball, constant, rounded
 from onnx_conformance.arithmetic.combine import clip, concatenate, stack, where
 from onnx_conformance.arithmetic.context import Unsupported
-from onnx_conformance.arithmetic.sums import growth, matmul, total
+from onnx_conformance.arithmetic.sums import growth_factor, matmul, total
 from onnx_conformance.operators.activations import definitions as activations
 from onnx_conformance.operators.convolution.definitions import conv
 from onnx_conformance.operators.interpreter import Node
@@ -31,7 +32,7 @@ _QUICK_GELU_ALPHA = float(np.float32(1.702))
 _CONV_VERSION = 11
 _ACTIVATIONS: dict[str, Callable[..., Ball]] = {
     "": lambda x: x,
-    "Relu": activations.relu,
+    "Relu": activations.relu_of_ball,
     "Tanh": functions.tanh,
     "Sigmoid": functions.sigmoid,
     "LeakyRelu": lambda x, alpha: activations.leaky_relu(x, alpha=alpha),
@@ -40,31 +41,30 @@ _ACTIVATIONS: dict[str, Callable[..., Ball]] = {
 }
 
 
-def _contributed(name: str) -> Callable[..., Any]:
-    return operator(name, 1, domain="com.microsoft")
+_contributed = partial(operator, domain="com.microsoft")
 
 
-@_contributed("Gelu")
+@_contributed("Gelu", 1)
 def gelu(x: Ball) -> Ball:
     return activations.gelu(x, approximate="none")
 
 
-@_contributed("BiasGelu")
+@_contributed("BiasGelu", 1)
 def bias_gelu(x: Ball, bias: Ball) -> Ball:
     return gelu(x + bias)
 
 
-@_contributed("FastGelu")
+@_contributed("FastGelu", 1)
 def fast_gelu(x: Ball, bias: Ball | None = None) -> Ball:
     return activations.gelu(x if bias is None else x + bias, approximate="tanh")
 
 
-@_contributed("QuickGelu")
+@_contributed("QuickGelu", 1)
 def quick_gelu(x: Ball, *, alpha: float = _QUICK_GELU_ALPHA) -> Ball:
     return activations.swish(x, alpha=alpha)
 
 
-@_contributed("FusedMatMul")
+@_contributed("FusedMatMul", 1)
 def fused_mat_mul(
     a: Ball,
     b: Ball,
@@ -84,7 +84,7 @@ def fused_mat_mul(
     return matmul(a if alpha == 1 else a * alpha, arranged(b, transBatchB, transB))
 
 
-@_contributed("FusedGemm")
+@_contributed("FusedGemm", 1)
 def fused_gemm(
     a: Ball,
     b: Ball,
@@ -100,7 +100,7 @@ def fused_gemm(
     return _activated(product, activation, [p for p in (activation_alpha, activation_beta) if p is not None])
 
 
-@_contributed("FusedConv")
+@_contributed("FusedConv", 1)
 def fused_conv(
     x: Ball,
     w: Ball,
@@ -116,7 +116,7 @@ def fused_conv(
     attributes = {"auto_pad": "NOTSET", "group": 1, **attributes}
     y = conv(x, w, b, node=replace(node, version=_CONV_VERSION), **attributes)
     if z is not None:
-        y = (y + z).widened(growth(w.size // w.shape[0] + 2, y.type) * z.magnitude)
+        y = (y + z).widened(growth_factor(w.size // w.shape[0] + 2, y.type) * z.magnitude)
     return _activated(y, activation, activation_params)
 
 
@@ -126,7 +126,7 @@ def _activated(x: Ball, name: str, parameters: Sequence[float]) -> Ball:
     return _ACTIVATIONS[name](x, *parameters)
 
 
-@_contributed("SkipLayerNormalization")
+@_contributed("SkipLayerNormalization", 1)
 def skip_layer_normalization(
     x: Ball,
     skip: Ball,
@@ -140,7 +140,7 @@ def skip_layer_normalization(
     return *_normalised(summed, gamma, beta, epsilon), summed
 
 
-@_contributed("EmbedLayerNormalization")
+@_contributed("EmbedLayerNormalization", 1)
 def embed_layer_normalization(
     input_ids: Array,
     segment_ids: Array | None,
@@ -178,7 +178,7 @@ def _normalised(x: Ball, gamma: Ball, beta: Ball | None, epsilon: float) -> tupl
     return layer_normalization(x, gamma, beta, axis=-1, epsilon=epsilon, stash_type=FLOAT32.code)
 
 
-@_contributed("Attention")
+@_contributed("Attention", 1)
 def attention(
     x: Ball,
     weights: Ball,

@@ -10,7 +10,7 @@ from onnx_conformance.arithmetic import functions
 from onnx_conformance.arithmetic.ball import Ball, constant
 from onnx_conformance.arithmetic.combine import either, where
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.sums import linear, mean, total
+from onnx_conformance.arithmetic.sums import mean, sum_of_terms, total
 from onnx_conformance.model.walking import read
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
@@ -18,60 +18,6 @@ from onnx_conformance.operators.shared.windows import windows
 from onnx_conformance.values.types import BY_CODE, FLOAT32, ElementType
 
 _FOLDED_ROUNDINGS = 3
-
-
-@dataclass(frozen=True)
-class Moments:
-    mean: Ball
-    variance: Ball
-
-    @classmethod
-    def of(cls, x: Ball, axes: tuple[int, ...]) -> "Moments":
-        """The variance is that of the population, and may be computed as E[x²] - E[x]²."""
-        centre = mean(x, axes, keepdims=True)
-        deviation = x - centre
-        variance = mean(deviation * deviation, axes, keepdims=True)
-        if variance.rad is not None:
-            variance = either(variance, mean(x * x, axes, keepdims=True) - centre * centre)
-        return cls(centre, variance)
-
-    def deviation(self, epsilon: float) -> Ball:
-        return functions.sqrt(self.variance + epsilon)
-
-
-def _affine(x: Ball, centre: Ball, deviation: Ball, scale: Ball, bias: Ball | None = None) -> Ball:
-    """(x - centre) / deviation, then in the type of `scale` times it and plus `bias`.
-
-    It may be folded into x·k + (bias - centre·k), whose two products cancel.
-    """
-    scaled = ((x - centre) / deviation).to(scale.type) * scale
-    result = scaled if bias is None else scaled + bias
-    if result.rad is None:
-        return result
-    size = (x.abs_mid + centre.abs_mid) * scale.abs_mid / deviation.abs_mid + (
-        0.0 if bias is None else bias.abs_mid
-    )
-    return result.widened(np.where(np.isfinite(size), _FOLDED_ROUNDINGS * x.type.unit_roundoff * size, 0.0))
-
-
-def _per_channel(parameter: Ball, x: Ball, *, spatial: bool = True) -> Ball:
-    """A parameter of shape (C), or without `spatial` of shape (C, D1, ..., Dn), aligned with x."""
-    channels = x.shape[1:2] or (1,)
-    if parameter.shape == channels:
-        return parameter.reshape(-1, *[1] * (x.ndim - 2))
-    if spatial or parameter.shape != x.shape[1:]:
-        raise ValueError(f"a parameter of shape {parameter.shape} does not fit an input of shape {x.shape}")
-    return parameter
-
-
-def _is_read(name: str, node: Node) -> bool:
-    """Whether a value leaves the node's graph or enters another node."""
-    graph = node.graph.proto
-    return any(name == output.name for output in graph.output) or any(name in read(n) for n in graph.node)
-
-
-def _coarsest(*operands: Ball) -> ElementType:
-    return min((operand.type for operand in operands), key=lambda type_: type_.precision)
 
 
 @operator("BatchNormalization", 1, 6, 7, 9, 14, 15)
@@ -90,13 +36,7 @@ def batch_normalization(
     training_mode: int | None = None,
 ) -> tuple[Ball, ...]:
     """Operands of different types may be combined in the coarsest of them."""
-    has_statistics = any(node.proto.output[1:])
-    training = has_statistics if training_mode is None else bool(training_mode)
-    if is_test is not None:
-        training = not is_test
-        open_question("batchnorm-early-training", training)
-    elif training_mode is None:
-        open_question("batchnorm-early-training", [_is_read(name, node) for name in node.proto.output[2:]])
+    training = _is_training(node, is_test, training_mode)
     scale, b, old_mean, old_var = (
         _per_channel(p, x, spatial=bool(spatial)) for p in (scale, b, input_mean, input_var)
     )
@@ -134,11 +74,8 @@ def layer_normalization(
     moments = Moments.of(stashed, _axes_from(axis, x.ndim))
     deviation = moments.deviation(epsilon)
     bias = None if b is None else b.broadcast_to(x.shape)
-    return (
-        _affine(stashed, moments.mean, deviation, scale.broadcast_to(x.shape), bias),
-        moments.mean,
-        1 / deviation,
-    )
+    y = _affine(stashed, moments.mean, deviation, scale.broadcast_to(x.shape), bias)
+    return y, moments.mean, 1 / deviation
 
 
 @operator("GroupNormalization", 18, 21)
@@ -194,7 +131,7 @@ def lrn(x: Ball, *, alpha: float, beta: float, bias: float, size: int) -> Ball:
     squares = (x * x).reshape(batch, channels, math.prod(sizes)).swapaxes(1, 2)
     share = constant(alpha, FLOAT32).over(size).to(x.type)  # in the attribute's own precision
     # The bias may be one more term of the sum, and each square may be scaled by itself.
-    scaled = linear(lambda array: over.gather(array).sum(axis=2), squares * share, size + 1)
+    scaled = sum_of_terms(lambda array: over.gather(array).sum(axis=2), squares * share, size + 1)
     return x / functions.power(scaled.swapaxes(1, 2).reshape(x.shape) + bias, beta)
 
 
@@ -208,6 +145,51 @@ def lp_normalization(x: Ball, *, axis: int, p: int) -> Ball:
     return where((x.approx != 0).any(axis, keepdims=True), x / norm, 0)
 
 
+@dataclass(frozen=True)
+class Moments:
+    mean: Ball
+    variance: Ball
+
+    @classmethod
+    def of(cls, x: Ball, axes: tuple[int, ...]) -> "Moments":
+        """The variance is that of the population, and may be computed as E[x²] - E[x]²."""
+        centre = mean(x, axes, keepdims=True)
+        deviation = x - centre
+        variance = mean(deviation * deviation, axes, keepdims=True)
+        return cls(centre, either(variance, lambda: mean(x * x, axes, keepdims=True) - centre * centre))
+
+    def deviation(self, epsilon: float) -> Ball:
+        return functions.sqrt(self.variance + epsilon)
+
+
+def _affine(x: Ball, centre: Ball, deviation: Ball, scale: Ball, bias: Ball | None = None) -> Ball:
+    """(x - centre) / deviation, then in the type of `scale` times it and plus `bias`.
+
+    It may be folded into x·k + (bias - centre·k), whose two products cancel.
+    """
+    scaled = ((x - centre) / deviation).to(scale.type) * scale
+    result = scaled if bias is None else scaled + bias
+    if result.rad is None:
+        return result
+    offset = 0.0 if bias is None else bias.abs_mid
+    size = (x.abs_mid + centre.abs_mid) * scale.abs_mid / deviation.abs_mid + offset
+    return result.widened(np.where(np.isfinite(size), _FOLDED_ROUNDINGS * x.type.unit_roundoff * size, 0.0))
+
+
+def _per_channel(parameter: Ball, x: Ball, *, spatial: bool = True) -> Ball:
+    """A parameter of shape (C), or without `spatial` of shape (C, D1, ..., Dn), aligned with x."""
+    channels = x.shape[1:2] or (1,)
+    if parameter.shape == channels:
+        return parameter.reshape(-1, *[1] * (x.ndim - 2))
+    if spatial or parameter.shape != x.shape[1:]:
+        raise ValueError(f"a parameter of shape {parameter.shape} does not fit an input of shape {x.shape}")
+    return parameter
+
+
+def _coarsest(*operands: Ball) -> ElementType:
+    return min((operand.type for operand in operands), key=lambda type_: type_.precision)
+
+
 def _axes_from(axis: int, rank: int) -> tuple[int, ...]:
     if not -rank <= axis < rank:
         raise ValueError(f"axis {axis} is outside rank {rank}")
@@ -218,3 +200,16 @@ def _stash(code: int) -> ElementType:
     if code not in BY_CODE or not BY_CODE[code].is_float:
         raise ValueError(f"stash_type {code} is no floating-point type")
     return BY_CODE[code]
+
+
+def _is_training(node: Node, is_test: int | None, training_mode: int | None) -> bool:
+    """An attribute says so, or in the versions between the two attributes, the naming of further outputs."""
+    if training_mode is not None:
+        return bool(training_mode)
+    if is_test is not None:
+        open_question("batchnorm-early-training", not is_test)
+        return not is_test
+    if statistics := node.proto.output[2:]:
+        used = {output.name for output in node.graph.proto.output}.union(*map(read, node.graph.proto.node))
+        open_question("batchnorm-early-training", not used.isdisjoint(statistics))
+    return any(node.proto.output[1:])

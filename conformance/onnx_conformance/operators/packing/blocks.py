@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -27,7 +26,7 @@ class Format:
     decode: Callable[..., Array]
 
     @property
-    def layout(self) -> np.dtype[Any]:
+    def layout(self) -> np.dtype[np.void]:
         """From words such as `half` and `bytes*16`."""
         words = (word.partition("*") for word in self.fields.split())
         return np.dtype([("", _FIELD_TYPES[kind], (int(count or 1),)) for kind, _, count in words])

@@ -12,46 +12,9 @@ from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_CODE
 
 
-def _grouping(bits: int | None, radix: int | None, group_size: int | None) -> tuple[int, int, int]:
-    """The radix, the codes in a group, and the bits that a group takes."""
-    if bits is not None and radix is None and group_size is None and 1 <= bits <= 8:
-        return 2**bits, 1, bits
-    if (
-        bits is None
-        and radix
-        and group_size
-        and 2 <= radix <= 256
-        and 0 < group_size < 64
-        and radix**group_size < 2**63
-    ):
-        return radix, group_size, (radix**group_size - 1).bit_length()
-    raise ValueError("give either bits from 1 to 8, or a radix from 2 to 256 and a group_size that fit int64")
-
-
-def _joined(digits: Array, base: int, length: int) -> Array:
-    """Along the last axis, each run of `length` digits as one number, the first digit least significant."""
-    padded = np.pad(digits, [(0, 0)] * (digits.ndim - 1) + [(0, -digits.shape[-1] % length)])
-    runs = padded.reshape(*digits.shape[:-1], padded.shape[-1] // length, length)
-    return np.asarray(runs @ base ** np.arange(length, dtype=np.int64))
-
-
-def _parted(numbers: Array, base: int, length: int) -> Array:
-    """The inverse of `_joined`."""
-    digits = numbers[..., None] // base ** np.arange(length, dtype=np.int64) % base
-    return np.asarray(digits.reshape(*numbers.shape[:-1], numbers.shape[-1] * length))
-
-
 @operator("Pack", 29)
-def pack(
-    x: Array,
-    *,
-    axis: int,
-    output_type: int,
-    bits: int | None = None,
-    radix: int | None = None,
-    group_size: int | None = None,
-) -> Array:
-    base, size, width = _grouping(bits, radix, group_size)
+def pack(x: Array, *, axis: int, output_type: int, **grouping: int) -> Array:
+    base, size, width = _grouping(**grouping)
     codes, word = np.moveaxis(x, axis, -1).astype(np.int64), BY_CODE[output_type]
     if np.any(codes >= base):
         raise ValueError(f"the code {codes.max()} is not below {base}")
@@ -60,16 +23,8 @@ def pack(
 
 
 @operator("Unpack", 29)
-def unpack(
-    x: Array,
-    count: Array,
-    *,
-    axis: int,
-    bits: int | None = None,
-    radix: int | None = None,
-    group_size: int | None = None,
-) -> Array:
-    base, size, width = _grouping(bits, radix, group_size)
+def unpack(x: Array, count: Array, *, axis: int, **grouping: int) -> Array:
+    base, size, width = _grouping(**grouping)
     words, word_bits, n = np.moveaxis(x, axis, -1).astype(np.int64), 8 * x.itemsize, sole(count, "count")
     used = -(-n // size) * width
     if n < 0 or words.shape[-1] != -(-used // word_bits):
@@ -95,3 +50,28 @@ def dequantize_packed(x: Array, *, format: str, shape: list[int], output_dtype: 
             f"the shape {shape} needs {needed} bytes, but the input has the shape {list(x.shape)}"
         )
     return block.values(x).reshape(shape).astype(dtype) if needed else np.zeros(shape, dtype)
+
+
+def _grouping(
+    bits: int | None = None, radix: int | None = None, group_size: int | None = None
+) -> tuple[int, int, int]:
+    """The radix, the codes in a group, and the bits that a group takes."""
+    if bits is not None and radix is None and group_size is None and 1 <= bits <= 8:
+        return 2**bits, 1, bits
+    base, size = radix or 0, group_size or 0
+    if bits is None and 2 <= base <= 256 and 0 < size < 64 and base**size < 2**63:
+        return base, size, (base**size - 1).bit_length()
+    raise ValueError("give either bits from 1 to 8, or a radix from 2 to 256 and a group_size that fit int64")
+
+
+def _joined(digits: Array, base: int, length: int) -> Array:
+    """Along the last axis, each run of `length` digits as one number, the first digit least significant."""
+    padded = np.pad(digits, [(0, 0)] * (digits.ndim - 1) + [(0, -digits.shape[-1] % length)])
+    runs = padded.reshape(*digits.shape[:-1], padded.shape[-1] // length, length)
+    return np.asarray(runs @ base ** np.arange(length, dtype=np.int64))
+
+
+def _parted(numbers: Array, base: int, length: int) -> Array:
+    """The inverse of `_joined`."""
+    digits = numbers[..., None] // base ** np.arange(length, dtype=np.int64) % base
+    return np.asarray(digits.reshape(*numbers.shape[:-1], numbers.shape[-1] * length))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.arithmetic import functions
 from onnx_conformance.arithmetic.ball import Ball, ball
@@ -13,13 +14,11 @@ from onnx_conformance.arithmetic.enclosures import decided
 from onnx_conformance.arithmetic.sums import total
 from onnx_conformance.model.domains import ML_DOMAIN
 from onnx_conformance.operators.interpreter import Node
-from onnx_conformance.operators.registry import operator
+from onnx_conformance.operators.registry import Map, operator
 from onnx_conformance.operators.shared.positions import sole, zero_of
 from onnx_conformance.operators.shared.scores import chosen, one_of
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_CODE, FLOAT32, element_type
-
-Map = Mapping[Any, Any]
 
 
 @operator("ArrayFeatureExtractor", 1, domain=ML_DOMAIN, monotone=True)
@@ -37,7 +36,7 @@ def binarizer(x: Array, *, threshold: float) -> Array:
 
 
 @operator("CastMap", 1, domain=ML_DOMAIN)
-def cast_map(x: Map, *, cast_to: str, map_form: str, max_map: int, node: Node) -> Array:
+def cast_map(x: Mapping[int, Array], *, cast_to: str, map_form: str, max_map: int, node: Node) -> Array:
     dtype, convert = chosen("cast_to", cast_to, _CONVERSIONS)
     if chosen("map_form", map_form, {"DENSE": False, "SPARSE": True}):
         if not all(0 <= key < max_map for key in x):
@@ -60,7 +59,7 @@ def _numeral(value: str | float) -> str:
     return value if isinstance(value, str) else str(np.float32(value))
 
 
-_CONVERSIONS = {
+_CONVERSIONS: dict[str, tuple[type, Callable[[str | float], object]]] = {
     "TO_FLOAT": (np.float32, float),
     "TO_INT64": (np.int64, _whole),
     "TO_STRING": (object, _numeral),
@@ -68,7 +67,7 @@ _CONVERSIONS = {
 
 
 @operator("DictVectorizer", 1, domain=ML_DOMAIN)
-def dict_vectorizer(x: Map, *, node: Node, **vocabularies: list[Any]) -> Array:
+def dict_vectorizer(x: Map, *, node: Node, **vocabularies: ArrayLike) -> Array:
     vocabulary = one_of(**{"int64_vocabulary": None, "string_vocabulary": None} | vocabularies).tolist()
     if unknown := x.keys() - set(vocabulary):
         raise ValueError(f"the key {min(unknown)!r} is not in the vocabulary")
@@ -78,7 +77,7 @@ def dict_vectorizer(x: Map, *, node: Node, **vocabularies: list[Any]) -> Array:
     return np.asarray([np.asarray(x.get(key, zero)).item() for key in vocabulary], dtype)
 
 
-def _value_dtype(x: Map, node: Node) -> np.dtype[Any]:
+def _value_dtype(x: Map, node: Node) -> np.dtype[np.generic]:
     """As the graph declares it, since neither an empty map nor a map of Python's numbers shows it."""
     for declared in (*node.graph.proto.input, *node.graph.proto.value_info):
         if declared.name == node.proto.input[0]:
@@ -91,7 +90,7 @@ def _value_dtype(x: Map, node: Node) -> np.dtype[Any]:
 @operator("ZipMap", 1, domain=ML_DOMAIN, monotone=True)
 def zip_map(
     x: Array, *, classlabels_int64s: list[int] | None = None, classlabels_strings: list[str] | None = None
-) -> list[dict[Any, Array]]:
+) -> list[Map]:
     keys = one_of(classlabels_int64s=classlabels_int64s, classlabels_strings=classlabels_strings).tolist()
     if x.ndim not in (1, 2) or x.shape[-1] != len(keys):
         raise ValueError(f"{len(keys)} keys do not match the columns of a tensor of shape {list(x.shape)}")
@@ -136,7 +135,7 @@ def scaler(x: Ball, *, offset: Sequence[float] = (0.0,), scale: Sequence[float] 
         for name, values in (("offsets", offset), ("scales", scale))
     )
     x = x.to(FLOAT32)
-    return either((x - shift) * factor, x * factor - shift * factor)
+    return either((x - shift) * factor, lambda: x * factor - shift * factor)
 
 
 _NORMS: dict[str, Callable[[Ball], Ball]] = {
@@ -190,22 +189,21 @@ def category_mapper(
 
 @operator("LabelEncoder", 1, domain=ML_DOMAIN)
 def label_encoder_by_position(x: Array, *, classes_strings: Sequence[str] = (), **defaults: Any) -> Array:
-    return category_mapper(
-        x, cats_int64s=range(len(classes_strings)), cats_strings=classes_strings, **defaults
-    )
+    positions = range(len(classes_strings))
+    return category_mapper(x, cats_int64s=positions, cats_strings=classes_strings, **defaults)
 
 
 @operator("LabelEncoder", 2, 4, domain=ML_DOMAIN)
-def label_encoder(x: Array, *, node: Node, default_tensor: Array | None = None, **attributes: Any) -> Array:
+def label_encoder(
+    x: Array, *, node: Node, default_tensor: Array | None = None, **attributes: ArrayLike
+) -> Array:
     kinds = ("floats", "int64s", "strings", "tensor")[: 3 if node.version < 4 else 4]
     keys, values = (
         one_of(**{f"{side}_{kind}": attributes.get(f"{side}_{kind}") for kind in kinds})
         for side in ("keys", "values")
     )
     if default_tensor is None:
-        default = attributes[
-            {"O": "default_string", "f": "default_float", "i": "default_int64"}[values.dtype.kind]
-        ]
+        default = attributes["default_" + {"O": "string", "f": "float", "i": "int64"}[values.dtype.kind]]
     else:
         default = sole(default_tensor, "default_tensor")
     if node.version >= 4:
@@ -215,7 +213,9 @@ def label_encoder(x: Array, *, node: Node, default_tensor: Array | None = None, 
     return _looked_up(x, keys, values, default)
 
 
-def _looked_up(x: Array, keys: Array, values: Array, default: Any, *, last_key_wins: bool = False) -> Array:
+def _looked_up(
+    x: Array, keys: Array, values: Array, default: ArrayLike, *, last_key_wins: bool = False
+) -> Array:
     """Each element's value in a table. All NaNs are one key."""
 
     def identities(tensor: Array) -> list[Hashable]:

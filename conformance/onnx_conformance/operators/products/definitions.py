@@ -11,8 +11,14 @@ import numpy as np
 from onnx_conformance.arithmetic import real
 from onnx_conformance.arithmetic.ball import Ball, with_radius, zeros
 from onnx_conformance.arithmetic.combine import concatenate
-from onnx_conformance.arithmetic.context import current, open_question
-from onnx_conformance.arithmetic.sums import contract, growth, linear, matmul
+from onnx_conformance.arithmetic.context import open_question
+from onnx_conformance.arithmetic.sums import (
+    growth_factor,
+    in_fixed_order,
+    matmul,
+    sum_of_products,
+    sum_of_terms,
+)
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.values import Array
@@ -49,23 +55,14 @@ def gemm(
     shape = a.shape[:-1] + b.shape[1:]
     if c is not None and not broadcast and c.shape != shape:
         raise ValueError(f"without broadcast, C must have the shape {shape}")
-    if a.type.is_integer:
-        open_question("integer-rounding", alpha % 1 != 0 or (c is not None and beta % 1 != 0))
-    if c is not None and beta == 0:
-        open_question("gemm-zero-beta", node.version < 29 and ~np.isfinite(c.approx))
-        c = None
-    bias = None if c is None else (c if beta == 1 else c * beta).broadcast_to(shape)
+    _ask_about_factors(a, c, alpha, beta, node.version)
+    bias = None if c is None or beta == 0 else (c if beta == 1 else c * beta).broadcast_to(shape)
     return matmul(a if alpha == 1 else a * alpha, b, bias)
 
 
 @operator("GroupedMatMul", 29)
 def grouped_mat_mul(
-    x: Ball,
-    weights: Ball,
-    group_indices: Array,
-    bias: Ball | None = None,
-    *,
-    transB: int,
+    x: Ball, weights: Ball, group_indices: Array, bias: Ball | None = None, *, transB: int
 ) -> Ball:
     if (x.ndim, weights.ndim, group_indices.ndim) != (2, 3, 2) or len(group_indices) != x.shape[0]:
         raise ValueError("input, weights and group_indices must have the shapes [M, K], [G, K, N] and [M, S]")
@@ -95,14 +92,14 @@ def einsum(*operands: Ball, equation: str) -> Ball:
     result, held, length = operands[0], terms[0], summed(list(extents), output)
     if len(operands) == 1:
         form = _summation([held], output)
-        return result.map(form) if length == 1 else linear(form, result, length)
+        return result.map(form) if length == 1 else sum_of_terms(form, result, length)
     for position in range(1, len(operands) - 1):
         involved = held + terms[position]
         kept = sorted(set(involved) & set(output).union(*terms[position + 1 :]))
         form = _summation([held, terms[position]], kept)
-        result, held = contract(form, result, operands[position], summed(involved, kept)), kept
+        result, held = sum_of_products(form, result, operands[position], summed(involved, kept)), kept
     # The last step counts every term, since the whole may be computed as one sum.
-    return contract(_summation([held, terms[-1]], output), result, operands[-1], length)
+    return sum_of_products(_summation([held, terms[-1]], output), result, operands[-1], length)
 
 
 def _parse(equation: str, ranks: Sequence[int]) -> tuple[list[Labels], Labels]:
@@ -137,22 +134,11 @@ def _summation(terms: Sequence[Labels], output: Labels) -> Callable[..., Array]:
 
 @operator("Det", 11, 22)
 def det(x: Ball) -> Ball:
-    """The bound holds for pivoted elimination on rows or on columns, and for expansion by cofactors."""
     if x.ndim < 2 or x.shape[-1] != x.shape[-2]:
         raise ValueError(f"shape {x.shape} is not that of square matrices")
     batch, n = x.shape[:-2], x.shape[-1]
     result = Ball(_eliminate(x.mid.reshape(math.prod(batch), n, n)).reshape(batch), None, x.type)
-    if result.rad is None:
-        return result
-
-    def volume(sizes: Array, axis: int) -> Array:
-        """The product of the 1-norms of the rows or columns, which no sum of the terms exceeds."""
-        return np.asarray(np.prod(np.sum(current().numbers.summable(sizes), axis), -1), dtype=np.float64)
-
-    size = np.maximum(volume(x.magnitude, -1), volume(x.magnitude, -2))
-    spread = 0.0 if x.is_exact else volume(x.magnitude, -1) - volume(x.abs_mid, -1)
-    radius = spread + growth(n * n + 2, x.type) * size + x.type.smallest_normal
-    return with_radius(result, np.where(size > x.type.max, np.inf, radius))
+    return with_radius(result, lambda: _determinant_error(x))
 
 
 def _eliminate(matrices: Array) -> Array:
@@ -168,3 +154,23 @@ def _eliminate(matrices: Array) -> Array:
         factors = rest[:, 1:, 0] / np.where(np.asarray(pivot == 0, dtype=bool), 1, pivot)
         rest = rest[:, 1:, 1:] - factors[:, :, None] * pivot_row[:, None, 1:]
     return result
+
+
+def _determinant_error(x: Ball) -> Array:
+    """It holds for pivoted elimination on rows or on columns, and for expansion by cofactors."""
+
+    def volume(sizes: Array, axis: int) -> Array:
+        """The product of the 1-norms of the rows or columns, which no sum of the terms exceeds."""
+        return in_fixed_order(lambda values: np.prod(np.sum(values, axis), -1), sizes)
+
+    size = np.maximum(volume(x.magnitude, -1), volume(x.magnitude, -2))
+    spread = 0.0 if x.is_exact else volume(x.magnitude, -1) - volume(x.abs_mid, -1)
+    radius = spread + growth_factor(x.shape[-1] ** 2 + 2, x.type) * size + x.type.smallest_normal
+    return np.where(size > x.type.max, np.inf, radius)
+
+
+def _ask_about_factors(a: Ball, c: Ball | None, alpha: float, beta: float, version: int) -> None:
+    if a.type.is_integer:
+        open_question("integer-rounding", alpha % 1 != 0 or (c is not None and beta % 1 != 0))
+    if c is not None and beta == 0 and version < 29:
+        open_question("gemm-zero-beta", ~np.isfinite(c.approx))

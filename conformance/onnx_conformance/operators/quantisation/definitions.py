@@ -3,10 +3,10 @@
 import numpy as np
 
 from onnx_conformance.arithmetic import real
-from onnx_conformance.arithmetic.ball import Ball, ball, zeros
+from onnx_conformance.arithmetic.ball import Ball, ball
 from onnx_conformance.arithmetic.combine import either, greatest, maximum
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import Enclosure, decided
+from onnx_conformance.arithmetic.enclosures import Tensor, decided
 from onnx_conformance.arithmetic.rounding import round_to
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.quantising import quantise
@@ -14,28 +14,6 @@ from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_CODE, BY_NAME, FLOAT32, FLOAT64, element_type
 
 _UINT8 = BY_NAME["uint8"]
-
-
-def _spread_over(parameter: Array, shape: tuple[int, ...], axis: int, block_size: int) -> Array:
-    """A scale or zero point for each tensor, each index of `axis` or each block, ready to broadcast."""
-    if parameter.size == 1 and not block_size:
-        return parameter.reshape(())
-    if block_size:
-        return np.asarray(np.take(parameter, np.arange(shape[axis]) // block_size, axis))
-    if parameter.shape != (shape[axis],):
-        raise ValueError(
-            f"a scale of shape {list(parameter.shape)} does not fit axis {axis} of {list(shape)}"
-        )
-    return parameter.reshape(-1, *[1] * (len(shape) - 1 - axis % len(shape)))
-
-
-def _quotient(x: Ball, scale: Ball) -> Ball:
-    """x / scale, centred on what a division in the working type gives, since that decides a near tie."""
-    true = x.over(scale)
-    divided = Ball(real.divide(x.mid, round_to(scale.approx, scale.type).astype(np.float64)), None, x.type)
-    held = round_to(divided.approx, x.type).astype(np.float64)
-    shift = np.where(np.isfinite(held), np.abs(held - true.approx), 0.0)
-    return Ball(held, true.rad, x.type).widened(shift)
 
 
 @operator("QuantizeLinear", 10, 13, 19, 21, 23, 24, 25, 28)
@@ -49,7 +27,7 @@ def quantize_linear(
     output_dtype: int = 0,
     precision: int = 0,
     saturate: int = 1,
-) -> Array | Enclosure:
+) -> Tensor:
     if zero_point is None:
         zero_point = np.zeros(scale.shape, (BY_CODE[output_dtype] if output_dtype else _UINT8).dtype)
     scale, zero_point = (_spread_over(p, x.shape, axis, block_size) for p in (scale, zero_point))
@@ -80,19 +58,42 @@ def dequantize_linear(
         return x.to(output) * factor
     open_question("float-zero-point", x.type.is_float)
     offset = ball(_spread_over(zero_point, x.shape, axis, block_size), FLOAT64)
-    folded = x.to(output) * factor - offset.to(output) * factor
-    return either((x.to(FLOAT64) - offset).to(output) * factor, folded)
+    y = (x.to(FLOAT64) - offset).to(output) * factor
+    return either(y, lambda: x.to(output) * factor - offset.to(output) * factor)
 
 
 @operator("DynamicQuantizeLinear", 11)
-def dynamic_quantize_linear(x: Ball) -> tuple[Array | Enclosure, Ball, Array]:
+def dynamic_quantize_linear(x: Ball) -> tuple[Tensor, Ball, Array]:
     below = maximum(greatest(-x), 0)
     span = maximum(greatest(x), 0) + below
-    scale = span / 255
-    if span.approx == 0:
-        scale = zeros((), x.type) + 1
-    elif span.is_exact and np.frexp(scale.approx)[0] == 0.5:
-        # 255 times the float32 nearest to 1/255 rounds to 1, so even a reciprocal gives this scale exactly.
-        scale = Ball(scale.mid, None, x.type)
+    scale = x.term(1) if span.approx == 0 else _over_255(span)
     zero_point = decided(below.over(scale), lambda steps: np.clip(np.rint(steps), 0, 255)).astype(np.uint8)
     return quantise(_quotient(x, scale), zero_point), scale, zero_point
+
+
+def _spread_over(parameter: Array, shape: tuple[int, ...], axis: int, block_size: int) -> Array:
+    """A scale or zero point for each tensor, each index of `axis` or each block, ready to broadcast."""
+    if parameter.size == 1 and not block_size:
+        return parameter.reshape(())
+    if block_size:
+        return np.asarray(np.take(parameter, np.arange(shape[axis]) // block_size, axis))
+    if parameter.shape != (shape[axis],):
+        raise ValueError(
+            f"a scale of shape {list(parameter.shape)} does not fit axis {axis} of {list(shape)}"
+        )
+    return parameter.reshape(-1, *[1] * (len(shape) - 1 - axis % len(shape)))
+
+
+def _quotient(x: Ball, scale: Ball) -> Ball:
+    """x / scale, centred on what a division in the working type gives, since that decides a near tie."""
+    true = x.over(scale)
+    divided = Ball(real.divide(x.mid, round_to(scale.approx, scale.type).astype(np.float64)), None, x.type)
+    held = round_to(divided.approx, x.type).astype(np.float64)
+    shift = np.where(np.isfinite(held), np.abs(held - true.approx), 0.0)
+    return Ball(held, true.rad, x.type).widened(shift)
+
+
+def _over_255(span: Ball) -> Ball:
+    """255 times the float32 nearest to 1/255 rounds to 1, so even a reciprocal gives a power of 2 exactly."""
+    scale = span / 255
+    return Ball(scale.mid, None, span.type) if span.is_exact and np.frexp(scale.approx)[0] == 0.5 else scale

@@ -5,7 +5,7 @@ import numpy as np
 from onnx_conformance.arithmetic.ball import Ball, ball
 from onnx_conformance.arithmetic.combine import either
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import Enclosure
+from onnx_conformance.arithmetic.enclosures import Tensor
 from onnx_conformance.arithmetic.sums import matmul
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.quantising import quantise
@@ -33,15 +33,15 @@ def q_linear_mat_mul(
     b_zero_point: Array,
     y_scale: Array,
     y_zero_point: Array,
-) -> Array | Enclosure:
+) -> Tensor:
     """The sums times one multiplier in the scales' type, or the product of the dequantised operands."""
     left = Ball(_centred(a, _by_row(a_zero_point)), None, FLOAT32)
     right = Ball(_centred(b, b_zero_point), None, FLOAT32)
     row, column, step = (ball(_squeezed(scale)) for scale in (_by_row(a_scale), b_scale, y_scale))
-    real = matmul(left, right) * (row * column).over(step).to(FLOAT32)
-    if real.rad is not None:
-        dequantised = matmul(left * row.to(FLOAT32), right * column.to(FLOAT32))
-        real = either(real, dequantised.over(step.to(FLOAT32)))
+    real = either(
+        matmul(left, right) * (row * column).over(step).to(FLOAT32),
+        lambda: matmul(left * row.to(FLOAT32), right * column.to(FLOAT32)).over(step.to(FLOAT32)),
+    )
     if element_type(y_zero_point).is_float:
         open_question("qlinear-matmul-float8-rounding", real.approx != np.rint(real.approx))
     return quantise(real, _squeezed(y_zero_point))

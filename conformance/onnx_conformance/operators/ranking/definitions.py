@@ -6,7 +6,15 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from onnx_conformance.arithmetic.context import no_bound, open_question
-from onnx_conformance.arithmetic.enclosures import MARGIN, Judged, Operand, as_ball, is_exact, monotone, part
+from onnx_conformance.arithmetic.enclosures import (
+    MARGIN,
+    Representative,
+    Tensor,
+    as_ball,
+    is_exact,
+    monotone,
+    value_of,
+)
 from onnx_conformance.judge.tolerances import Unordered
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
@@ -15,16 +23,16 @@ from onnx_conformance.values.types import element_type
 
 
 @operator("ArgMax", 1, 11, 12, 13)
-def arg_max(x: Operand, *, axis: int, keepdims: int, select_last_index: int | None = None) -> Array:
+def arg_max(x: Tensor, *, axis: int, keepdims: int, select_last_index: int | None = None) -> Array:
     return _arg_extreme(x, axis, keepdims, select_last_index, largest=True)
 
 
 @operator("ArgMin", 1, 11, 12, 13)
-def arg_min(x: Operand, *, axis: int, keepdims: int, select_last_index: int | None = None) -> Array:
+def arg_min(x: Tensor, *, axis: int, keepdims: int, select_last_index: int | None = None) -> Array:
     return _arg_extreme(x, axis, keepdims, select_last_index, largest=False)
 
 
-def _arg_extreme(x: Operand, axis: int, keepdims: int, last: int | None, *, largest: bool) -> Array:
+def _arg_extreme(x: Tensor, axis: int, keepdims: int, last: int | None, *, largest: bool) -> Array:
     """`last` is None in the versions that have no rule for ties."""
     keys = _keys(x, axis, 1, largest=largest)
     find = np.argmax if largest else np.argmin
@@ -37,7 +45,7 @@ def _arg_extreme(x: Operand, axis: int, keepdims: int, last: int | None, *, larg
 
 
 @operator("Hardmax", 1, 11, 13)
-def hardmax(x: Operand, *, axis: int, node: Node) -> Array:
+def hardmax(x: Tensor, *, axis: int, node: Node) -> Array:
     shape, axis = x.shape, normalize_axis_index(axis, len(x.shape))
     if node.version < 13:  # all axes from `axis` on count as one
         matrix = (math.prod(shape[:axis]), math.prod(shape[axis:]))
@@ -50,8 +58,8 @@ def hardmax(x: Operand, *, axis: int, node: Node) -> Array:
 
 @operator("TopK", 1, 10, 11, 24)
 def top_k(
-    x: Operand, k: Array | int, *, axis: int, largest: int = 1, sorted: int = 1
-) -> tuple[Operand, Operand]:
+    x: Tensor, k: Array | int, *, axis: int, largest: int = 1, sorted: int = 1
+) -> tuple[Tensor, Array] | tuple[Representative, Representative]:
     axis, wanted = normalize_axis_index(axis, len(x.shape)), int(np.asarray(k).item())
     length = x.shape[axis]
     if not 0 <= wanted <= length:
@@ -67,12 +75,12 @@ def top_k(
         return values, indices
     no_bound("rounded values are given in no fixed order", not is_exact(values))
     any_order = Unordered(axis, (0, 1))
-    return Judged(part(values, "value"), any_order), Judged(indices, any_order)
+    return Representative(value_of(values), any_order), Representative(indices, any_order)
 
 
-def _keys(x: Operand, axis: int, places: int, *, largest: bool) -> Array:
+def _keys(x: Tensor, axis: int, places: int, *, largest: bool) -> Array:
     """The values in a type that NumPy orders. If they are inexact, the first `places` must stand clear."""
-    values: Array = part(x, "value")
+    values = value_of(x)
     if not element_type(values).is_float:
         no_bound("rounding decides an order", not is_exact(x))
         return values

@@ -24,7 +24,7 @@ Cell: TypeAlias = Callable[[Ball, States], States]
 
 # Each function, with the parameters that it consumes and their defaults, which are float32 attributes.
 _ACTIVATIONS: Mapping[str, tuple[Callable[..., Ball], Mapping[str, float]]] = {
-    "relu": (elementwise.relu, {}),
+    "relu": (elementwise.relu_of_ball, {}),
     "tanh": (functions.tanh, {}),
     "sigmoid": (functions.sigmoid, {}),
     "affine": (lambda x, alpha, beta: x * alpha + beta, {"alpha": 1.0, "beta": 0.0}),
@@ -38,6 +38,111 @@ _ACTIVATIONS: Mapping[str, tuple[Callable[..., Ball], Mapping[str, float]]] = {
 }
 # Whether each pass runs backward. The default of GRU-1 is misspelt.
 _PASSES = {"forward": (False,), "foward": (False,), "reverse": (True,), "bidirectional": (False, True)}
+
+
+@operator("RNN", 1, 7, 14, 22)
+def rnn(
+    x: Ball,
+    w: Ball,
+    r: Ball,
+    b: Ball | None = None,
+    sequence_lens: Array | None = None,
+    initial_h: Ball | None = None,
+    *,
+    node: Node,
+    **attributes: Any,
+) -> tuple[Ball, ...]:
+    layer = Layer(node, **attributes)
+
+    def cell(gates: Sequence[Gate], activations: Sequence[Activation]) -> Cell:
+        gate, (f,) = gates[0].affine(), activations
+        return lambda x_t, states: (f(layer.limit(gate(x_t, states[0]))),)
+
+    cells = list(map(cell, layer.gates(w, r, b, 1), layer.functions("Tanh")))
+    return layer.run(cells, x, sequence_lens, r.shape[-1], initial_h)
+
+
+@operator("GRU", 1, 3, 7, 14, 22)
+def gru(
+    x: Ball,
+    w: Ball,
+    r: Ball,
+    b: Ball | None = None,
+    sequence_lens: Array | None = None,
+    initial_h: Ball | None = None,
+    *,
+    linear_before_reset: int = 0,
+    node: Node,
+    **attributes: Any,
+) -> tuple[Ball, ...]:
+    layer = Layer(node, **attributes)
+
+    def cell(gates: Sequence[Gate], activations: Sequence[Activation]) -> Cell:
+        update_gate, reset_gate, hidden_gate = (gate.affine() for gate in gates)
+        (f, g), own = activations, gates[2]
+
+        def step(x_t: Ball, states: States) -> States:
+            (h,) = states
+            update, reset = f(layer.limit(update_gate(x_t, h))), f(layer.limit(reset_gate(x_t, h)))
+            if linear_before_reset:
+                argument = matmul(x_t, own.w, reset * matmul(h, own.r, own.r_bias) + own.w_bias)
+            else:
+                argument = hidden_gate(x_t, reset * h)
+            candidate = g(layer.limit(argument))
+            return (_blend(candidate, h, update),)
+
+        return step
+
+    cells = list(map(cell, layer.gates(w, r, b, 3), layer.functions("Sigmoid", "Tanh")))
+    return layer.run(cells, x, sequence_lens, r.shape[-1], initial_h)
+
+
+@operator("LSTM", 1, 7, 14, 22)
+def lstm(
+    x: Ball,
+    w: Ball,
+    r: Ball,
+    b: Ball | None = None,
+    sequence_lens: Array | None = None,
+    initial_h: Ball | None = None,
+    initial_c: Ball | None = None,
+    p: Ball | None = None,
+    *,
+    input_forget: int,
+    node: Node,
+    **attributes: Any,
+) -> tuple[Ball, ...]:
+    layer, hidden = Layer(node, **attributes), r.shape[-1]
+    open_question("lstm-coupled-gates", input_forget)
+
+    def cell(direction: int, gates: Sequence[Gate], activations: Sequence[Activation]) -> Cell:
+        affine = [gate.affine() for gate in gates]  # input, output, forget, cell
+        f, g, squash = activations
+        peepholes = None if p is None else p[direction].reshape(3, hidden)
+
+        def step(x_t: Ball, states: States) -> States:
+            h, c = states
+
+            def gate(position: int, seen: Ball) -> Ball:
+                peep = None if peepholes is None else peepholes[position] * seen
+                return f(layer.limit(affine[position](x_t, h, peep)))
+
+            admit = gate(0, c)
+            keep = 1 - admit if input_forget else gate(2, c)
+            c = keep * c + admit * g(layer.limit(affine[3](x_t, h)))
+            if layer.clip is not None:
+                open_question("lstm-clip-of-cell", c.magnitude > layer.clip)
+            return gate(1, c) * squash(c), c
+
+        return step
+
+    each = range(len(layer.passes)), layer.gates(w, r, b, 4), layer.functions("Sigmoid", "Tanh", "Tanh")
+    return layer.run(list(map(cell, *each)), x, sequence_lens, hidden, initial_h, initial_c)
+
+
+def _blend(a: Ball, b: Ball, t: Ball) -> Ball:
+    """(1 - t)·a + t·b, or a + t·(b - a), which rounds the difference and its product."""
+    return ((1 - t) * a + t * b).widened(2 * a.type.unit_roundoff * t.magnitude * (b.magnitude + a.magnitude))
 
 
 @dataclass(frozen=True)
@@ -141,106 +246,3 @@ def _activation(name: str, supply: Mapping[str, Iterator[float]]) -> Activation:
         raise ValueError(f"{name!r} is not one of the activation functions")
     function, defaults = _ACTIVATIONS[name.lower()]
     return partial(function, **{key: next(supply[key], default) for key, default in defaults.items()})
-
-
-@operator("RNN", 1, 7, 14, 22)
-def rnn(
-    x: Ball,
-    w: Ball,
-    r: Ball,
-    b: Ball | None = None,
-    sequence_lens: Array | None = None,
-    initial_h: Ball | None = None,
-    *,
-    node: Node,
-    **attributes: Any,
-) -> tuple[Ball, ...]:
-    layer = Layer(node, **attributes)
-
-    def cell(gates: Sequence[Gate], activations: Sequence[Activation]) -> Cell:
-        gate, (f,) = gates[0].affine(), activations
-        return lambda x_t, states: (f(layer.limit(gate(x_t, states[0]))),)
-
-    cells = list(map(cell, layer.gates(w, r, b, 1), layer.functions("Tanh")))
-    return layer.run(cells, x, sequence_lens, r.shape[-1], initial_h)
-
-
-@operator("GRU", 1, 3, 7, 14, 22)
-def gru(
-    x: Ball,
-    w: Ball,
-    r: Ball,
-    b: Ball | None = None,
-    sequence_lens: Array | None = None,
-    initial_h: Ball | None = None,
-    *,
-    linear_before_reset: int = 0,
-    node: Node,
-    **attributes: Any,
-) -> tuple[Ball, ...]:
-    layer = Layer(node, **attributes)
-
-    def cell(gates: Sequence[Gate], activations: Sequence[Activation]) -> Cell:
-        update_gate, reset_gate, hidden_gate = (gate.affine() for gate in gates)
-        (f, g), own = activations, gates[2]
-
-        def step(x_t: Ball, states: States) -> States:
-            (h,) = states
-            update, reset = f(layer.limit(update_gate(x_t, h))), f(layer.limit(reset_gate(x_t, h)))
-            if linear_before_reset:
-                argument = matmul(x_t, own.w, reset * matmul(h, own.r, own.r_bias) + own.w_bias)
-            else:
-                argument = hidden_gate(x_t, reset * h)
-            candidate = g(layer.limit(argument))
-            mixed = (1 - update) * candidate + update * h
-            # The form candidate + update·(h - candidate) rounds the difference and its product.
-            slack = 2 * x.type.unit_roundoff * update.magnitude * (h.magnitude + candidate.magnitude)
-            return (mixed.widened(slack),)
-
-        return step
-
-    cells = list(map(cell, layer.gates(w, r, b, 3), layer.functions("Sigmoid", "Tanh")))
-    return layer.run(cells, x, sequence_lens, r.shape[-1], initial_h)
-
-
-@operator("LSTM", 1, 7, 14, 22)
-def lstm(
-    x: Ball,
-    w: Ball,
-    r: Ball,
-    b: Ball | None = None,
-    sequence_lens: Array | None = None,
-    initial_h: Ball | None = None,
-    initial_c: Ball | None = None,
-    p: Ball | None = None,
-    *,
-    input_forget: int,
-    node: Node,
-    **attributes: Any,
-) -> tuple[Ball, ...]:
-    layer, hidden = Layer(node, **attributes), r.shape[-1]
-    open_question("lstm-coupled-gates", input_forget)
-
-    def cell(direction: int, gates: Sequence[Gate], activations: Sequence[Activation]) -> Cell:
-        affine = [gate.affine() for gate in gates]  # input, output, forget, cell
-        f, g, squash = activations
-        peepholes = None if p is None else p[direction].reshape(3, hidden)
-
-        def step(x_t: Ball, states: States) -> States:
-            h, c = states
-
-            def gate(position: int, seen: Ball) -> Ball:
-                peep = None if peepholes is None else peepholes[position] * seen
-                return f(layer.limit(affine[position](x_t, h, peep)))
-
-            admit = gate(0, c)
-            keep = 1 - admit if input_forget else gate(2, c)
-            c = keep * c + admit * g(layer.limit(affine[3](x_t, h)))
-            if layer.clip is not None:
-                open_question("lstm-clip-of-cell", c.magnitude > layer.clip)
-            return gate(1, c) * squash(c), c
-
-        return step
-
-    each = range(len(layer.passes)), layer.gates(w, r, b, 4), layer.functions("Sigmoid", "Tanh", "Tanh")
-    return layer.run(list(map(cell, *each)), x, sequence_lens, hidden, initial_h, initial_c)

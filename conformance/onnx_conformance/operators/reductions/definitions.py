@@ -1,7 +1,7 @@
 """Reductions over a set of axes, and running totals along one."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
@@ -9,9 +9,17 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from onnx_conformance.arithmetic import functions, real
 from onnx_conformance.arithmetic.ball import Ball, rounded, with_radius
 from onnx_conformance.arithmetic.combine import greatest
-from onnx_conformance.arithmetic.context import current, open_question
+from onnx_conformance.arithmetic.context import open_question
 from onnx_conformance.arithmetic.rounding import to_precision
-from onnx_conformance.arithmetic.sums import contract, count, growth, linear, mean, total
+from onnx_conformance.arithmetic.sums import (
+    count,
+    growth_factor,
+    in_fixed_order,
+    mean,
+    sum_of_products,
+    sum_of_terms,
+    total,
+)
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.exponentials import exp_range, log_sum_exp
@@ -60,18 +68,14 @@ def reduce_l1(x: Ball, axes: AxisSet, version: int) -> Ball:
 
 @_reduction("ReduceSumSquare", 1, 11, 13, 18)
 def reduce_sum_square(x: Ball, axes: AxisSet, version: int) -> Ball:
-    return contract(lambda a, b: np.sum(a * b, axes, keepdims=True), x, x, count(x.shape, axes))
+    return sum_of_products(lambda a, b: np.sum(a * b, axes, keepdims=True), x, x, count(x.shape, axes))
 
 
 @_reduction("ReduceL2", 1, 11, 13, 18)
 def reduce_l2(x: Ball, axes: AxisSet, version: int) -> Ball:
     squares = reduce_sum_square(x, axes, version)
     norm = functions.root_of_squares(squares)
-    if x.type.is_float:
-        open_question("formula-overflows", squares.abs_mid > x.type.max)
-    if version >= 18 and (x.type is FLOAT64 or x.type.is_integer):
-        for value in (squares.approx, norm.approx) if x.type.is_float else (squares.approx,):
-            open_question("reduce-l2-root-in-float32", np.abs(to_precision(value, FLOAT32) - value) > 0)
+    _ask_about_l2(squares, norm, version)
     return norm
 
 
@@ -99,19 +103,11 @@ def reduce_log_sum(x: Ball, axes: AxisSet, version: int) -> Ball:
 def reduce_log_sum_exp(x: Ball, axes: AxisSet, version: int) -> Ball:
     _ask_about_nothing(x, axes, version)
     scores = x if x.type.is_float else x.to(FLOAT64)
-    # From version 18 the function body is the literal formula in float64. Only the second body of version 28,
-    # which is written for operator set 29, subtracts the maximum.
-    limit = exp_range(FLOAT64 if version >= 18 else scores.type)
-    open_question("formula-overflows", greatest(scores, axes).abs_mid > limit)
+    _ask_about_exponentials(scores, axes, version)
     return log_sum_exp(scores, axes).to(x.type)
 
 
-def _ask_about_nothing(x: Ball, axes: AxisSet, version: int) -> None:
-    """The logarithm of an empty sum is stated for floating-point types, in every version but 11."""
-    open_question("reduction-of-nothing", count(x.shape, axes) == 0 and (x.type.is_integer or version == 11))
-
-
-def _extreme(name: str, reduce: Callable[..., Any], start: int) -> None:
+def _extreme(name: str, reduce: Callable[..., Array], start: int) -> None:
     """Register ReduceMax or ReduceMin. `start` picks the result over no elements from (least, greatest)."""
 
     @operator(name, 1, 11, 12, 13, 18, 20, monotone=True)
@@ -133,7 +129,7 @@ _extreme("ReduceMin", np.min, start=1)
 def cum_sum(x: Ball, axis: Array, *, exclusive: int, reverse: int) -> Ball:
     form = _running(np.add, normalize_axis_index(axis.item(), x.ndim), exclusive, reverse)
     terms = form(np.ones(x.shape, np.int64))
-    return linear(form, x, np.where(terms > 1, terms, 0))  # a single term is copied
+    return sum_of_terms(form, x, np.where(terms > 1, terms, 0))  # a single term is copied
 
 
 @operator("CumProd", 26)
@@ -154,26 +150,11 @@ def _running(step: np.ufunc, axis: int, exclusive: int, reverse: int) -> Callabl
     return form
 
 
-def _product(form: Callable[[Array], Any], x: Ball, factors: int | Array) -> Ball:
+def _product(form: Callable[[Array], Array], x: Ball, factors: int | Array) -> Ball:
     """A `form` in which each output is a product of `factors` elements of x, taken in any order."""
-    result, type_ = Ball(form(x.mid), None, x.type), x.type
-    if result.rad is None or type_.is_integer:
-        return rounded(result.mid, lambda: 0.0, type_)
-
-    def apply(sizes: Array) -> Array:
-        return np.asarray(form(current().numbers.summable(sizes)), dtype=np.float64)
-
-    steps = np.maximum(factors - 1, 0)
-    size, highest = apply(x.magnitude), apply(np.maximum(x.magnitude, 1))
-    lowest = apply(np.where(x.magnitude == 0, 1, np.minimum(x.magnitude, 1)))
-    radius = growth(steps, type_) * size + np.where(lowest < type_.smallest_normal, highest, 0) * (
-        steps * type_.smallest_normal
-    )
-    if not x.is_exact:
-        radius = radius + (size - apply(x.abs_mid)) + growth(factors, FLOAT64) * size
-    elif np.all(x.abs_mid == np.rint(x.abs_mid)):  # small whole numbers multiply exactly
-        radius = np.where(highest <= 2.0**type_.precision, 0.0, radius)
-    return with_radius(result, np.where(highest > type_.max, np.inf, radius))
+    if x.type.is_integer:
+        return rounded(form(x.mid), lambda: 0.0, x.type)
+    return with_radius(Ball(form(x.mid), None, x.type), lambda: _product_error(form, x, factors))
 
 
 @operator("LogCumSumExp", 29)
@@ -184,12 +165,7 @@ def log_cum_sum_exp(x: Ball, *, axis: int) -> Ball:
     for j in range(1, len(prefixes)):
         prefixes[j : j + 1] = _log_add_exp(prefixes[j - 1 : j], prefixes[j : j + 1])
     result = Ball(prefixes, None, working)
-    if result.rad is not None:
-        # Every step may round a partial result and its shift. Later terms only damp an earlier error.
-        steps = np.arange(1, len(prefixes) + 1).reshape(-1, *[1] * (x.ndim - 1))
-        error = steps * working.unit_roundoff * (2 * result.abs_mid + _STEP_ERROR)
-        result = with_radius(result, error + np.maximum.accumulate(lines.radius, 0))
-    return result.swapaxes(0, axis).to(x.type)
+    return with_radius(result, lambda: _prefix_error(result, lines)).swapaxes(0, axis).to(x.type)
 
 
 def _log_add_exp(a: Array, b: Array) -> Array:
@@ -197,3 +173,44 @@ def _log_add_exp(a: Array, b: Array) -> Array:
     greater = np.where(np.asarray(a > b, dtype=bool), a, b)
     gap = np.where(np.asarray(a == b, dtype=bool), 0, np.abs(a - b))
     return np.asarray(greater + real.log1p(real.exp(-gap)))
+
+
+def _product_error(form: Callable[[Array], Array], x: Ball, factors: int | Array) -> Array:
+    type_, eta, steps = x.type, x.type.smallest_normal, np.maximum(factors - 1, 0)
+    size, highest = in_fixed_order(form, x.magnitude), in_fixed_order(form, np.maximum(x.magnitude, 1))
+    lowest = in_fixed_order(form, np.where(x.magnitude == 0, 1, np.minimum(x.magnitude, 1)))
+    radius = growth_factor(steps, type_) * size + np.where(lowest < eta, highest, 0) * (steps * eta)
+    if not x.is_exact:
+        radius = radius + (size - in_fixed_order(form, x.abs_mid)) + growth_factor(factors, FLOAT64) * size
+    elif np.all(x.abs_mid == np.rint(x.abs_mid)):  # small whole numbers multiply exactly
+        radius = np.where(highest <= 2.0**type_.precision, 0.0, radius)
+    return np.where(highest > type_.max, np.inf, radius)
+
+
+def _prefix_error(prefixes: Ball, lines: Ball) -> Array:
+    """Every step may round a partial result and its shift. Later terms only damp an earlier error."""
+    steps = np.arange(1, prefixes.shape[0] + 1).reshape(-1, *[1] * (prefixes.ndim - 1))
+    error = steps * prefixes.type.unit_roundoff * (2 * prefixes.abs_mid + _STEP_ERROR)
+    return np.asarray(error + np.maximum.accumulate(lines.radius, 0))
+
+
+def _ask_about_nothing(x: Ball, axes: AxisSet, version: int) -> None:
+    """The logarithm of an empty sum is stated for floating-point types, in every version but 11."""
+    open_question("reduction-of-nothing", count(x.shape, axes) == 0 and (x.type.is_integer or version == 11))
+
+
+def _ask_about_l2(squares: Ball, norm: Ball, version: int) -> None:
+    type_ = squares.type
+    open_question("formula-overflows", type_.is_float and squares.abs_mid > type_.max)
+    if version >= 18 and (type_ is FLOAT64 or type_.is_integer):
+        for value in (squares.approx, norm.approx) if type_.is_float else (squares.approx,):
+            open_question("reduce-l2-root-in-float32", np.abs(to_precision(value, FLOAT32) - value) > 0)
+
+
+def _ask_about_exponentials(scores: Ball, axes: AxisSet, version: int) -> None:
+    """From version 18 the function body is the literal formula in float64.
+
+    Only the second body of version 28, which is written for operator set 29, subtracts the maximum.
+    """
+    limit = exp_range(FLOAT64 if version >= 18 else scores.type)
+    open_question("formula-overflows", greatest(scores, axes).abs_mid > limit)

@@ -7,7 +7,7 @@ import numpy as np
 from onnx_conformance.arithmetic.ball import Ball, zeros
 from onnx_conformance.arithmetic.combine import greatest, maximum, minimum, stack, where
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import MARGIN, Judged, Operand, decided, monotone, part
+from onnx_conformance.arithmetic.enclosures import MARGIN, Representative, Tensor, decided, monotone, value_of
 from onnx_conformance.arithmetic.sums import mean
 from onnx_conformance.judge.tolerances import Unordered
 from onnx_conformance.operators.registry import operator
@@ -18,7 +18,7 @@ _PIXEL_SHIFTS = {"half_pixel": 0.5, "output_half_pixel": 0.0}
 
 
 @operator("MaxRoiPool", 1, 22)
-def max_roi_pool(x: Operand, rois: Array, *, pooled_shape: list[int], spatial_scale: float) -> Operand:
+def max_roi_pool(x: Tensor, rois: Array, *, pooled_shape: list[int], spatial_scale: float) -> Tensor:
     """The text does not place the bins. As in Fast R-CNN, ours round the corners and include both."""
     batch, channels, _, _ = x.shape
     if rois.ndim != 2 or rois.shape[1] != 5 or len(pooled_shape) != 2 or min(pooled_shape) < 1:
@@ -38,7 +38,7 @@ def max_roi_pool(x: Operand, rois: Array, *, pooled_shape: list[int], spatial_sc
         return result
 
     # Every reading agrees on a maximum that stays when its bin shrinks or grows by a pixel.
-    open_question("maxroipool-bins", pooled(part(x, "value"), -1) != pooled(part(x, "value"), 1))
+    open_question("maxroipool-bins", pooled(value_of(x), -1) != pooled(value_of(x), 1))
     return monotone(pooled, [x])
 
 
@@ -85,11 +85,14 @@ def roi_align(
         ys, xs = rows[:, None, :, None].broadcast_to(shape), columns[None, :, None].broadcast_to(shape)
         samples = sample(x[image, None], [_roi_taps(ys, height), _roi_taps(xs, width)])
         samples = samples.reshape(channels, *shape)
-        if mode == "max":
-            between = np.any(ys.approx % 1) or np.any(xs.approx % 1)
-            open_question("roialign-max", between or np.any(samples.approx < 0))
-        pooled.append(greatest(samples, (3, 4)) if mode == "max" else _average(samples))
+        pooled.append(_maximum(samples, ys, xs) if mode == "max" else _average(samples))
     return stack(pooled) if pooled else zeros((0, channels, output_height, output_width), x.type)
+
+
+def _maximum(samples: Ball, ys: Ball, xs: Ball) -> Ball:
+    """The maximum of each bin. Its readings agree only on samples that lie on pixels and are not negative."""
+    open_question("roialign-max", np.any(ys.approx % 1) or np.any(xs.approx % 1) or samples.approx < 0)
+    return greatest(samples, (3, 4))
 
 
 def _average(samples: Ball) -> Ball:
@@ -130,7 +133,7 @@ def non_max_suppression(
     score_threshold: Array | None = None,
     *,
     center_point_box: int,
-) -> Judged:
+) -> Representative:
     """The text calls the result a set. Ours is in order of batch, class and falling score."""
     if scores.ndim != 3 or boxes.shape != (scores.shape[0], scores.shape[2], 4):
         raise ValueError(f"boxes of shape {boxes.shape} do not fit scores of shape {scores.shape}")
@@ -156,7 +159,7 @@ def non_max_suppression(
             selected.append((batch, class_, best))
             ratio = _iou(low[batch, best], high[batch, best], low[batch, waiting], high[batch, waiting])
             waiting = waiting[~decided(ratio, lambda iou: iou > overlap)]
-    return Judged(np.array(selected, np.int64).reshape(-1, 3), Unordered(0, (0,)))
+    return Representative(np.array(selected, np.int64).reshape(-1, 3), Unordered(0, (0,)))
 
 
 def _iou(low: Ball, high: Ball, other_low: Ball, other_high: Ball) -> Ball:

@@ -8,11 +8,11 @@ import numpy as np
 from onnx_conformance.arithmetic.ball import Ball, constant
 from onnx_conformance.arithmetic.combine import concatenate, either, stack
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import Operand, decided, monotone, part
-from onnx_conformance.arithmetic.sums import linear, matmul
+from onnx_conformance.arithmetic.enclosures import Tensor, decided, monotone, value_of
+from onnx_conformance.arithmetic.sums import matmul, sum_of_terms
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
-from onnx_conformance.operators.shared.components import blank
+from onnx_conformance.operators.shared.components import scalar_like
 from onnx_conformance.operators.shared.interpolation import (
     COORDINATE,
     LINEAR,
@@ -34,8 +34,8 @@ _FILTERS = {"nearest": None, "linear": LINEAR, "cubic": _CUBIC}
 
 @operator("GridSample", 16, 20, 22)
 def grid_sample(
-    x: Operand, grid: Ball, *, mode: str, padding_mode: str, align_corners: int, node: Node
-) -> Operand:
+    x: Tensor, grid: Ball, *, mode: str, padding_mode: str, align_corners: int, node: Node
+) -> Ball | Tensor:
     filters = _FILTERS_16 if node.version == 16 else _FILTERS
     if mode not in filters or padding_mode not in ("zeros", "border", "reflection"):
         raise ValueError(f"mode {mode!r} with padding_mode {padding_mode!r} is no way to sample")
@@ -49,7 +49,7 @@ def grid_sample(
         normalised = points[..., -1 - axis]  # a point lists the innermost axis first
         at = _pixel(normalised, size, align_corners, padding_mode)
         near = _nearest_tap(at, node.version) if filter_ is None else taps(at, filter_)
-        _note_padding(near, normalised, size, filter_, padding_mode, align_corners)
+        _ask_about_padding(near, normalised, size, filter_, padding_mode, align_corners)
         around.append(_padded(near, size, padding_mode, align_corners))
     if filter_ is None:
         return _picked(x, around, shape)
@@ -58,8 +58,8 @@ def grid_sample(
 
 def _pixel(normalised: Ball, size: int, align_corners: int, padding_mode: str) -> Ball:
     """From the range -1 to 1 to a coordinate in which the centre of the first pixel is 0."""
-    half = (size - 1 if align_corners else size) / 2
-    at = either(normalised * half + (size - 1) / 2, (normalised + 1) * half - (0 if align_corners else 0.5))
+    half, shift = ((size - 1) / 2, 0) if align_corners else (size / 2, 0.5)
+    at = either(normalised * half + (size - 1) / 2, lambda: (normalised + 1) * half - shift)
     if padding_mode != "reflection":
         return at
     # Folding an inexact coordinate into the image takes a shift, a remainder and a shift back.
@@ -74,19 +74,6 @@ def _nearest_tap(at: Ball, version: int) -> Taps:
     return Taps(index, at.term(1).broadcast_to(index.shape), 1)
 
 
-def _note_padding(
-    near: Taps, normalised: Ball, size: int, filter_: Kernel | None, padding_mode: str, align_corners: int
-) -> None:
-    """Note where padding the image, as here, differs from what the text says of a position outside it."""
-    counts, inside = near.weight.approx != 0, near.inside(size)
-    if padding_mode == "reflection":
-        mirror_image = near.index // size
-        beside_edge = (np.abs(mirror_image) == 1) | (mirror_image != mirror_image[..., :1])
-        open_question("gridsample-reflection", not align_corners and np.any(counts & beside_edge))
-    elif padding_mode == "zeros" or filter_ is _CUBIC:
-        open_question("gridsample-just-outside", (normalised.abs_mid > 1) & (counts & inside).any(axis=-1))
-
-
 def _padded(near: Taps, size: int, padding_mode: str, align_corners: int) -> Taps:
     if padding_mode == "zeros":
         return near.zero_outside(size)
@@ -99,15 +86,17 @@ def _padded(near: Taps, size: int, padding_mode: str, align_corners: int) -> Tap
     return Taps(np.where(folded < size, folded, mirrored), near.weight, near.terms)
 
 
-def _picked(x: Operand, around: Sequence[Taps], shape: Sequence[int]) -> Operand:
-    value = part(x, "value")
+def _picked(x: Tensor, around: Sequence[Taps], shape: Sequence[int]) -> Tensor:
+    value = value_of(x)
     if element_type(value).is_integer:
         open_question("gridsample-wide-integers", np.abs(value.astype(np.float64)) > 2**COORDINATE.precision)
     index = np.ravel_multi_index([near.index[..., 0] for near in around], value.shape[2:])[:, None]
     inside = np.all([near.weight.approx[..., 0] != 0 for near in around], axis=0)[:, None]
 
     def pick(values: Array) -> Array:
-        return np.where(inside, np.take_along_axis(flattened(values), index, 2), blank(values)).reshape(shape)
+        return np.where(inside, np.take_along_axis(flattened(values), index, 2), scalar_like(values)).reshape(
+            shape
+        )
 
     return monotone(pick, [x])
 
@@ -132,4 +121,17 @@ def _centres(count: int, align_corners: int, type_: ElementType) -> Ball:
     first = constant([-1], type_) if align_corners else step.over(2) - 1
     steps = concatenate([first, step.broadcast_to([max(count - 1, 0)])])
     # The last term allows for other formulas, which need not be exact where this one is.
-    return linear(np.cumsum, steps, np.arange(steps.size) + 1).widened(8 * type_.unit_roundoff)
+    return sum_of_terms(np.cumsum, steps, np.arange(steps.size) + 1).widened(8 * type_.unit_roundoff)
+
+
+def _ask_about_padding(
+    near: Taps, normalised: Ball, size: int, filter_: Kernel | None, padding_mode: str, align_corners: int
+) -> None:
+    """Note where padding the image, as here, differs from what the text says of a position outside it."""
+    counts, inside = near.weight.approx != 0, near.inside(size)
+    if padding_mode == "reflection":
+        mirror_image = near.index // size
+        beside_edge = (np.abs(mirror_image) == 1) | (mirror_image != mirror_image[..., :1])
+        open_question("gridsample-reflection", not align_corners and np.any(counts & beside_edge))
+    elif padding_mode == "zeros" or filter_ is _CUBIC:
+        open_question("gridsample-just-outside", (normalised.abs_mid > 1) & (counts & inside).any(axis=-1))

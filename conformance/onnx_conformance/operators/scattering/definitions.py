@@ -10,8 +10,8 @@ from numpy.lib.array_utils import normalize_axis_index
 from onnx_conformance.arithmetic.ball import Ball, constant
 from onnx_conformance.arithmetic.combine import concatenate, either, where
 from onnx_conformance.arithmetic.context import no_bound, open_question
-from onnx_conformance.arithmetic.enclosures import Operand, as_ball, monotone, part, settle
-from onnx_conformance.arithmetic.sums import linear
+from onnx_conformance.arithmetic.enclosures import Tensor, as_ball, final_rounding, monotone, value_of
+from onnx_conformance.arithmetic.sums import sum_of_terms
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.addressing import element_coordinates, tuple_coordinates
@@ -26,16 +26,16 @@ _UFUNCS: dict[str, np.ufunc] = {"add": np.add, "mul": np.multiply, "max": np.max
 @operator("Scatter", 9, 11)
 @operator("ScatterElements", 11, 13, 16, 18, 29)
 def scatter_elements(
-    data: Operand, indices: Array, updates: Operand, *, axis: int, reduction: str = "none", node: Node
-) -> Operand:
+    data: Tensor, indices: Array, updates: Tensor, *, axis: int, reduction: str = "none", node: Node
+) -> Tensor:
     targets = _offsets(data.shape)[element_coordinates(data.shape, indices, axis)]
     return _scattered(data, targets, updates, reduction, node)
 
 
 @operator("ScatterND", 11, 13, 16, 18, 29)
 def scatter_nd(
-    data: Operand, indices: Array, updates: Operand, *, reduction: str = "none", node: Node
-) -> Operand:
+    data: Tensor, indices: Array, updates: Tensor, *, reduction: str = "none", node: Node
+) -> Tensor:
     targets = _offsets(data.shape)[tuple_coordinates(data.shape, indices)]
     shape = indices.shape[:-1] + data.shape[indices.shape[-1] :]  # each empty tuple addresses the whole
     return _scattered(data, np.broadcast_to(targets, shape), updates, reduction, node)
@@ -83,7 +83,7 @@ class _Groups:
         return results
 
 
-def _scattered(data: Operand, targets: Array, updates: Operand, reduction: str, node: Node) -> Operand:
+def _scattered(data: Tensor, targets: Array, updates: Tensor, reduction: str, node: Node) -> Tensor:
     """`data` after each update has replaced, or been combined with, the element at its target offset."""
     if node.version < _FIRST_VERSION.get(reduction, math.inf):
         raise ValueError(f"version {node.version} has no reduction {reduction!r}")
@@ -107,10 +107,10 @@ def _scattered(data: Operand, targets: Array, updates: Operand, reduction: str, 
     return monotone(placed, [data, results])
 
 
-def _reduced(members: Operand, groups: _Groups, reduction: str) -> Operand:
-    type_, values = element_type(members), part(members, "value")
+def _reduced(members: Tensor, groups: _Groups, reduction: str) -> Tensor:
+    type_, values = element_type(members), value_of(members)
     if (type_.is_float or type_.is_integer) and reduction in _ARITHMETIC:
-        return settle(_ARITHMETIC[reduction](as_ball(members), groups))
+        return final_rounding(_ARITHMETIC[reduction](as_ball(members), groups))
     is_extreme = reduction in ("max", "min")
     if type_.kind == "string" or reduction == "mean" or (type_.kind == "complex" and is_extreme):
         raise ValueError(f"reduction {reduction!r} is not defined on {type_}")
@@ -124,7 +124,7 @@ def _reduced(members: Operand, groups: _Groups, reduction: str) -> Operand:
 
 
 def _sum(members: Ball, groups: _Groups) -> Ball:
-    return linear(lambda values: groups.fold(np.add, values), members, groups.sizes)
+    return sum_of_terms(lambda values: groups.fold(np.add, values), members, groups.sizes)
 
 
 def _product(members: Ball, groups: _Groups) -> Ball:
@@ -145,7 +145,8 @@ def _mean(members: Ball, groups: _Groups) -> Ball:
     if members.type.is_integer:  # rounded toward negative infinity
         return Ball(total.mid // groups.sizes.astype(object), None, members.type)
     sizes = constant(groups.sizes, members.type)
-    return either(total / sizes, _sum(members / concatenate([sizes, sizes[groups.of_update]]), groups))
+    of_member = concatenate([sizes, sizes[groups.of_update]])
+    return either(total / sizes, lambda: _sum(members / of_member, groups))
 
 
 _ARITHMETIC: dict[str, Callable[[Ball, _Groups], Ball]] = {"add": _sum, "mul": _product, "mean": _mean}

@@ -5,19 +5,11 @@ from numpy.lib.array_utils import normalize_axis_index
 from onnx import TypeProto
 
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import Operand
+from onnx_conformance.arithmetic.enclosures import Operand, Tensor
 from onnx_conformance.operators.rearranging.definitions import pieces
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.positions import integers, sole
 from onnx_conformance.values import Array
-
-
-def _place(position: Array | None, length: int, last: int) -> int:
-    """A position from -length to `last`, counted from the front. By default it is the last."""
-    given = last if position is None else int(sole(position, "position"))
-    if not -length <= given <= last:
-        raise ValueError(f"position {given} is outside a sequence of {length} tensors")
-    return given + length if given < 0 else given
 
 
 @operator("SequenceEmpty", 11)
@@ -27,28 +19,28 @@ def sequence_empty(*, dtype: int | None = None) -> list[Array]:
 
 
 @operator("SequenceConstruct", 11)
-def sequence_construct(*tensors: Operand) -> Operand:
+def sequence_construct(*tensors: Tensor) -> Operand:
     return list(tensors)
 
 
 @operator("SequenceLength", 11)
-def sequence_length(sequence: Operand) -> Array:
+def sequence_length(sequence: list[Tensor]) -> Array:
     return np.array(len(sequence), dtype=np.int64)
 
 
 @operator("SequenceAt", 11)
-def sequence_at(sequence: Operand, position: Array) -> Operand:
+def sequence_at(sequence: list[Tensor], position: Array) -> Operand:
     return sequence[_place(position, len(sequence), len(sequence) - 1)]
 
 
 @operator("SequenceErase", 11)
-def sequence_erase(sequence: Operand, position: Array | None = None) -> Operand:
+def sequence_erase(sequence: list[Tensor], position: Array | None = None) -> Operand:
     place = _place(position, len(sequence), len(sequence) - 1)
     return [*sequence[:place], *sequence[place + 1 :]]
 
 
 @operator("SequenceInsert", 11)
-def sequence_insert(sequence: Operand, tensor: Operand, position: Array | None = None) -> Operand:
+def sequence_insert(sequence: list[Tensor], tensor: Tensor, position: Array | None = None) -> Operand:
     place = _place(position, len(sequence), len(sequence))
     return [*sequence[:place], tensor, *sequence[place:]]
 
@@ -88,3 +80,11 @@ def optional_get_element(x: Operand) -> Operand:
     if x is None:
         raise ValueError("the optional has no element")
     return x
+
+
+def _place(position: Array | None, length: int, last: int) -> int:
+    """A position from -length to `last`, counted from the front. By default it is the last."""
+    given = last if position is None else int(sole(position, "position"))
+    if not -length <= given <= last:
+        raise ValueError(f"position {given} is outside a sequence of {length} tensors")
+    return given + length if given < 0 else given

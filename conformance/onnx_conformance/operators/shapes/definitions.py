@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import Operand
+from onnx_conformance.arithmetic.enclosures import Operand, Tensor
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.positions import Integers, integers
 from onnx_conformance.values import Array
@@ -18,12 +18,12 @@ def identity(x: Operand = None) -> Operand:
 
 
 @operator("Shape", 1, 13, 15, 19, 21, 23, 24, 25)
-def shape_of(data: Operand, *, start: int = 0, end: int | None = None) -> Array:
+def shape_of(data: Tensor, *, start: int = 0, end: int | None = None) -> Array:
     return np.array(data.shape[start:end], dtype=np.int64)  # Python clamps a slice as the text does
 
 
 @operator("Size", 1, 13, 19, 21, 23, 24, 25)
-def size_of(data: Operand) -> Array:
+def size_of(data: Tensor) -> Array:
     return np.array(math.prod(data.shape), dtype=np.int64)
 
 

@@ -9,7 +9,7 @@ from onnx_conformance.arithmetic.ball import Ball, rounded, with_radius
 from onnx_conformance.arithmetic.budgets import BUDGET_OF
 from onnx_conformance.arithmetic.combine import Axes, either, greatest, where
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import Enclosure, Operand, as_ball
+from onnx_conformance.arithmetic.enclosures import Enclosure, Tensor, as_ball
 from onnx_conformance.arithmetic.sums import total
 from onnx_conformance.values.types import ElementType
 
@@ -21,7 +21,7 @@ def exp_range(type_: ElementType) -> float:
     return (1 - math.frexp(type_.smallest_normal)[1]) * _LN_2
 
 
-def as_scores(operand: Operand) -> Ball:
+def as_scores(operand: Tensor) -> Ball:
     """A ball in which a score that may have overflowed to minus infinity keeps the reach of its upper end."""
     scores = as_ball(operand)
     if not isinstance(operand, Enclosure) or scores.rad is None:
@@ -53,7 +53,7 @@ def log_softmax(x: Ball, axis: Axes) -> Ball:
         return result
     result = result.widened(x.type.unit_roundoff * (shift.abs_mid + log_sum.magnitude))
     literal = functions.log(powers / total(powers, axis, keepdims=True))
-    return either(result, where(np.isfinite(literal.approx + literal.radius), literal, result))
+    return either(result, lambda: where(np.isfinite(literal.approx + literal.radius), literal, result))
 
 
 def log_sum_exp(x: Ball, axis: Axes) -> Ball:
@@ -64,7 +64,7 @@ def log_sum_exp(x: Ball, axis: Axes) -> Ball:
         return result
     literal = functions.log(total(_exp(x), axis, keepdims=True))
     holds = (shift.abs_mid < exp_range(x.type)) & np.isfinite(literal.radius)
-    return either(result, where(holds, literal, result))
+    return either(result, lambda: where(holds, literal, result))
 
 
 def _log_total(powers: Ball, axis: Axes) -> Ball:
@@ -83,9 +83,8 @@ def _shift(x: Ball, axis: Axes) -> Ball:
 
 def _shifted(x: Ball, shift: Ball) -> Ball:
     difference = Ball(x.mid - shift.mid, None, x.type)
-    if x.rad is None:
-        return difference
-    return with_radius(difference, x.rad + x.type.unit_roundoff * (difference.abs_mid + x.rad))
+    radius = 0.0 if x.rad is None else x.rad
+    return with_radius(difference, lambda: radius + x.type.unit_roundoff * (difference.abs_mid + radius))
 
 
 def _exp(x: Ball) -> Ball:
@@ -96,4 +95,4 @@ def _exp(x: Ball) -> Ball:
     spread = np.where(x.rad < 1, result.abs_mid * x.rad / (1 - x.rad), np.inf)  # e^r - 1 <= r / (1 - r)
     radius = spread + BUDGET_OF["Exp"].error(x.abs_mid, result.abs_mid + spread, type_)
     radius = np.where(x.approx + x.rad < -exp_range(type_), 0.0, radius)
-    return with_radius(result, radius + type_.smallest_normal)
+    return with_radius(result, lambda: radius + type_.smallest_normal)

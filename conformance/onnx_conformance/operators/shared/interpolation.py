@@ -12,8 +12,8 @@ from onnx_conformance.arithmetic import real
 from onnx_conformance.arithmetic.ball import Ball, Term, constant, zeros
 from onnx_conformance.arithmetic.combine import stack, where
 from onnx_conformance.arithmetic.context import no_bound
-from onnx_conformance.arithmetic.enclosures import Operand
-from onnx_conformance.arithmetic.sums import contract
+from onnx_conformance.arithmetic.enclosures import Tensor
+from onnx_conformance.arithmetic.sums import sum_of_products
 from onnx_conformance.operators.shared.components import by_component
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT32, ElementType
@@ -95,7 +95,7 @@ def weights_in(weight: Ball, type_: ElementType) -> Ball:
 
 def weighted_sum(values: Ball, weight: Ball, terms: int) -> Ball:
     """The sum of the products along the last axis."""
-    return contract(lambda v, w: np.sum(v * w, axis=-1), values, weight, terms)
+    return sum_of_products(lambda v, w: np.sum(v * w, axis=-1), values, weight, terms)
 
 
 def sample(x: Ball, around: Sequence[Taps], *, exactly: bool = False) -> Ball:
@@ -118,7 +118,7 @@ def sample(x: Ball, around: Sequence[Taps], *, exactly: bool = False) -> Ball:
     return weighted_sum(values, stack(products, -1)[:, None], math.prod(t.terms for t in around))
 
 
-def interpolated(function: Callable[[Ball, bool], Ball], x: Operand) -> Ball | Array:
+def interpolated(function: Callable[[Ball, bool], Ball], x: Tensor) -> Ball | Array:
     """`function(x, exactly)` for any numeric type. Integers are interpolated as floats and then truncated."""
 
     def in_floats(values: Ball) -> Ball:

@@ -9,6 +9,7 @@ from onnx_conformance.values import Array
 
 # A list that is an attribute in the older versions of an operator and an input in the newer.
 Integers: TypeAlias = Array | Sequence[int]
+Ints: TypeAlias = Sequence[int] | None  # an attribute that may be absent
 
 
 def integers(values: Integers) -> list[int]:

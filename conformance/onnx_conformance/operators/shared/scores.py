@@ -1,10 +1,11 @@
 """What the operators of ai.onnx.ml share: alternative attributes, labels, and the transforms of scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from statistics import NormalDist
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.arithmetic import functions, real
 from onnx_conformance.arithmetic.ball import Ball, constant
@@ -15,30 +16,23 @@ from onnx_conformance.operators.shared.exponentials import softmax
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT32
 
+K = TypeVar("K")
+V = TypeVar("V")
+
 _NEWTON_STEPS = 7  # each doubles the digits of a float64
 
 
-def one_of(**alternatives: Any) -> Array:
-    """The one of several attributes that is given, as a tensor of strings, int64 or float32."""
-    given = [
-        np.asarray(v) if isinstance(v, np.ndarray) else _tensor(name, v) for name, v in _given(alternatives)
-    ]
+def one_of(**alternatives: ArrayLike | None) -> Array:
+    """The one of several attributes that is given. A list becomes a tensor of strings, int64 or float32."""
+    given = [(name, values) for name, values in alternatives.items() if values is not None]
     if len(given) != 1:
         raise ValueError(f"exactly one of {', '.join(alternatives)} must be given")
-    return given[0]
+    ((name, values),) = given
+    dtype = object if "string" in name else np.int64 if "int" in name else np.float32
+    return values if isinstance(values, np.ndarray) else np.asarray(values, dtype)
 
 
-def _given(alternatives: dict[str, Any]) -> list[tuple[str, Any]]:
-    return [(name, value) for name, value in alternatives.items() if value is not None]
-
-
-def _tensor(attribute: str, values: Any) -> Array:
-    return np.asarray(
-        values, object if "string" in attribute else np.int64 if "int" in attribute else np.float32
-    )
-
-
-def chosen(name: str, value: Any, table: dict[Any, Any]) -> Any:
+def chosen(name: str, value: K, table: Mapping[K, V]) -> V:
     """The entry of a table that an attribute selects."""
     if value not in table:
         raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(map(str, table))}")
@@ -53,7 +47,7 @@ def examples(x: Ball) -> Ball:
     return (x if x.ndim == 2 else x[None]).to(FLOAT32)
 
 
-def weights(values: Any, *shape: int) -> Ball:
+def weights(values: ArrayLike, *shape: int) -> Ball:
     """A list of floats as a tensor of float32."""
     return constant(np.asarray(values, dtype=np.float64).reshape(shape or -1), FLOAT32)
 
@@ -77,8 +71,7 @@ def both_classes(score: Ball, total: int = 0) -> Ball:
 
 
 def transformed(scores: Ball, post_transform: str) -> Ball:
-    transform: Callable[[Ball], Ball] = chosen("post_transform", post_transform, TRANSFORMS)
-    return transform(scores)
+    return chosen("post_transform", post_transform, TRANSFORMS)(scores)
 
 
 def _softmax_of_nonzero(scores: Ball) -> Ball:
@@ -103,9 +96,8 @@ def _normal_quantile(p: Array) -> Array:
     for _ in range(_NEWTON_STEPS):
         excess = (1 + real.erf(z / real.sqrt(2))) / 2 - target
         z = z - excess * real.sqrt(2 * real.pi()) * real.exp(z * z / 2)
-    return np.where(
-        inside, z, real.numbers(np.select([nearest == 0, nearest == 1], [-np.inf, np.inf], np.nan))
-    )
+    beyond = np.select([nearest == 0, nearest == 1], [-np.inf, np.inf], np.nan)
+    return np.where(inside, z, real.numbers(beyond))
 
 
 # In the order of the numbers that TreeEnsemble gives them.

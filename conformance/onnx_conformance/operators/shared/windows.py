@@ -4,15 +4,24 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypedDict
 
 import numpy as np
 
 from onnx_conformance.arithmetic.context import open_question
+from onnx_conformance.operators.shared.positions import Ints
 from onnx_conformance.values import Array
 
-Ints = Sequence[int] | None
 SAME = ("SAME_UPPER", "SAME_LOWER")
 PADDING = -1  # in a table of positions
+
+
+class WindowAttributes(TypedDict, total=False):
+    strides: Ints
+    dilations: Ints
+    pads: Ints
+    auto_pad: str
+    ceil_mode: int
 
 
 @dataclass(frozen=True)
@@ -149,8 +158,7 @@ def windows(
         else:
             room = axis.before + axis.size + axis.after - axis.reach
             open_question("kernel-larger-than-input", room < 0)
-            count = 1 + (
-                -(-room // axis.stride) if ceil_mode and auto_pad == "NOTSET" else room // axis.stride
-            )
+            rounds_up = ceil_mode and auto_pad == "NOTSET"
+            count = 1 + (-(-room // axis.stride) if rounds_up else room // axis.stride)
         axes.append(replace(axis, count=max(0, count)))
     return Windows(tuple(axes))

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from onnx_conformance.arithmetic import functions, real
+from onnx_conformance.arithmetic import real
 from onnx_conformance.arithmetic.ball import Ball, constant, with_radius
 from onnx_conformance.arithmetic.combine import concatenate
-from onnx_conformance.arithmetic.context import current, open_question
-from onnx_conformance.arithmetic.enclosures import Enclosure, step
+from onnx_conformance.arithmetic.context import open_question
+from onnx_conformance.arithmetic.enclosures import Tensor, step_function
+from onnx_conformance.arithmetic.sums import in_fixed_order
+from onnx_conformance.operators.elementary.definitions import cos
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.positions import sole
 from onnx_conformance.values import Array
-from onnx_conformance.values.types import BY_CODE, FLOAT32, ElementType
+from onnx_conformance.values.types import BY_CODE, FLOAT32
 
 
 @operator("DFT", 17)
@@ -37,13 +38,8 @@ def dft(
             f"a one-sided {'inverse needs a complex' if inverse else 'transform needs a real'} input"
         )
     given = signal.shape[-2]
-    n = (
-        sole(dft_length, "dft_length")
-        if dft_length is not None
-        else 2 * (given - 1)
-        if onesided and inverse
-        else given
-    )
+    n = 2 * (given - 1) if onesided and inverse else given
+    n = n if dft_length is None else sole(dft_length, "dft_length")
     if n < 1:
         raise ValueError(f"the length of the transform is {n}")
     if onesided and inverse:
@@ -108,7 +104,7 @@ def _transform(signal: Ball, bins: int, *, inverse: bool) -> Ball:
         re, im = re - signal.mid[..., 1] @ sines, im + signal.mid[..., 1] @ cosines
     divisor = n if inverse else 1
     result = Ball(np.stack([re, im], axis=-1) / divisor, None, signal.type)
-    return result if result.rad is None else with_radius(result, _transform_error(signal) / divisor)
+    return with_radius(result, lambda: _transform_error(signal) / divisor)
 
 
 def _transform_error(signal: Ball) -> Array:
@@ -121,8 +117,7 @@ def _transform_error(signal: Ball) -> Array:
     """
 
     def summed(values: Array) -> Array:
-        exact = current().numbers.summable(values)
-        return np.asarray(np.sum(exact, axis=(-2, -1), keepdims=True), np.float64)
+        return in_fixed_order(lambda sizes: np.sum(sizes, axis=(-2, -1), keepdims=True), values)
 
     n, type_ = signal.shape[-2], signal.type
     u = type_.unit_roundoff
@@ -136,7 +131,7 @@ def _transform_error(signal: Ball) -> Array:
 
 
 @operator("HannWindow", 17)
-def hann_window(size: Array, *, periodic: int, output_datatype: int) -> Any:
+def hann_window(size: Array, *, periodic: int, output_datatype: int) -> Ball | Tensor:
     return _converted(_cosine_sum(size, periodic, [0.5, -0.5]), output_datatype)
 
 
@@ -148,16 +143,15 @@ def hamming_window(
     output_datatype: int,
     alpha: float | Fraction = Fraction(25, 46),
     beta: float | Fraction = Fraction(21, 46),
-) -> Any:
+) -> Ball | Tensor:
     """Version 17 has no coefficients as attributes; its function body has these."""
     return _converted(_cosine_sum(size, periodic, [alpha, -beta]), output_datatype)
 
 
 @operator("BlackmanWindow", 17)
-def blackman_window(size: Array, *, periodic: int, output_datatype: int) -> Any:
-    return _converted(
-        _cosine_sum(size, periodic, [Fraction("0.42"), -0.5, Fraction("0.08")]), output_datatype
-    )
+def blackman_window(size: Array, *, periodic: int, output_datatype: int) -> Ball | Tensor:
+    window = _cosine_sum(size, periodic, [Fraction("0.42"), -0.5, Fraction("0.08")])
+    return _converted(window, output_datatype)
 
 
 def _cosine_sum(size: Array, periodic: int, coefficients: Sequence[float | Fraction]) -> Ball:
@@ -167,17 +161,17 @@ def _cosine_sum(size: Array, periodic: int, coefficients: Sequence[float | Fract
     angles = constant(2 * real.pi(), FLOAT32) / (n if periodic else n - 1) * constant(np.arange(n), FLOAT32)
     window = constant(coefficients[0], FLOAT32)
     for k, coefficient in enumerate(coefficients[1:], start=1):
-        window = window + functions.cos(angles * k) * coefficient
+        window = window + cos(angles * k) * coefficient
     return window
 
 
-def _converted(values: Ball, output_datatype: int) -> Ball | Array | Enclosure:
-    type_: ElementType = BY_CODE[output_datatype]
+def _converted(values: Ball, output_datatype: int) -> Ball | Tensor:
+    type_ = BY_CODE[output_datatype]
     if type_.is_float:
         return values.to(type_)
     lowest = values.approx - values.radius
     open_question("integer-rounding", np.trunc(lowest) != np.rint(values.approx + values.radius))
-    return step(values, lambda at: np.trunc(at).astype(np.int64).astype(type_.dtype))
+    return step_function(values, lambda at: np.trunc(at).astype(np.int64).astype(type_.dtype))
 
 
 @operator("MelWeightMatrix", 17)
@@ -189,14 +183,12 @@ def mel_weight_matrix(
     upper_edge_hertz: Array,
     *,
     output_datatype: int,
-) -> Any:
+) -> Ball | Tensor:
     """The corners of the triangles are placed as runtimes place them, since the text does not."""
     open_question("mel-triangles")
     bands, n = sole(num_mel_bins, "num_mel_bins"), sole(dft_length, "dft_length")
     # Equal steps in mel are equal ratios of 700 + f.
-    low, high = (
-        700 + real.number(float(sole(edge, "an edge"))) for edge in (lower_edge_hertz, upper_edge_hertz)
-    )
+    low, high = (700 + real.number(float(sole(f, "an edge"))) for f in (lower_edge_hertz, upper_edge_hertz))
     hertz = low * real.power(high / low, real.numbers(np.arange(bands + 2)) / (bands + 2)) - 700
     corners = np.floor(np.asarray((n + 1) * hertz / sole(sample_rate, "sample_rate"), np.float64))
     left, peak, right = corners[:-2], corners[1:-1], corners[2:]

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from onnx_conformance.arithmetic.ball import Ball, constant
 from onnx_conformance.arithmetic.combine import either, where
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.enclosures import Operand
+from onnx_conformance.arithmetic.enclosures import Tensor
 from onnx_conformance.arithmetic.sums import total
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
@@ -18,12 +18,12 @@ from onnx_conformance.values import Array
 
 
 @operator("Softmax", 1, 11, 13)
-def softmax_(x: Operand, *, axis: int, node: Node) -> Ball:
+def softmax_(x: Tensor, *, axis: int, node: Node) -> Ball:
     return _along(softmax, as_scores(x), axis, node.version)
 
 
 @operator("LogSoftmax", 1, 11, 13)
-def log_softmax_(x: Operand, *, axis: int, node: Node) -> Ball:
+def log_softmax_(x: Tensor, *, axis: int, node: Node) -> Ball:
     result = _along(log_softmax, as_scores(x), axis, node.version)
     if node.version < 13:  # from then on, the function body takes no logarithm of a probability
         open_question("formula-overflows", result.abs_mid > exp_range(result.type))
@@ -66,12 +66,12 @@ def negative_log_likelihood(
     if ignore_index is not None and (weight is None or 0 <= ignore_index < classes):
         open_question("loss-mean-of-ignored", ~counts)
     divisor = total(where(counts, applied, 0))
-    return either(total(loss) / divisor, total(loss / divisor))
+    return either(total(loss) / divisor, lambda: total(loss / divisor))
 
 
 @operator("SoftmaxCrossEntropyLoss", 12, 13)
 def softmax_cross_entropy(
-    scores: Operand,
+    scores: Tensor,
     labels: Array,
     weights: Ball | None = None,
     *,

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import re2
 
 from onnx_conformance.arithmetic.ball import Ball
 from onnx_conformance.arithmetic.context import open_question
-from onnx_conformance.arithmetic.sums import linear
+from onnx_conformance.arithmetic.sums import sum_of_terms
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.scores import chosen, one_of
 from onnx_conformance.operators.shared.scores import weights as as_float32
@@ -63,7 +62,8 @@ def string_normalizer(
     if x.ndim == 0 or x.shape[:-1] not in ((), (1,)):
         raise ValueError(f"the input must have the shape [C] or [1, C], not {list(x.shape)}")
     open_question("case-mapping", locale is not None)
-    change = chosen("case_change_action", case_change_action, {"NONE": str, "LOWER": _lower, "UPPER": _upper})
+    changes: dict[str, Callable[[str], str]] = {"NONE": str, "LOWER": _lower, "UPPER": _upper}
+    change = chosen("case_change_action", case_change_action, changes)
     key: Callable[[str], str] = str if is_case_sensitive or not stopwords else _lower
     stopped = set(map(key, stopwords))
     kept = [change(text) for text in x.flat if key(text) not in stopped]
@@ -117,10 +117,10 @@ def tf_idf_vectorizer(
         return output
 
     sharing = np.bincount(ngram_indexes)
-    return scores.map(placed) if sharing.max() == 1 else linear(placed, scores, sharing)
+    return scores.map(placed) if sharing.max() == 1 else sum_of_terms(placed, scores, sharing)
 
 
-def _grams(row: list[Any], lengths: range, max_skip_count: int) -> Iterator[tuple[Any, ...]]:
+def _grams(row: list[int | str], lengths: range, max_skip_count: int) -> Iterator[tuple[int | str, ...]]:
     """Each n-gram whose items are equally far apart. A single item has nothing to skip."""
     for n in lengths:
         for stride in range(1, 2 if n == 1 else min(max_skip_count, len(row)) + 2):

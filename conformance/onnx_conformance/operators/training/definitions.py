@@ -1,52 +1,36 @@
 """Optimisers, and gradients by the chain rule."""
 
-from collections import ChainMap
 from collections.abc import Callable, Sequence
-from typing import Any
+
+import numpy as np
 
 from onnx_conformance.arithmetic import functions
 from onnx_conformance.arithmetic.ball import Ball, constant, zeros
 from onnx_conformance.arithmetic.combine import either, where
 from onnx_conformance.arithmetic.context import Unsupported, open_question
-from onnx_conformance.arithmetic.enclosures import Operand, as_ball, decided
+from onnx_conformance.arithmetic.enclosures import Tensor, as_ball, as_tensor, decided
 from onnx_conformance.arithmetic.sums import matmul, total
 from onnx_conformance.model.domains import DEFAULT_DOMAIN, domain_name
 from onnx_conformance.model.walking import read
-from onnx_conformance.operators.interpreter import Node, Scope, Step
+from onnx_conformance.operators.interpreter import Node, Scope, Step, within
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.positions import integers, sole
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT32
 
+Balls = tuple[Ball, ...]
+
 TRAINING = "ai.onnx.preview.training"
-
-
-def _each(update: Callable[..., tuple[Ball, ...]], rate: Ball, tensors: Sequence[Ball], kinds: int) -> Any:
-    """Inputs and outputs are grouped by kind: every X, then every G, and so on.
-
-    The step size is computed in the coarser of its own type and the tensor's.
-    """
-    count, left_over = divmod(len(tensors), kinds)
-    if left_over or not count:
-        raise ValueError(f"each optimised tensor needs {kinds} inputs, but there are {len(tensors)} in all")
-    groups = [tensors[i::count] for i in range(count)]
-    results = [update(rate.to(min(rate.type, g[0].type, key=lambda t: t.precision)), *g) for g in groups]
-    return tuple(result for kind in zip(*results, strict=True) for result in kind)
-
-
-def _complement(coefficient: float, like: Ball) -> Ball:
-    """1 - c, which may be computed in float32, the type of the attribute."""
-    return (1 - constant(coefficient, FLOAT32)).to(like.type)
 
 
 @operator("Momentum", 1, domain=TRAINING)
 def momentum(
     r: Ball, t: Array, *tensors: Ball, alpha: float, beta: float, mode: str, norm_coefficient: float
-) -> Any:
+) -> Balls:
     if mode not in ("standard", "nesterov"):
         raise ValueError(f"mode is {mode!r}, but must be standard or nesterov")
 
-    def update(rate: Ball, x: Ball, g: Ball, v: Ball) -> tuple[Ball, ...]:
+    def update(rate: Ball, x: Ball, g: Ball, v: Ball) -> Balls:
         g = norm_coefficient * x + g
         v = alpha * v + (beta if sole(t, "T") > 0 else 1) * g
         return x - rate.to(x.type) * (v if mode == "standard" else g + alpha * v), v
@@ -57,8 +41,8 @@ def momentum(
 @operator("Adagrad", 1, domain=TRAINING)
 def adagrad(
     r: Ball, t: Array, *tensors: Ball, decay_factor: float, epsilon: float, norm_coefficient: float
-) -> Any:
-    def update(rate: Ball, x: Ball, g: Ball, h: Ball) -> tuple[Ball, ...]:
+) -> Balls:
+    def update(rate: Ball, x: Ball, g: Ball, h: Ball) -> Balls:
         rate = rate / (1 + rate.term(sole(t, "T")) * decay_factor)
         g = norm_coefficient * x + g
         h = h + g * g
@@ -77,12 +61,12 @@ def adam(
     epsilon: float,
     norm_coefficient: float,
     norm_coefficient_post: float,
-) -> Any:
+) -> Balls:
     def average(old: Ball, new: Ball, kept: float) -> Ball:
         share = _complement(kept, old)
-        return either(kept * old + share * new, old + share * (new - old))
+        return either(kept * old + share * new, lambda: old + share * (new - old))
 
-    def update(rate: Ball, x: Ball, g: Ball, v: Ball, h: Ball) -> tuple[Ball, ...]:
+    def update(rate: Ball, x: Ball, g: Ball, v: Ball, h: Ball) -> Balls:
         if (count := sole(t, "T")) > 0:
             first, second = (1 - functions.power(rate.term(base), count) for base in (alpha, beta))
             rate = rate * functions.sqrt(second) / first
@@ -94,26 +78,44 @@ def adam(
     return _each(update, r, tensors, 4)
 
 
+def _each(update: Callable[..., Balls], rate: Ball, tensors: Sequence[Ball], kinds: int) -> Balls:
+    """Inputs and outputs are grouped by kind: every X, then every G, and so on.
+
+    The step size is computed in the coarser of its own type and the tensor's.
+    """
+    count, left_over = divmod(len(tensors), kinds)
+    if left_over or not count:
+        raise ValueError(f"each optimised tensor needs {kinds} inputs, but there are {len(tensors)} in all")
+    groups = [tensors[i::count] for i in range(count)]
+    results = [update(rate.to(min(rate.type, g[0].type, key=lambda t: t.precision)), *g) for g in groups]
+    return tuple(result for kind in zip(*results, strict=True) for result in kind)
+
+
+def _complement(coefficient: float, like: Ball) -> Ball:
+    """1 - c, which may be computed in float32, the type of the attribute."""
+    return (1 - constant(coefficient, FLOAT32)).to(like.type)
+
+
 @operator("Gradient", 1, domain=TRAINING)
-def gradient(*inputs: Operand, xs: list[str], y: str, node: Node, zs: Sequence[str] = ()) -> tuple[Ball, ...]:
+def gradient(*inputs: Tensor, xs: list[str], y: str, node: Node, zs: Sequence[str] = ()) -> Balls:
     """Reverse accumulation through the operators of `_DERIVATIVES`. Any operator may compute a constant."""
     if len(inputs) != len(xs) + len(zs):
         raise ValueError(f"xs and zs name {len(xs) + len(zs)} tensors, but there are {len(inputs)} inputs")
-    values: Scope = ChainMap(dict(zip([*xs, *zs], inputs, strict=True)), node.scope)
+    values = within(dict(zip([*xs, *zs], inputs, strict=True)), node.scope)
     steps, varying = _steps_to(y, {*xs, *zs}, node), set(xs)
     for step in steps:
         values.update(zip(step.proto.output, step.outputs(values), strict=False))
         if varying.intersection(read(step.proto)):
             varying.update(step.proto.output)
-    target = as_ball(values[y])
+    target = _ball(values, y)
     open_question("gradient-of-tensor", target.size != 1)
     slopes = {y: constant(1, target.type).broadcast_to(target.shape)}
     for step in reversed(steps):
         if not (slopes.keys() & varying).isdisjoint(step.proto.output):
             for name, share in zip(step.proto.input, _pulled_back(step, values, slopes), strict=False):
-                share = _summed_to(share, values[name].shape)
+                share = _summed_to(share, as_tensor(values[name]).shape)
                 slopes[name] = slopes[name] + share if name in slopes else share
-    return tuple(slopes.get(x, zeros(values[x].shape, as_ball(values[x]).type)) for x in xs)
+    return tuple(slopes.get(x, zeros(_ball(values, x).shape, _ball(values, x).type)) for x in xs)
 
 
 def _steps_to(target: str, given: set[str], node: Node) -> list[Step]:
@@ -136,15 +138,17 @@ def _pulled_back(step: Step, values: Scope, slopes: dict[str, Ball]) -> Sequence
         )
     slope = slopes[proto.output[0]]
     if proto.op_type == "ReduceSum":
-        shape = values[proto.input[0]].shape
+        shape = as_tensor(values[proto.input[0]]).shape
         named = values[proto.input[1]] if any(proto.input[1:]) else step.attributes.get("axes", ())
-        axes = {axis % len(shape) for axis in integers(named)}
+        axes = {axis % len(shape) for axis in integers(np.asarray(named))}
         if not axes and not step.attributes.get("noop_with_empty_axes"):
             axes = set(range(len(shape)))
         return [slope.reshape([1 if axis in axes else n for axis, n in enumerate(shape)]).broadcast_to(shape)]
-    return _DERIVATIVES[proto.op_type](
-        slope, *(as_ball(values[name]) for name in (*proto.output, *proto.input))
-    )
+    return _DERIVATIVES[proto.op_type](slope, *(_ball(values, n) for n in (*proto.output, *proto.input)))
+
+
+def _ball(values: Scope, name: str) -> Ball:
+    return as_ball(as_tensor(values[name]))
 
 
 def _summed_to(share: Ball, shape: tuple[int, ...]) -> Ball:

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.arithmetic.ball import Ball, ball
 from onnx_conformance.arithmetic.combine import either, greatest, stack, where
 from onnx_conformance.arithmetic.context import no_bound, open_question
 from onnx_conformance.arithmetic.enclosures import MARGIN
-from onnx_conformance.arithmetic.sums import linear
+from onnx_conformance.arithmetic.sums import sum_of_terms
 from onnx_conformance.model.domains import ML_DOMAIN
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.scores import (
@@ -24,6 +24,8 @@ from onnx_conformance.operators.shared.scores import (
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT32
 
+Columns = Mapping[str, Array]
+
 # Both are in the order of the numbers that TreeEnsemble gives them.
 _COMPARISONS = {
     "BRANCH_LEQ": np.less_equal,
@@ -36,6 +38,74 @@ _COMPARISONS = {
 _AGGREGATES = ("AVERAGE", "SUM", "MIN", "MAX")
 _MEMBER = len(_COMPARISONS)
 _NO_VOTE = -1
+
+
+@operator("TreeEnsemble", 5, domain=ML_DOMAIN)
+def tree_ensemble(
+    x: Ball,
+    *,
+    aggregate_function: int,
+    post_transform: int,
+    tree_roots: list[int],
+    leaf_targetids: list[int],
+    leaf_weights: Array,
+    membership_values: Array | None = None,
+    n_targets: int | None = None,
+    **nodes: ArrayLike,
+) -> Ball:
+    names = ("featureids", "modes", "splits", "truenodeids", "trueleafs", "falsenodeids", "falseleafs")
+    features, modes, splits, true, true_leaf, false, false_leaf, missing = _node_columns(
+        _columns(nodes), *names
+    )
+    if np.any(modes > _MEMBER):
+        raise ValueError(f"there is no node mode {modes.max()}")
+    listed = np.asarray(() if membership_values is None else membership_values, np.float64)
+    sets = np.split(listed, np.flatnonzero(np.isnan(listed)))
+    askers = np.flatnonzero(modes == _MEMBER).tolist()
+    if len(sets) < len(askers):
+        raise ValueError(f"membership_values has too few sets for {len(askers)} nodes")
+    members = dict(zip(askers, sets, strict=False))
+    children = np.where(true_leaf, ~true, true), np.where(false_leaf, ~false, false)
+    roots, targets = np.asarray(tree_roots), np.asarray(leaf_targetids)
+    forest = Forest(roots, features, modes, splits.astype(np.float64), *children, missing, members)
+    votes = Votes(ball(leaf_weights, x.type), targets, np.arange(leaf_weights.size)[:, None])
+    aggregate = chosen("aggregate_function", aggregate_function, dict(enumerate(_AGGREGATES)))
+    scores = votes.scores(forest.leaves(x), n_targets or max(leaf_targetids) + 1, aggregate)
+    return transformed(scores, chosen("post_transform", post_transform, dict(enumerate(TRANSFORMS))))
+
+
+@operator("TreeEnsembleRegressor", 1, 3, 5, domain=ML_DOMAIN)
+def tree_ensemble_regressor(
+    x: Ball, *, aggregate_function: str, post_transform: str, n_targets: int | None = None, **given: ArrayLike
+) -> Ball:
+    attributes = _columns(given)
+    aggregate = chosen("aggregate_function", aggregate_function, {name: name for name in _AGGREGATES})
+    scores = _older_scores(x, attributes, "target", n_targets or max(attributes["target_ids"]) + 1, aggregate)
+    return transformed(_plus_base(scores, attributes), post_transform)
+
+
+@operator("TreeEnsembleClassifier", 1, 3, 5, domain=ML_DOMAIN)
+def tree_ensemble_classifier(
+    x: Ball,
+    *,
+    post_transform: str,
+    classlabels_int64s: list[int] | None = None,
+    classlabels_strings: list[str] | None = None,
+    **given: ArrayLike,
+) -> tuple[Array, Ball]:
+    labels = one_of(classlabels_int64s=classlabels_int64s, classlabels_strings=classlabels_strings)
+    attributes = _columns(given)
+    scores = _older_scores(x, attributes, "class", labels.size, "SUM")
+    voted = set(attributes["class_ids"].tolist())
+    one_of_two = labels.size == 2 and len(voted) == 1
+    open_question("ml-binary-scores", one_of_two)
+    if one_of_two and len(attributes.get("base_values", ())) < 2:
+        # Converters store only the second class: as a probability if no weight is negative, else as a margin.
+        score = _plus_base(scores[:, list(voted)], attributes)
+        scores = both_classes(score, int(min(attributes["class_weights"]) >= 0))
+    else:
+        scores = _plus_base(scores, attributes)
+    return labels[top_class(scores)], transformed(scores, post_transform)
 
 
 @dataclass(frozen=True)
@@ -107,61 +177,15 @@ def _aggregated(weights: Ball, counts: Array, aggregate: str, trees: int) -> Bal
         return where(number > 0, orient(greatest(where(counts, orient(weights), -np.inf), 1)), 0)
 
     def added(terms: Ball) -> Ball:
-        return linear(lambda values: np.sum(values, axis=1), where(counts, terms, 0), number)
+        return sum_of_terms(lambda values: np.sum(values, axis=1), where(counts, terms, 0), number)
 
     if aggregate == "SUM":
         return added(weights)
     open_question("tree-absent-votes", number != trees)
-    return either(added(weights) / trees, added(weights / trees))
+    return either(added(weights) / trees, lambda: added(weights / trees))
 
 
-def _node_columns(attributes: Mapping[str, Any], *names: str) -> list[Array]:
-    """The named `nodes_*` attributes, and last where a missing value goes."""
-    columns = [np.asarray(attributes.get(f"nodes_{name}", ())) for name in names]
-    columns.append(
-        np.asarray(attributes.get("nodes_missing_value_tracks_true") or [0] * columns[0].size, bool)
-    )
-    if len({column.shape for column in columns}) != 1:
-        raise ValueError("the attributes nodes_* differ in length")
-    return columns
-
-
-@operator("TreeEnsemble", 5, domain=ML_DOMAIN)
-def tree_ensemble(
-    x: Ball,
-    *,
-    aggregate_function: int,
-    post_transform: int,
-    tree_roots: list[int],
-    leaf_targetids: list[int],
-    leaf_weights: Array,
-    membership_values: Array | None = None,
-    n_targets: int | None = None,
-    **nodes: Any,
-) -> Ball:
-    names = ("featureids", "modes", "splits", "truenodeids", "trueleafs", "falsenodeids", "falseleafs")
-    features, modes, splits, true, true_leaf, false, false_leaf, missing = _node_columns(nodes, *names)
-    if np.any(modes > _MEMBER):
-        raise ValueError(f"there is no node mode {modes.max()}")
-    listed = np.asarray(() if membership_values is None else membership_values, np.float64)
-    sets = np.split(listed, np.flatnonzero(np.isnan(listed)))
-    askers = np.flatnonzero(modes == _MEMBER).tolist()
-    if len(sets) < len(askers):
-        raise ValueError(f"membership_values has too few sets for {len(askers)} nodes")
-    members = dict(zip(askers, sets, strict=False))
-    children = np.where(true_leaf, ~true, true), np.where(false_leaf, ~false, false)
-    forest = Forest(
-        np.asarray(tree_roots), features, modes, splits.astype(np.float64), *children, missing, members
-    )
-    votes = Votes(
-        ball(leaf_weights, x.type), np.asarray(leaf_targetids), np.arange(leaf_weights.size)[:, None]
-    )
-    aggregate = chosen("aggregate_function", aggregate_function, dict(enumerate(_AGGREGATES)))
-    scores = votes.scores(forest.leaves(x), n_targets or max(leaf_targetids) + 1, aggregate)
-    return transformed(scores, chosen("post_transform", post_transform, dict(enumerate(TRANSFORMS))))
-
-
-def _older_scores(x: Ball, attributes: Mapping[str, Any], prefix: str, targets: int, aggregate: str) -> Ball:
+def _older_scores(x: Ball, attributes: Columns, prefix: str, targets: int, aggregate: str) -> Ball:
     """In the older encoding a leaf is a node, and nodes are named by their tree's id and their own."""
     names = ("treeids", "nodeids", "featureids", "modes", "values", "truenodeids", "falsenodeids")
     trees, ids, features, kinds, thresholds, true, false, missing = _node_columns(attributes, *names)
@@ -195,53 +219,27 @@ def _older_scores(x: Ball, attributes: Mapping[str, Any], prefix: str, targets: 
     return votes.scores(forest.leaves(x), targets, aggregate)
 
 
-def _plus_base(scores: Ball, attributes: Mapping[str, Any], trees: int) -> Ball:
+def _plus_base(scores: Ball, attributes: Columns) -> Ball:
     base = np.asarray(attributes.get("base_values", ()), np.float64)
     if not base.size:
         return scores
     if base.size != scores.shape[1]:
         raise ValueError(f"there are {base.size} base values for {scores.shape[1]} scores")
     # A sum may start from the base value, which then takes part in the rounding of every step.
-    starts = ball(base, FLOAT32)
-    return (scores + starts).widened(
-        np.where(scores.radius > 0, 2 * trees * FLOAT32.unit_roundoff * abs(base), 0)
-    )
+    slack = 2 * len(set(attributes["nodes_treeids"].tolist())) * FLOAT32.unit_roundoff * abs(base)
+    return (scores + ball(base, FLOAT32)).widened(np.where(scores.radius > 0, slack, 0))
 
 
-def _without_suffix(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """An attribute `*_as_tensor` stands in for the list of the same name."""
-    return {name.removesuffix("_as_tensor"): value for name, value in sorted(attributes.items())}
+def _columns(attributes: Mapping[str, ArrayLike]) -> Columns:
+    """The lists as arrays. An attribute `*_as_tensor` stands in for the list of the same name."""
+    return {name.removesuffix("_as_tensor"): np.asarray(attributes[name]) for name in sorted(attributes)}
 
 
-@operator("TreeEnsembleRegressor", 1, 3, 5, domain=ML_DOMAIN)
-def tree_ensemble_regressor(
-    x: Ball, *, aggregate_function: str, post_transform: str, n_targets: int | None = None, **given: Any
-) -> Ball:
-    attributes = _without_suffix(given)
-    aggregate = chosen("aggregate_function", aggregate_function, {name: name for name in _AGGREGATES})
-    scores = _older_scores(x, attributes, "target", n_targets or max(given["target_ids"]) + 1, aggregate)
-    return transformed(_plus_base(scores, attributes, len(set(given["nodes_treeids"]))), post_transform)
-
-
-@operator("TreeEnsembleClassifier", 1, 3, 5, domain=ML_DOMAIN)
-def tree_ensemble_classifier(
-    x: Ball,
-    *,
-    post_transform: str,
-    classlabels_int64s: list[int] | None = None,
-    classlabels_strings: list[str] | None = None,
-    **given: Any,
-) -> tuple[Array, Ball]:
-    labels = one_of(classlabels_int64s=classlabels_int64s, classlabels_strings=classlabels_strings)
-    attributes, trees = _without_suffix(given), len(set(given["nodes_treeids"]))
-    scores = _older_scores(x, attributes, "class", labels.size, "SUM")
-    voted = set(given["class_ids"])
-    one_of_two = labels.size == 2 and len(voted) == 1
-    open_question("ml-binary-scores", one_of_two)
-    if one_of_two and len(attributes.get("base_values", ())) < 2:
-        # Converters store only the second class: as a probability if no weight is negative, else as a margin.
-        score = _plus_base(scores[:, list(voted)], attributes, trees)
-        scores = both_classes(score, int(min(attributes["class_weights"]) >= 0))
-    else:
-        scores = _plus_base(scores, attributes, trees)
-    return labels[top_class(scores)], transformed(scores, post_transform)
+def _node_columns(attributes: Columns, *names: str) -> list[Array]:
+    """The named `nodes_*` attributes, and last where a missing value goes."""
+    columns = [np.asarray(attributes.get(f"nodes_{name}", ())) for name in names]
+    missing = np.asarray(attributes.get("nodes_missing_value_tracks_true", ()), bool)
+    columns.append(missing if missing.size else np.zeros(columns[0].size, bool))
+    if len({column.shape for column in columns}) != 1:
+        raise ValueError("the attributes nodes_* differ in length")
+    return columns

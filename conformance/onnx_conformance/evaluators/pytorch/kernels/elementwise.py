@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 from onnx_conformance.evaluators.pytorch.kernels.table import kernel, refuse
 from onnx_conformance.evaluators.pytorch.tensors import Tensor, dtype_of, torch
 
 # Operator: the first version with today's meaning, and the function.
-_EXACT: dict[str, tuple[int, Callable[..., Any]]] = {
+_EXACT: dict[str, tuple[int, Callable[..., Tensor]]] = {
     "Abs": (6, torch.abs),
     "Add": (7, torch.add),
     "And": (7, torch.logical_and),
@@ -30,7 +29,7 @@ _EXACT: dict[str, tuple[int, Callable[..., Any]]] = {
     "Where": (9, torch.where),
     "Xor": (7, torch.logical_xor),
 }
-_ROUNDING: dict[str, tuple[int, Callable[..., Any]]] = {
+_ROUNDING: dict[str, tuple[int, Callable[..., Tensor]]] = {
     "Cos": (7, torch.cos),
     "Exp": (6, torch.exp),
     "Log": (6, torch.log),
@@ -42,7 +41,7 @@ _ROUNDING: dict[str, tuple[int, Callable[..., Any]]] = {
 }
 
 
-def _with_signature(function: Callable[..., Any]) -> Callable[..., Any]:
+def _with_signature(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """PyTorch's built-in functions have none that Python can inspect."""
     return lambda *inputs: function(*inputs)
 
@@ -109,16 +108,16 @@ def gelu(x: Tensor, *, approximate: str) -> Tensor:
 
 
 @kernel("Cast", 6)
-def cast(x: Tensor, *, to: int, **float8_only: Any) -> Tensor:
+def cast(x: Tensor, *, to: int, **float8_only: object) -> Tensor:
     return x.to(dtype_of(to))
 
 
 @kernel("CastLike", 15)
-def cast_like(x: Tensor, like: Tensor, **float8_only: Any) -> Tensor:
+def cast_like(x: Tensor, like: Tensor, **float8_only: object) -> Tensor:
     return x.to(like.dtype)
 
 
 @kernel("Dropout", 7, listed=(2,))
-def dropout(x: Tensor, rate: Tensor | None = None, training: bool | None = None, **unused: Any) -> Tensor:
+def dropout(x: Tensor, rate: Tensor | None = None, training: bool | None = None, **unused: object) -> Tensor:
     refuse("Dropout in training", training)
     return x

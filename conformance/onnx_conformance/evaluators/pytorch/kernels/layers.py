@@ -7,8 +7,8 @@ from typing import Any
 from onnx_conformance.evaluators.pytorch.kernels.table import kernel, refuse
 from onnx_conformance.evaluators.pytorch.tensors import Tensor, dtype_of, torch
 from onnx_conformance.operators.interpreter import Node
+from onnx_conformance.operators.shared.positions import Ints
 
-Ints = Sequence[int] | None
 functional = torch.nn.functional
 
 _CONVOLUTIONS = {1: functional.conv1d, 2: functional.conv2d, 3: functional.conv3d}
@@ -102,11 +102,8 @@ def _geometry(
 ) -> tuple[list[int], list[int], list[int], list[int]]:
     """Strides, dilations, and the padding before and after each spatial axis."""
     rank = x.ndim - 2
-    strides, dilations, pads = (
-        list(strides or [1] * rank),
-        list(dilations or [1] * rank),
-        list(pads or [0] * 2 * rank),
-    )
+    strides, dilations = list(strides or [1] * rank), list(dilations or [1] * rank)
+    pads = list(pads or [0] * 2 * rank)
     if not auto_pad.startswith("SAME"):
         return strides, dilations, pads[:rank], pads[rank:]
     totals = [
@@ -118,9 +115,8 @@ def _geometry(
 
 
 def _padded(x: Tensor, before: list[int], after: list[int], value: float) -> Tensor:
-    return functional.pad(
-        x, [n for pair in zip(before[::-1], after[::-1], strict=True) for n in pair], value=value
-    )
+    last_axis_first = [n for pair in zip(before[::-1], after[::-1], strict=True) for n in pair]
+    return functional.pad(x, last_axis_first, value=value)
 
 
 @kernel("BatchNormalization", 9, widens=True)

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from onnx_conformance.evaluators.pytorch.kernels.table import kernel, refuse
 from onnx_conformance.evaluators.pytorch.tensors import Tensor, torch
 from onnx_conformance.operators.interpreter import Node
-
-Ints = Sequence[int] | None
+from onnx_conformance.operators.shared.positions import Ints
 
 _LITERALS = {
     "value_float": torch.float32,
@@ -19,7 +17,7 @@ _LITERALS = {
 
 
 @kernel("Constant")
-def constant(**attributes: Any) -> Tensor:
+def constant(**attributes: Tensor | float | list[float]) -> Tensor:
     ((name, value),) = attributes.items()
     refuse("strings", name.startswith("value_string"))
     return torch.tensor(value, dtype=_LITERALS[name]) if name in _LITERALS else value
