@@ -20,7 +20,7 @@ def test_definition_and_recipes_lie_in_the_folder_that_the_table_names():
         folder = f"onnx_conformance.operators.{family_of(entry.operator)}"
         assert {recipe.cook.__module__ for recipe in recipes[triple]} == {f"{folder}.recipes"}
         defined_in = definitions()[entry.domain, entry.operator, entry.version].function.__module__
-        assert defined_in in (f"{folder}.definitions", "onnx_conformance.arithmetic.functions"), triple
+        assert defined_in == f"{folder}.definitions", triple
 
 
 def test_every_tag_of_edition_1_selects_what_it_did():

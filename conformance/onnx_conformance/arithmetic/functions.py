@@ -77,10 +77,6 @@ def tanh(x: Ball) -> Ball:
     return apply("Tanh", real.tanh, x)
 
 
-def erf(x: Ball) -> Ball:
-    return apply("Erf", real.erf, x)
-
-
 def sigmoid(x: Ball) -> Ball:
     return apply("Sigmoid", logistic, x)
 

@@ -9,7 +9,6 @@ from onnx_conformance.recipes.elementwise import ending_in, length, unary_shapes
 
 recipe = RecipeBook(tag="activations")
 
-
 SMOOTH = ("Sigmoid", "Softsign", "Softplus", "Mish", "Swish", "Gelu", "Elu", "Selu")
 BY_COMPARISON = ("Relu", "LeakyRelu", "ThresholdedRelu", "Shrink", "Celu", "HardSigmoid", "HardSwish")
 UNARY = (*SMOOTH, *BY_COMPARISON)
@@ -115,6 +114,11 @@ def large(s: Subject) -> Iterator[Case]:
     yield Case(s.tensor([30, 100, 1000, 30000])).named("positive").may_ask("formula-overflows")
 
 
+@recipe("ThresholdedRelu", tag="lookalikes")
+def tail(s: Subject) -> Case:
+    return ending_in(s, 2.5)
+
+
 @recipe("Shrink", types=["int32", "int64"])
 def whole_attributes(s: Subject) -> Case:
     """Integers shrink by a whole bias, and keep every bit."""
@@ -172,8 +176,3 @@ def edge(s: Subject) -> Iterator[Case]:
     )
     nans = Case(s.tensor([NAN, 1, 2]), s.tensor([1, NAN, 2])).checks("ieee.nan")
     yield nans.named("nan", "NaN in either input gives NaN.")
-
-
-@recipe("ThresholdedRelu", tag="lookalikes")
-def tail(s: Subject) -> Case:
-    return ending_in(s, 2.5)

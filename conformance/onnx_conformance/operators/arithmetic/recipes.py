@@ -10,7 +10,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="arithmetic")
 
-
 FOUR = ("Add", "Sub", "Mul", "Div")
 VARIADIC = ("Sum", "Mean", "Max", "Min")
 ROUNDING = ("Floor", "Ceil", "Round")
@@ -187,9 +186,14 @@ def special(s: Subject) -> Iterator[Case]:
     if s.version >= 28:
         yield Case(*pairs).named("floored")
         zeros = _pairs(s, (0.0, 2), (-0.0, 2), (0.0, -2), (-0.0, -2))
-        yield (
-            Case(*zeros).zeros_signed().named("zeros", "A floored remainder of zero has the divisor's sign.")
-        )
+        case = Case(*zeros).zeros_signed()
+        yield case.named("zeros", "A floored remainder of zero has the divisor's sign.")
+
+
+@recipe("Mod", until=10, tag="lookalikes")
+def nan_dividend(s: Subject) -> Case:
+    """As with C's `fmod`, a NaN dividend gives NaN."""
+    return Case(s.tensor([NAN, 7.5]), s.tensor([2, 2]), fmod=1).checks("ieee.nan").tagged("nan_inf")
 
 
 @recipe("Pow", types=EVERY, name="values")
@@ -327,11 +331,8 @@ def clip_infinities(s: Subject) -> Iterator[Case]:
     """An infinity is clipped like any other value."""
     x = s.tensor([INF, -INF, 0.5])
     yield Case(x, **_bounds(s, -1, 2))
-    yield (
-        Case(x)
-        .may_ask("clip-default-bounds")
-        .named("unbounded", "With no bounds, the text clips an infinity.")
-    )
+    case = Case(x).may_ask("clip-default-bounds")
+    yield case.named("unbounded", "With no bounds, the text clips an infinity.")
     nan_case = Case(s.tensor([NAN, 3]), **_bounds(s, -1, 2)).may_ask("nan-in-ordering")
     yield nan_case.named("nan", "The text does not say what NaN becomes; here it stays.")
 
@@ -407,9 +408,3 @@ def thresholds(s: Subject) -> Case:
     u, whole = s.type.unit_roundoff, 2.0 ** (s.type.precision - 1)
     x = [0.5 - u / 2, 0.5 + u, 1 - u, 1 + 2 * u, whole + 1, whole - 0.5, 2 * whole - 1, s.type.max / 3]
     return Case(s.tensor(x + [-v for v in x]))
-
-
-@recipe("Mod", until=10, tag="lookalikes")
-def nan_dividend(s: Subject) -> Case:
-    """As with C's `fmod`, a NaN dividend gives NaN."""
-    return Case(s.tensor([NAN, 7.5]), s.tensor([2, 2]), fmod=1).checks("ieee.nan").tagged("nan_inf")

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from onnx import GraphProto
 
 from onnx_conformance.recipes import EVERY, INF, NAN, Case, Const, RecipeBook, Subject, subgraph
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
 
 recipe = RecipeBook(tag="attention")
-
 
 BOTH = ("Attention", "FlexAttention")
 WITH_SCORES = (True, False, False, True)
@@ -247,7 +247,7 @@ def window(s: Subject) -> Iterator[Case]:
     yield _attend(s, lengths=(4, 2), left_window_size=0).named("empty", purpose)
 
 
-def _modifier(nodes: str, type_: str = "float", heads: int = 1) -> Any:
+def _modifier(nodes: str, type_: str = "float", heads: int = 1) -> GraphProto:
     shape = f"{type_}[1, {heads}, 3, 4]"
     return subgraph(f"modifier ({shape} x) => ({shape} y) {{ {nodes} }}")
 

@@ -1,7 +1,6 @@
 """Conversions between element types."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,12 @@ from onnx_conformance.values.types import BY_NAME, FLOAT32, ElementType
 
 recipe = RecipeBook(tag="casts")
 
-
 CASTS = ("Cast", "CastLike")
 FLOAT8S = ("float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz")
 _INTEGERS = ("int64", "int32", "int8", "uint64", "uint8", "int4", "uint2")
 
 
-def _cast(s: Subject, x: Any, target: ElementType | str, **attributes: Any) -> Case:
+def _cast(s: Subject, x: object, target: ElementType | str, **attributes: object) -> Case:
     target = BY_NAME[target] if isinstance(target, str) else target
     if s.op == "CastLike":
         return Case(x, s.tensor(["a"] if target.kind == "string" else [1], target), **attributes)

@@ -25,11 +25,8 @@ def value(s: Subject) -> Iterator[Case]:
     yield Case(value=s.data((2, 1, 3))).named("rank_3", "The tensor keeps its shape.")
     yield Case(value=s.data((2, 0))).named("empty", "An empty tensor keeps its shape.")
     yield Case(value_float=floats(s)).named("float", "`value_float` gives a float32 scalar.")
-    yield (
-        Case(value_float=-0.0)
-        .zeros_signed()
-        .named("float_zero", "A `value_float` of zero is given, and signed.")
-    )
+    case = Case(value_float=-0.0).zeros_signed()
+    yield case.named("float_zero", "A `value_float` of zero is given, and signed.")
     yield Case(value_floats=floats(s, 3)).named("floats", "`value_floats` gives a float32 vector.")
     yield Case(value_floats=[1.5]).named("one_float", "A list of one number gives a vector.")
 
@@ -78,9 +75,14 @@ def constant_of_shape(s: Subject, draw: Draw, n: int) -> Case:
 def filled_shape(s: Subject) -> Iterator[Case]:
     yield Case([2, 1, 3]).also_dynamic().named("default_value", "By default the value is a float32 zero.")
     yield Case([], value=s.data(1)).also_dynamic().named("rank_0", "An empty shape gives a scalar.")
-    yield (
-        Case([2, 0, 3], value=s.data(1)).also_dynamic().named("empty", "An extent of zero gives no elements.")
-    )
+    case = Case([2, 0, 3], value=s.data(1)).also_dynamic()
+    yield case.named("empty", "An extent of zero gives no elements.")
+
+
+@recipe("ConstantOfShape", over="T2", tag="lookalikes")
+def infinite_value(s: Subject) -> Case:
+    """An infinity fills the tensor like any other value."""
+    return Case([2, 3], value=s.tensor([-INF])).tagged("nan_inf")
 
 
 @recipe("EyeLike", types=EVERY)
@@ -126,11 +128,8 @@ def range_(s: Subject) -> Case:
 def count(s: Subject) -> Iterator[Case]:
     yield _range(s, -4, 4, 2).named("limit_excluded", "A limit that a step reaches is left out.")
     yield _range(s, 5, -3, -2).named("descending", "A negative delta counts down, and leaves the limit out.")
-    yield (
-        _range(s, 4, -4, -3)
-        .also_dynamic()
-        .named("descending_uneven", "The count is rounded up going down too.")
-    )
+    case = _range(s, 4, -4, -3).also_dynamic()
+    yield case.named("descending_uneven", "The count is rounded up going down too.")
     yield _range(s, 3, 4, 9).named("one", "A delta beyond the limit gives a vector of the start alone.")
     yield _range(s, 3, 3, 1).named("none", "A start at the limit gives an empty vector.")
     yield _range(s, 7, 2, 1).also_dynamic().named("away", "A delta that leads away gives an empty vector.")
@@ -161,9 +160,3 @@ def stash(s: Subject) -> Iterator[Case]:
 def stash_unused(s: Subject) -> Case:
     """`stash_type` has no effect on a type of more than 16 bits."""
     return _range(s, 4097, 4102, 1, stash_type=FLOAT16)
-
-
-@recipe("ConstantOfShape", over="T2", tag="lookalikes")
-def infinite_value(s: Subject) -> Case:
-    """An infinity fills the tensor like any other value."""
-    return Case([2, 3], value=s.tensor([-INF])).tagged("nan_inf")

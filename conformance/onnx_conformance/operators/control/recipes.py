@@ -8,7 +8,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="control")
 
-
 _WITH_ARITHMETIC = 9  # the first operator set in which integers compare and every operand broadcasts
 
 
@@ -276,6 +275,15 @@ def layout(s: Subject) -> Iterator[Case]:
         yield last.named("negative_axes", "Negative axes count from the back of the input and of the output.")
 
 
+@recipe("Scan", since=9, tag="lookalikes")
+def square(s: Subject) -> Iterator[Case]:
+    """A square matrix is scanned along the axis named."""
+    body = "body (float[3] row) => (float[3] copy) { copy = Identity(row) }"
+    for axis, name in axes_of_a_square(s):
+        case = Case(s.data((3, 3)), body=subgraph(body), num_scan_inputs=1, scan_input_axes=[axis])
+        yield case.outputs(1).named(name)
+
+
 @moves_data(recipe, "SequenceMap", over="V")
 def sequence_map(s: Subject, draw: Draw, n: int) -> Case:
     """The body runs on each tensor of the sequence, and sees the whole of an input that is a tensor."""
@@ -301,12 +309,3 @@ def map_body(s: Subject) -> Iterator[Case | Graph]:
     yield captured.named(
         "outer_value", "The body reads a value of the enclosing graph, and scalars stay scalars."
     )
-
-
-@recipe("Scan", since=9, name="square", tag="lookalikes")
-def scan_square(s: Subject) -> Iterator[Case]:
-    """A square matrix is scanned along the axis named."""
-    body = "body (float[3] row) => (float[3] copy) { copy = Identity(row) }"
-    for axis, name in axes_of_a_square(s):
-        case = Case(s.data((3, 3)), body=subgraph(body), num_scan_inputs=1, scan_input_axes=[axis])
-        yield case.outputs(1).named(name)

@@ -1,19 +1,19 @@
 """Conv, ConvTranspose, DeformConv, CausalConvWithState and Col2Im."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from onnx_conformance.arithmetic.context import Context
+from onnx_conformance.operators.shared.positions import Ints
 from onnx_conformance.operators.shared.windows import Windows, windows
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
 from onnx_conformance.recipes.geometries import EXPLICIT, geometries, geometry
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="convolution")
-
 
 BOTH = ("Conv", "ConvTranspose")
 TRANSPOSED = (
@@ -118,6 +118,12 @@ TRANSPOSED = (
         pads=[1, 0, 0, 0, 0, 1],
     ),
 )
+# Windows of 2 by 2 cells, of which two fit along each axis whether or not the attribute is read rightly.
+_SAME_COUNT = {
+    "dilations": (6, {"strides": [3, 3], "dilations": [1, 2]}),
+    "pads": (5, {"strides": [3, 3], "pads": [1, 1, 0, 0]}),
+    "strides": (6, {"strides": [3, 4]}),
+}
 
 
 def _filters(s: Subject, channels: int, maps: int, kernel: Sequence[int], group: int = 1) -> tuple[int, ...]:
@@ -182,6 +188,12 @@ def open_padding(s: Subject) -> Iterator[Case]:
     )
 
 
+@recipe("ConvTranspose", tag="lookalikes")
+def groups_without_bias(s: Subject) -> Case:
+    """With no bias to give their number away, there are `group` times as many output channels as W says."""
+    return Case(s.numbers((1, 4, 3, 3)), Const(s.numbers((4, 1, 2, 2))), group=2)
+
+
 @recipe(*BOTH)
 def groups(s: Subject) -> Iterator[Case]:
     """Each group of maps sees only its own group of channels, and each map has its own bias."""
@@ -231,11 +243,10 @@ def non_finite(s: Subject) -> Case:
     return Case(x, Const(s.uniform((2, 2, 1, 1), 1, 2))).checks("ieee.nan")
 
 
-def _windows(sizes: Sequence[int], kernel: Sequence[int], attributes: dict[str, Any]) -> Windows:
+def _windows(sizes: Sequence[int], kernel: Sequence[int], attributes: Mapping[str, Ints]) -> Windows:
+    strides, dilations, pads = map(attributes.get, ("strides", "dilations", "pads"))
     with Context().active():
-        return windows(
-            sizes, kernel, **{k: attributes[k] for k in ("strides", "dilations", "pads") if k in attributes}
-        )
+        return windows(sizes, kernel, strides=strides, dilations=dilations, pads=pads)
 
 
 def _offsets(s: Subject, over: Windows, batch: int, groups: int, step: float | None) -> Array:
@@ -355,7 +366,7 @@ def dilation(s: Subject) -> Iterator[Case]:
 
 
 def _columns(
-    sizes: Sequence[int], block: Sequence[int], images: tuple[int, int], **attributes: Any
+    sizes: Sequence[int], block: Sequence[int], images: tuple[int, int], **attributes: Ints
 ) -> tuple[int, ...]:
     over = _windows(sizes, block, attributes)
     return (images[0], images[1] * over.cells, math.prod(over.counts))
@@ -402,14 +413,6 @@ def bool_overlap(s: Subject) -> Case:
     return Case(s.data((1, 2, 4)), [1, 5], [1, 2]).may_ask("col2im-without-addition")
 
 
-# Windows of 2 by 2 cells, of which two fit along each axis whether or not the attribute is read rightly.
-_SAME_COUNT: dict[str, tuple[int, dict[str, Any]]] = {
-    "dilations": (6, {"strides": [3, 3], "dilations": [1, 2]}),
-    "pads": (5, {"strides": [3, 3], "pads": [1, 1, 0, 0]}),
-    "strides": (6, {"strides": [3, 4]}),
-}
-
-
 @recipe("Col2Im", "DeformConv", tag="lookalikes")
 def same_count(s: Subject) -> Iterator[Case]:
     """An attribute moves the windows' cells without changing the number of windows."""
@@ -420,9 +423,3 @@ def same_count(s: Subject) -> Iterator[Case]:
             x, w = s.numbers((1, 1, size, size)), s.numbers((1, 1, 2, 2))
             case = Case(x, Const(w), s.tensor(np.zeros((1, 8, 2, 2))), **attributes)
         yield case.named(name)
-
-
-@recipe("ConvTranspose", tag="lookalikes")
-def groups_without_bias(s: Subject) -> Case:
-    """With no bias to give their number away, there are `group` times as many output channels as W says."""
-    return Case(s.numbers((1, 4, 3, 3)), Const(s.numbers((4, 1, 2, 2))), group=2)

@@ -10,7 +10,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="elementary")
 
-
 # The magnitudes of ordinary arguments, the widest that the budgets hold for, and whether both signs occur.
 _RANGES: dict[str, tuple[tuple[float, float], tuple[float, float], bool]] = {
     "Acos": ((1 / 8, 1), (1e-4, 1), True),

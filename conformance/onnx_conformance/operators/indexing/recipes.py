@@ -109,6 +109,12 @@ def gather_tuples(s: Subject) -> Iterator[Case]:
         yield case.named(f"batch_dims_{name}", f"Each tuple indexes its own batch from axis {count} on.")
 
 
+@recipe("GatherND", since=12, name="square", tag="lookalikes")
+def gather_square(s: Subject) -> Case:
+    """With `batch_dims`, indices that would fit the batch axis too address the axis after it."""
+    return Case(s.data((2, 2, 2)), s.tensor([[1], [0]], "int64"), batch_dims=1)
+
+
 def _flags(s: Subject, *flags: int) -> Array:
     return s.tensor(flags, "bool")
 
@@ -136,6 +142,12 @@ def condition(s: Subject) -> Iterator[Case]:
     if s.version >= 11:
         middle = Case(s.data((2, 3, 2)), _flags(s, 1, 0, 1), axis=-2)
         yield middle.named("negative_axis", "A negative axis counts from the back.")
+
+
+@recipe("Compress", since=11, name="square", tag="lookalikes")
+def compress_square(s: Subject) -> Case:
+    """An axis of -1 selects columns of a square matrix."""
+    return Case(s.data((3, 3)), s.tensor([1, 0, 1], "bool"), axis=-1)
 
 
 @recipe("NonZero", types=EVERY, name="values")
@@ -182,11 +194,8 @@ def unique_options(s: Subject) -> Iterator[Case]:
     x = s.tensor([[3, -1, 3], [7, -1, -5]])
     yield Case(x).outputs(4).named("flattened", "By default the input is flattened and the values ascend.")
     yield Case(x, sorted=1).outputs(4).named("sorted", "With `sorted` 1 the values ascend.")
-    yield (
-        Case(x, sorted=0)
-        .outputs(4)
-        .named("unsorted", "With `sorted` 0 they are in order of first occurrence.")
-    )
+    case = Case(x, sorted=0).outputs(4)
+    yield case.named("unsorted", "With `sorted` 0 they are in order of first occurrence.")
     rows = s.tensor([[2, 1], [1, 9], [2, 1], [1, -3], [2, 0]])
     slabs = np.stack([rows, s.tensor([[5, 0], [4, 4], [5, 0], [9, 9], [0, 0]])])
     for name, tensor, axis in (("0", rows, 0), ("1", slabs, 1), ("minus_1", rows.T.copy(), -1)):
@@ -221,22 +230,17 @@ def neighbours(s: Subject) -> Case:
 
 @recipe("Unique", types=["string"])
 def words(s: Subject) -> Iterator[Case]:
-    yield (
-        Case(s.tensor(["elm", "ash", "", "ashes", "elm"])).outputs(4).named("sorted", "A prefix comes first.")
-    )
+    case = Case(s.tensor(["elm", "ash", "", "ashes", "elm"])).outputs(4)
+    yield case.named("sorted", "A prefix comes first.")
     alike = s.tensor(["\u00e9", "e\u0301", "E", "e", "\u00e9"])
-    yield (
-        Case(alike, sorted=0)
-        .outputs(4)
-        .named("alike", "Strings that differ in case or composition are distinct.")
-    )
+    case = Case(alike, sorted=0).outputs(4)
+    yield case.named("alike", "Strings that differ in case or composition are distinct.")
 
 
 @recipe("Unique", name="special")
 def unique_special(s: Subject) -> Iterator[Case]:
-    yield (
-        Case(s.tensor([INF, 1, -INF, INF])).outputs(4).named("infinities", "The infinities are the two ends.")
-    )
+    case = Case(s.tensor([INF, 1, -INF, INF])).outputs(4)
+    yield case.named("infinities", "The infinities are the two ends.")
     yield Case(s.tensor([1, -0.0, 1, -0.0])).zeros_signed().named("minus_zero", "A zero keeps its sign.")
     mixed = Case(s.tensor([NAN, 0.0, NAN, -0.0])).outputs(4).asks("unique-equality")
     yield mixed.named("nan_and_zeros", "Both zeros are one value, and so are all NaNs.")
@@ -287,26 +291,11 @@ def one_hot_layout(s: Subject) -> Iterator[Case]:
     yield Case(s.integers((2, 0), 0, 0), 3, pair).named("empty", "No indices give an empty tensor.")
     yield Case(s.tensor([2**32 + 1, 1]), 3, pair).named("past_32_bits", "An index is not cut to 32 bits.")
     if s.version < 11:
-        yield (
-            Case(s.tensor([-1, 1]), 3, pair)
-            .asks("onehot-9-negative")
-            .named("negative", "A negative index selects no class.")
-        )
+        case = Case(s.tensor([-1, 1]), 3, pair).asks("onehot-9-negative")
+        yield case.named("negative", "A negative index selects no class.")
 
 
 @recipe("OneHot")
 def fractions(s: Subject) -> Case:
     """An index and a depth that are not whole are truncated."""
     return Case(s.tensor([0.9, 1.5]), Setting(s.tensor(3.7)), _off_on(s)).asks("onehot-cast")
-
-
-@recipe("Compress", since=11, name="square", tag="lookalikes")
-def compress_square(s: Subject) -> Case:
-    """An axis of -1 selects columns of a square matrix."""
-    return Case(s.data((3, 3)), s.tensor([1, 0, 1], "bool"), axis=-1)
-
-
-@recipe("GatherND", since=12, name="square", tag="lookalikes")
-def gather_square(s: Subject) -> Case:
-    """With `batch_dims`, indices that would fit the batch axis too address the axis after it."""
-    return Case(s.data((2, 2, 2)), s.tensor([[1], [0]], "int64"), batch_dims=1)

@@ -11,7 +11,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="logic")
 
-
 COMPARISONS = ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual")
 BIT_BY_BIT = ("And", "Or", "Xor", "BitwiseAnd", "BitwiseOr", "BitwiseXor")
 
@@ -74,6 +73,12 @@ def bit_shape(s: Subject) -> Iterator[Case]:
     return binary_shapes(s, lambda left, right: (s.data(left), s.data(right)))
 
 
+@recipe("Or", until=1, tag="lookalikes")
+def all_false_with_axis(s: Subject) -> Case:
+    """With `broadcast`, B is matched with A from `axis`, though it would fit the last axis too."""
+    return Case(s.tensor(np.zeros((2, 2))), s.tensor([1, 0]), broadcast=1, axis=0).tagged("shape")
+
+
 @recipe("Not", "BitwiseNot", types=EVERY, name="values")
 def inverted(s: Subject) -> Case:
     """Every bit is inverted."""
@@ -129,6 +134,11 @@ def detect(s: Subject) -> Iterator[Case]:
     yield Case(_classes(s), detect_negative=0, detect_positive=0).named("neither")
 
 
+@recipe("IsInf", "IsNaN", tag="lookalikes")
+def tail(s: Subject) -> Case:
+    return ending_in(s, INF if s.op == "IsInf" else NAN)
+
+
 @recipe("Where", types=EVERY, over="T", name="values")
 def where_values(s: Subject) -> Case:
     """Each element comes whole from X where the condition holds, and from Y elsewhere."""
@@ -162,14 +172,3 @@ def keeps(s: Subject) -> Iterator[Case]:
     tiny = s.type.smallest_normal / 4
     subnormal = Case(condition, s.tensor([tiny] * 4), s.tensor([-tiny] * 4)).checks("ieee.subnormal")
     yield subnormal.named("subnormal", "Selection moves a subnormal unchanged.")
-
-
-@recipe("Or", until=1, tag="lookalikes")
-def all_false_with_axis(s: Subject) -> Case:
-    """With `broadcast`, B is matched with A from `axis`, though it would fit the last axis too."""
-    return Case(s.tensor(np.zeros((2, 2))), s.tensor([1, 0]), broadcast=1, axis=0).tagged("shape")
-
-
-@recipe("IsInf", "IsNaN", tag="lookalikes")
-def tail(s: Subject) -> Case:
-    return ending_in(s, INF if s.op == "IsInf" else NAN)

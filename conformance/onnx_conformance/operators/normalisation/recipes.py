@@ -11,7 +11,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="normalisation")
 
-
 BATCH, INSTANCE, GROUP = "BatchNormalization", "InstanceNormalization", "GroupNormalization"
 LAYER, RMS, MVN = "LayerNormalization", "RMSNormalization", "MeanVarianceNormalization"
 _SMALL = 2.0**-9  # scales the variance of ordinary data to about the default epsilon
@@ -88,11 +87,8 @@ def inference(s: Subject) -> Iterator[Case]:
     yield _batch(s, x, training_mode=0).named("stated", "`training_mode` 0 is test mode.")
     yield _as_inputs(_batch(s, x)).named("inputs", "The parameters may be graph inputs.")
     special = s.tensor([NAN, 1, INF, -INF]).reshape(1, 1, 2, 2)
-    yield (
-        _batch(s, special)
-        .checks("ieee.nan")
-        .named("non_finite", "NaN and the infinities affect only their own element.")
-    )
+    case = _batch(s, special).checks("ieee.nan")
+    yield case.named("non_finite", "NaN and the infinities affect only their own element.")
 
 
 @recipe(BATCH, name="shape")
@@ -150,12 +146,8 @@ def training_attributes(s: Subject) -> Iterator[Case]:
     yield trained(_data(s, (3, 6)).T.copy()).named(
         "rank_2", "With no spatial axes the statistics run over the batch."
     )
-    yield (
-        _as_inputs(trained(x))
-        .outputs(3)
-        .training()
-        .named("inputs", "The running statistics may be graph inputs.")
-    )
+    case = _as_inputs(trained(x)).outputs(3).training()
+    yield case.named("inputs", "The running statistics may be graph inputs.")
 
 
 @recipe(BATCH, since=15, types=["float16"])
@@ -286,11 +278,8 @@ def optional(s: Subject) -> Iterator[Case]:
     x, scale = _data(s, (3, 4)), _weights(s, 4)
     yield Case(x, scale).named("no_bias", "The bias may be left out.")
     yield Case(x, scale).outputs(2).named("mean", "The mean may be asked for alone.")
-    yield (
-        Case(x, scale, epsilon=2.0)
-        .outputs([True, False, True])
-        .named("inverse", "The inverse deviation includes epsilon.")
-    )
+    case = Case(x, scale, epsilon=2.0).outputs([True, False, True])
+    yield case.named("inverse", "The inverse deviation includes epsilon.")
 
 
 @recipe(LAYER, types=EVERY)
@@ -358,6 +347,12 @@ def mvn_small(s: Subject) -> Case:
     return _normalised(s, _data(s, (2, 6), 2.0**-8))
 
 
+@recipe("MeanVarianceNormalization", since=29, tag="lookalikes")
+def lone_negative_axis(s: Subject) -> Case:
+    """A lone axis of -1 is the last one, in a tensor whose axes are equally long."""
+    return Case(s.uniform((3, 3, 3), 0.25, 4), axes=[-1])
+
+
 @recipe("LRN", types=EVERY, name="values")
 def lrn_values(s: Subject) -> Case:
     """By default alpha is 0.0001, beta 0.75 and bias 1."""
@@ -403,11 +398,8 @@ def coefficients(s: Subject) -> Iterator[Case]:
         yield Case(x, size=3, **attributes).named(name)
     x = x.copy()
     x[0, 0, 0, 1] = NAN
-    yield (
-        Case(x, size=3)
-        .checks("ieee.nan")
-        .named("nan", "NaN reaches the channels whose region holds it, and no others.")
-    )
+    case = Case(x, size=3).checks("ieee.nan")
+    yield case.named("nan", "NaN reaches the channels whose region holds it, and no others.")
 
 
 @recipe("LpNormalization", types=EVERY, name="values")
@@ -433,9 +425,3 @@ def lines(s: Subject) -> Iterator[Case]:
     yield Case(s.numbers((3, 1))).named("length_1")
     yield Case(s.numbers((0, 3))).named("empty")
     yield Case(s.tensor([[1, NAN], [3, 4]])).checks("ieee.nan").named("nan", "NaN spreads over its own line.")
-
-
-@recipe("MeanVarianceNormalization", since=29, tag="lookalikes")
-def lone_negative_axis(s: Subject) -> Case:
-    """A lone axis of -1 is the last one, in a tensor whose axes are equally long."""
-    return Case(s.uniform((3, 3, 3), 0.25, 4), axes=[-1])

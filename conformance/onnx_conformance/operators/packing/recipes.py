@@ -11,7 +11,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="packing")
 
-
 _SPELLINGS = {f"bits_{bits}": {"bits": bits} for bits in range(1, 9)} | {
     f"radix_{radix}_by_{size}": {"radix": radix, "group_size": size}
     for radix, size in ((3, 5), (5, 3), (3, 39), (3, 1), (4, 3), (10, 10), (256, 7), (2, 62))
@@ -49,6 +48,12 @@ def padding(s: Subject) -> Iterator[Case]:
     yield Case(s.tensor([[high + 124], [high + 86]]), 2, radix=5, group_size=3).named("digits")
 
 
+@recipe("Unpack", types=["uint8"], tag="lookalikes")
+def square(s: Subject) -> Case:
+    """By default the words lie along the last axis, though the first would hold as many codes."""
+    return Case(s.data((2, 2)), 4, bits=4)
+
+
 def _payload(s: Subject, name: str, count: int) -> Array:
     """Any codes, with scales that are finite and moderate."""
     layout = FORMATS[name].layout
@@ -80,12 +85,6 @@ def shape(s: Subject) -> Iterator[Case]:
     """A row may hold several blocks, and a dimension of zero needs no bytes."""
     for name, count, dims in (("rank_3", 4, [2, 1, 64]), ("no_rows", 0, [0, 32]), ("empty_rows", 0, [2, 0])):
         yield Case(_payload(s, "gguf:q4_0", count), format="gguf:q4_0", shape=dims).named(name)
-
-
-@recipe("Unpack", types=["uint8"], name="square", tag="lookalikes")
-def unpack_square(s: Subject) -> Case:
-    """By default the words lie along the last axis, though the first would hold as many codes."""
-    return Case(s.data((2, 2)), 4, bits=4)
 
 
 @recipe("DequantizePacked", tag="lookalikes")

@@ -3,14 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from onnx_conformance.recipes import INF, Case, Const, RecipeBook, Subject
-from onnx_conformance.recipes.movement import (
-    INDEX_TYPES,
-    Draw,
-    about_shapes,
-    floats,
-    moves_data,
-    setting,
-)
+from onnx_conformance.recipes.movement import INDEX_TYPES, Draw, about_shapes, floats, moves_data, setting
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="padding")
@@ -113,6 +106,12 @@ def pad_axes(s: Subject) -> Iterator[Case]:
     yield last.named("negative", "An axis may count from the back, and the constant before it be left out.")
 
 
+@recipe("Pad", since=18, tag="lookalikes")
+def all_axes_permuted(s: Subject) -> Case:
+    """`axes` may name every axis, in another order."""
+    return Case(s.data((2, 2)), pads=[1, 0, 2, 0], axes=[1, 0]).tagged("shape")
+
+
 @moves_data(recipe, "CenterCropPad")
 def center_crop_pad(s: Subject, draw: Draw, n: int) -> Case:
     """One axis is cropped about its centre while another is padded with zeros."""
@@ -132,6 +131,14 @@ def centre(s: Subject) -> Iterator[Case]:
     yield to([7, 2], [-1, 0]).named("axes_negative", "Each extent belongs to its own entry of `axes`.")
     yield to([0], [0]).named("to_empty", "An axis may be cropped to nothing.")
     yield Case(floats(s, 0, 2), shape=setting(s, [2, 2])).named("from_empty", "An empty axis becomes zeros.")
+
+
+@recipe("CenterCropPad", tag="lookalikes")
+def square_axes(s: Subject) -> Iterator[Case]:
+    """`axes` may name every axis, in another order."""
+    yield Case(s.data((4, 4)), [2, 3], axes=[1, 0]).named("permuted").tagged("shape")
+    negative = Case(s.data((4, 4)), [2], axes=[-1]).tagged("shape")
+    yield negative.named("negative", "A lone axis of -1 is the last one.")
 
 
 @moves_data(recipe, "Trilu")
@@ -165,20 +172,3 @@ def triangle(s: Subject) -> Iterator[Case]:
 def masks_non_finite(s: Subject) -> Case:
     """An infinity outside the triangle becomes zero, which multiplying by a mask would miss."""
     return Case(s.tensor([[1, 2], [-INF, 3]]))
-
-
-@recipe("CenterCropPad", tag="lookalikes")
-def square_axes(s: Subject) -> Iterator[Case]:
-    """`axes` may name every axis, in another order."""
-    yield Case(s.data((4, 4)), [2, 3], axes=[1, 0]).named("permuted").tagged("shape")
-    yield (
-        Case(s.data((4, 4)), [2], axes=[-1])
-        .named("negative", "A lone axis of -1 is the last one.")
-        .tagged("shape")
-    )
-
-
-@recipe("Pad", since=18, tag="lookalikes")
-def all_axes_permuted(s: Subject) -> Case:
-    """`axes` may name every axis, in another order."""
-    return Case(s.data((2, 2)), pads=[1, 0, 2, 0], axes=[1, 0]).tagged("shape")

@@ -11,7 +11,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="pooling")
 
-
 WINDOWED = ("AveragePool", "MaxPool", "LpPool")
 GLOBAL = ("GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool")
 CEILINGS = (
@@ -198,16 +197,10 @@ def indices_window(s: Subject) -> Iterator[Case]:
     """An index does not count the padding."""
     for g in geometries(s):
         if g.name in ("pads", "strides_pads_dilations", "1d", "3d", "same_lower"):
-            yield (
-                Case(_distinct(s, (1, 2, *g.sizes)), kernel_shape=g.kernel, **g.attributes)
-                .outputs(2)
-                .named(g.name)
-            )
-    yield (
-        Case(_distinct(s, (1, 2, 4, 6)), kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1)
-        .outputs(2)
-        .named("ceil_mode")
-    )
+            case = Case(_distinct(s, (1, 2, *g.sizes)), kernel_shape=g.kernel, **g.attributes).outputs(2)
+            yield case.named(g.name)
+    case = Case(_distinct(s, (1, 2, 4, 6)), kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1).outputs(2)
+    yield case.named("ceil_mode")
     tied = (
         Case(s.tensor([[[[1, 5, 5], [5, 2, 5]]]]), kernel_shape=[2, 2])
         .outputs(2)
@@ -304,11 +297,8 @@ def unpool_window(s: Subject) -> Iterator[Case]:
     square = {"kernel_shape": [3, 3], "strides": [2, 2]}
     yield Case(*_unpooled(s, (1, 2, 2, 2), (3, 4), (2, 2)), pads=[1, 0, 1, 1], **square).named("pads")
     yield Case(*_unpooled(s, (0, 1, 2, 2), (5, 5), (2, 2)), **square).named("empty_batch")
-    yield (
-        Case(*_unpooled(s, (1, 1, 2, 2), (6, 5), (2, 2)), [1, 1, 6, 5], **square)
-        .also_dynamic()
-        .named("output_shape", "`output_shape` restores a row that pooling dropped.")
-    )
+    case = Case(*_unpooled(s, (1, 1, 2, 2), (6, 5), (2, 2)), [1, 1, 6, 5], **square).also_dynamic()
+    yield case.named("output_shape", "`output_shape` restores a row that pooling dropped.")
     yield Case(*_unpooled(s, (1, 1, 2, 2), (5, 5), (2, 2)), [1, 1, 5, 5], pads=[1] * 4, **square).named(
         "output_shape_pads", "Beside `output_shape`, `pads` is ignored."
     )
@@ -321,11 +311,8 @@ def unpool_window(s: Subject) -> Iterator[Case]:
 @recipe("MaxUnpool")
 def moved(s: Subject) -> Iterator[Case]:
     x, places = s.tensor([[[-0.0, NAN, -INF]]]), s.tensor([[[1, 2, 5]]], "int64")
-    yield (
-        Case(x, places, kernel_shape=[2], strides=[2])
-        .zeros_signed()
-        .named("special", "Minus zero, NaN and infinity are moved unchanged.")
-    )
+    case = Case(x, places, kernel_shape=[2], strides=[2]).zeros_signed()
+    yield case.named("special", "Minus zero, NaN and infinity are moved unchanged.")
     shared = s.tensor([[[1, 1, 3]]], "int64")
     yield Case(s.tensor([[[7, 7, 2]]]), shared, kernel_shape=[2]).named(
         "shared", "A maximum that two windows share is written once, not added."

@@ -1,36 +1,81 @@
 """The operators of ai.onnx.ml that select, encode and rescale features."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Graph, RecipeBook, Subject
 from onnx_conformance.recipes.subject import ZERO_IN_32_BITS
+from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="preprocessing")
-
 
 _LISTS = {"string": "strings", "int64": "int64s", "float32": "floats"}
 _WORDS = ["ash", "Ash", "дуб", "elm"]
 _WIDE = [2**53 + 1, 2**53, -7, 3]
+# Equal only to code that folds case, trims, normalises or compares a prefix.
+_ALIKE = ["\u00e9", "e\u0301", "\u00c9", "\u00e9 ", "", "松🌲", "松"]
+_EXTREMES = [2**63 - 1, 2**63 - 2, -(2**63), -(2**63) + 1, 2**32, 0, -1]
+_ATTRIBUTES: dict[str, dict[str, object]] = {
+    "Binarizer": {"threshold": 1},
+    "Imputer": {"imputed_value_floats": [7], "replaced_value_float": 2},
+    "Normalizer": {"norm": "L2"},
+    "OneHotEncoder": {"cats_int64s": [3, 1, 2]},
+    "Scaler": {"offset": [0.3], "scale": [1.7]},
+    "ZipMap": {"classlabels_int64s": [5, 4, 6]},
+}
 
 
-def _distinct(s: Subject) -> Any:
+def _distinct(s: Subject) -> Array:
     """Four values, of which the first two are close."""
     floats = [1 + 2 * s.type.unit_roundoff, 1, -7.3, 3] if s.type.is_float else [9, 8, -7, 3]
     return s.tensor({"string": _WORDS, "int64": _WIDE}.get(s.type.name, floats))
 
 
-def _flattened(node: str, x: Any) -> Graph:
+def _keys(s: Subject) -> Array:
+    """Seven strings or integers that a careless comparison confuses."""
+    return s.tensor(_ALIKE if s.type.kind == "string" else _EXTREMES)
+
+
+def _flattened(node: str, x: Mapping[int, Array] | Mapping[str, Array]) -> Graph:
     """Reshape hides the rank of the output, so that the vector asks only about its elements."""
     return Graph(f"Y = ai.onnx.ml.{node} (X) Z = Reshape (Y, flat)", "Z", X=x, flat=[-1])
+
+
+@recipe(*_ATTRIBUTES, tag="encoders")
+def empty_batch(s: Subject) -> Case:
+    """No examples give no results."""
+    return Case(s.numbers((0, 3)), **_ATTRIBUTES[s.op])
+
+
+@recipe("Binarizer", "Imputer", "OneHotEncoder", "Scaler", tag="encoders")
+def any_rank(s: Subject) -> Iterator[Case]:
+    """Each element is treated alone, whatever the rank."""
+    for shape in ((LONG,), (2, 3, 2)):
+        yield Case(s.integers(shape, 1, 4), **_ATTRIBUTES[s.op]).named(str(len(shape)))
+
+
+@recipe("Scaler", "Normalizer", types=["int64"], tag="ml_edges")
+def past_32_bits(s: Subject) -> Case:
+    """An int64 feature keeps its upper half."""
+    attributes = {"offset": [0], "scale": [0.5]} if s.op == "Scaler" else {"norm": "L1"}
+    return Case(s.tensor([[ZERO_IN_32_BITS, 3 * ZERO_IN_32_BITS]]), **attributes)
 
 
 @recipe("ArrayFeatureExtractor", types=EVERY)
 def columns(s: Subject) -> Case:
     """The indices select from the last axis, in their own order and with repeats."""
     return Case(s.data((2, 2, 4)), [3, 0, 3]).also_dynamic()
+
+
+@recipe("ArrayFeatureExtractor", tag="encoders")
+def selection(s: Subject) -> Iterator[Case]:
+    """The last axis has one element for each index."""
+    yield Case(s.data((3, 4)), [2]).named("of_one")
+    yield Case(s.data((2, 2)), [1, 1, 0, 1, 0]).named("longer")
+    yield Case(s.data((0, 4)), [3, 1]).named("empty_batch")
+    yield Case(s.tensor([[NAN, -0.0, -INF]]), [2, 0, 1]).named("special").zeros_signed()
+    yield Case(s.data(4), [3, 1]).named("rank_1").asks("ml-output-rank")
 
 
 @recipe("Binarizer", types=EVERY)
@@ -42,18 +87,52 @@ def threshold(s: Subject) -> Iterator[Case]:
     yield Case(s.tensor([1, edge, above, -edge]), threshold=edge).named("given")
 
 
+@recipe("Binarizer", tag="ml_edges")
+def near_default_threshold(s: Subject) -> Case:
+    """By default any positive number gives 1, however small."""
+    return Case(s.tensor([2**-20, 0.25, 0, -0.25]))
+
+
+@recipe("Binarizer", types=["float32", "int32"], tag="encoders")
+def negative_threshold(s: Subject) -> Case:
+    """A threshold keeps its sign and its fraction, also for integers."""
+    return Case(s.tensor([-3, -2, -1, 0, 1]), threshold=-1.5)
+
+
+@recipe("Binarizer", tag="encoders")
+def not_finite(s: Subject) -> Iterator[Case]:
+    """Whatever is not greater than the threshold gives 0."""
+    yield Case(s.tensor([INF, -INF, -0.0])).named("infinite")
+    yield Case(s.tensor([NAN, 1])).named("nan")
+
+
 @recipe("CastMap", types=EVERY)
 def ordered(s: Subject) -> Iterator[Graph]:
     """Values are ordered by key; in the sparse form the key is the position."""
     values = s.tensor(["70001", "-2", "5"] if s.type.kind == "string" else [70001, -2, 5])
-    x = dict(zip((4, 0, 2), map(np.asarray, values), strict=True))
-    x = {key: value.astype(s.type.dtype) for key, value in x.items()}
+    x = {key: np.asarray(value, s.type.dtype) for key, value in zip((4, 0, 2), values, strict=True)}
     yield _flattened("CastMap", x)
     yield _flattened('CastMap <cast_to = "TO_INT64", map_form = "DENSE">', x).named("to_int64")
     yield _flattened('CastMap <map_form = "SPARSE", max_map = 6>', x).named("sparse")
     yield _flattened('CastMap <map_form = "SPARSE">', {0: x[4]}).named("sparse_default_length")
     if s.type.kind == "string":
         yield _flattened('CastMap <cast_to = "TO_STRING">', x).named("to_string")
+
+
+@recipe("CastMap", types=["float32"], tag="encoders")
+def key_order(s: Subject) -> Graph:
+    """Keys are ordered as signed 64-bit numbers."""
+    x = {key: s.tensor(value) for value, key in enumerate([*_EXTREMES, 10, 9])}
+    return _flattened("CastMap", x)
+
+
+@recipe("CastMap", tag="ml_edges")
+def small_keys(s: Subject) -> Iterator[Graph]:
+    """`max_map` is the length of the sparse form, and by default the form is dense."""
+    x = {0: s.tensor(2.5, "float32")}
+    nodes = "Z = ai.onnx.ml.CastMap <{}> (X) Y = Reshape (Z, flat)"  # the text leaves the rank open
+    yield Graph(nodes.format("max_map = 3"), "Y", X=x, flat=[-1]).named("dense")
+    yield Graph(nodes.format('map_form = "SPARSE", max_map = 3'), "Y", X=x, flat=[-1]).named("sparse")
 
 
 @recipe("DictVectorizer", types=EVERY, over="T2")
@@ -69,6 +148,16 @@ def vocabulary(s: Subject) -> Iterator[Case | Graph]:
         yield _flattened("DictVectorizer <int64_vocabulary = [5, -1]>", numbered).named("of_integers")
 
 
+@recipe("DictVectorizer", over="T2", types=["float32"], tag="encoders")
+def close_keys(s: Subject) -> Iterator[Graph]:
+    """Keys that differ at all have different places."""
+    numbers = [2**53 + 1, -1, 2**53, 2**32, 0]
+    words = ", ".join(f'"{word}"' for word in _ALIKE)
+    for kind, keys, listed in (("int64", numbers, numbers), ("string", _ALIKE, f"[{words}]")):
+        x = {key: s.data(()) for key in s.shuffled(keys)}
+        yield _flattened(f"DictVectorizer <{kind}_vocabulary = {listed}>", x).named(kind)
+
+
 @recipe("ZipMap", types=EVERY)
 def rows(s: Subject) -> Iterator[Case]:
     """Each row becomes a map from the labels to its columns."""
@@ -76,11 +165,26 @@ def rows(s: Subject) -> Iterator[Case]:
     yield Case(s.data((2, 4)), classlabels_int64s=_WIDE).named("by_integer")
 
 
+@recipe("ZipMap", tag="encoders")
+def close_labels(s: Subject) -> Iterator[Case]:
+    """Labels that differ at all are different keys."""
+    yield Case(s.data((1, len(_ALIKE))), classlabels_strings=_ALIKE).named("strings")
+    yield Case(s.data((1, len(_EXTREMES))), classlabels_int64s=_EXTREMES).named("integers")
+
+
 @recipe("FeatureVectorizer", types=EVERY)
 def joined(s: Subject) -> Iterator[Case]:
     """Inputs are joined along the second axis as floats; one of rank 1 is a single row."""
     yield Case(s.data((2, 3)), s.data((2, 1)), s.data((2, 2)), inputdimensions=[3, 1, 2])
     yield Case(s.data(3), s.data(2), inputdimensions=[3, 2]).named("rank_1").tagged("shape")
+
+
+@recipe("FeatureVectorizer", tag="encoders")
+def parts(s: Subject) -> Iterator[Case]:
+    """Any number of inputs is copied in order."""
+    yield Case(s.tensor([[NAN, -0.0, INF]]), inputdimensions=[3]).named("one").zeros_signed()
+    yield Case(s.data(2), s.data((1, 3)), inputdimensions=[2, 3]).named("mixed_ranks").tagged("shape")
+    yield Case(s.data((0, 2)), s.data((0, 1)), inputdimensions=[2, 1]).named("empty_batch")
 
 
 @recipe("Imputer", types=EVERY)
@@ -95,11 +199,37 @@ def replaced(s: Subject) -> Iterator[Case]:
         yield Case(s.tensor([[NAN, 0, 2]]), imputed_value_floats=[0.3], replaced_value_float=NAN).named("nan")
 
 
+@recipe("Imputer", types=["float32", "float64"], tag="encoders")
+def others_kept(s: Subject) -> Iterator[Case]:
+    """NaN and the infinities are replaced only where they are the replaced value."""
+    x = s.tensor([[NAN, INF, -INF], [-1, NAN, INF]])
+    for name, value in (("number", -1), ("infinity", INF), ("nan", NAN)):
+        yield Case(x, imputed_value_floats=[7, 8, 9], replaced_value_float=value).named(name)
+
+
+@recipe("Imputer", tag="encoders")
+def last_axis(s: Subject) -> Case:
+    """In a tensor of the shape [*, F] the features lie along the last axis."""
+    return Case(s.integers((2, 3, 3), 0, 1), imputed_value_floats=[7, 8, 9])
+
+
+@recipe("Imputer", types=["int64"], tag="encoders")
+def wide_integers(s: Subject) -> Case:
+    """The replaced and the imputed value keep all 64 bits."""
+    return Case(_keys(s)[None], imputed_value_int64s=[2**53 + 1], replaced_value_int64=_EXTREMES[1])
+
+
 @recipe("Scaler", types=EVERY)
 def standardised(s: Subject) -> Iterator[Case]:
     """The offset is taken away first, and then the scale multiplies."""
     yield Case(s.numbers((2, 3)), offset=[0.3, -1.7, 2.1], scale=[1.3, 0.7, -2.9]).named("per_feature")
     yield Case(s.numbers((1, LONG)), offset=[0.3], scale=[1.3]).named("one_for_all")
+
+
+@recipe("Scaler", tag="encoders")
+def special_values(s: Subject) -> Case:
+    """NaN stays NaN, and a negative scale turns an infinity round."""
+    return Case(s.tensor([[NAN, INF], [-INF, 1]]), offset=[1, 2], scale=[2, -3]).checks("ieee.nan")
 
 
 @recipe("Normalizer", types=EVERY)
@@ -115,6 +245,21 @@ def norm(s: Subject) -> Iterator[Case]:
         yield signed.named("signed_maximum", "MAX divides by the maximum, not by a magnitude.")
 
 
+@recipe("Normalizer", name="rows", tag="encoders")
+def normalised_rows(s: Subject) -> Iterator[Case]:
+    """The norm covers the whole row."""
+    x = s.uniform((2, LONG), 1, 2)
+    x[0, -1] = 5
+    for name in ("MAX", "L1", "L2"):
+        yield Case(x, norm=name).named(f"long_{name.lower()}")
+    for name, row, purpose in (
+        ("negative", [-2, -8, -4], "The maximum of negative numbers is negative."),
+        ("zero_maximum", [-2, 0, -4], "A row whose maximum is zero stays as it is."),
+    ):
+        yield Case(s.tensor([row])).may_ask("normalizer-max").named(name, purpose)
+    yield Case(s.tensor([3, -4]), norm="L2").named("rank_1")
+
+
 @recipe("OneHotEncoder", types=EVERY)
 def categories(s: Subject) -> Iterator[Case]:
     """The one stands where the category is listed, and an unknown category gives zeros."""
@@ -126,16 +271,51 @@ def categories(s: Subject) -> Iterator[Case]:
     )
 
 
+@recipe("OneHotEncoder", types=["string", "int64"], tag="encoders")
+def close_categories(s: Subject) -> Case:
+    """Only an equal value is in a category."""
+    x = _keys(s)
+    return Case(x, **{"cats_strings" if s.type.kind == "string" else "cats_int64s": x[::-2].tolist()})
+
+
+@recipe("OneHotEncoder", types=["float32", "float64"], tag="ml_edges")
+def neighbouring_categories(s: Subject) -> Case:
+    """Two large whole numbers that differ by one are different categories."""
+    large = 2 ** (s.type.precision - 1)
+    return Case(s.tensor([large + 1, large]), cats_int64s=[large, large + 1])
+
+
 @recipe("CategoryMapper", "LabelEncoder", types=EVERY, until=1)
 def converted(s: Subject) -> Case:
     """Strings become integers and integers strings; one that is not listed gives the default."""
-    table: dict[str, Any] = {"classes_strings": _WORDS[1:]}
+    table: dict[str, object] = {"classes_strings": _WORDS[1:]}
     numbers = [7, 0, 1, 2]
     if s.op == "CategoryMapper":
         table, numbers = {"cats_strings": _WORDS[1:], "cats_int64s": _WIDE[1:]}, _WIDE
     if s.type.kind == "string":
         return Case(s.tensor(_WORDS).reshape(2, 2), default_int64=-9, **table)
     return Case(s.tensor(numbers).reshape(2, 2), default_string="none", **table)
+
+
+@recipe("CategoryMapper", types=["string", "int64"], tag="encoders")
+def close_categories_mapped(s: Subject) -> Iterator[Case]:
+    """Only an equal value is mapped, and the shape stays."""
+    model: dict[str, object] = {"cats_strings": _ALIKE[::-2], "cats_int64s": _EXTREMES[::-2]}
+    model |= {"default_int64": 2**53 + 1} if s.type.kind == "string" else {"default_string": "ничего"}
+    yield Case(_keys(s).reshape(1, -1, 1), **model)
+    yield Case(_keys(s)[:0], **model).named("empty")
+
+
+@recipe("LabelEncoder", until=1, types=["string"], tag="encoders")
+def close_classes(s: Subject) -> Case:
+    """Only an equal string is found."""
+    return Case(_keys(s), classes_strings=_ALIKE[::-2], default_int64=2**53 + 1)
+
+
+@recipe("LabelEncoder", until=1, types=["int64"], tag="ml_edges")
+def index_past_32_bits(s: Subject) -> Case:
+    """An index is out of range even if its lower half is not."""
+    return Case(s.tensor([1, ZERO_IN_32_BITS + 1]), classes_strings=["ash", "birch"], default_string="none")
 
 
 @recipe("LabelEncoder", types=EVERY, since=2)
@@ -162,151 +342,13 @@ def keys(s: Subject) -> Iterator[Case]:
         yield Case(s.tensor([0.0, -0.0]), keys_floats=[0.0], values_int64s=[5]).named("zeros")
 
 
-# Equal only to code that folds case, trims, normalises or compares a prefix.
-_ALIKE = ["\u00e9", "e\u0301", "\u00c9", "\u00e9 ", "", "松🌲", "松"]
-
-
-_EXTREMES = [2**63 - 1, 2**63 - 2, -(2**63), -(2**63) + 1, 2**32, 0, -1]
-
-
-_ATTRIBUTES: dict[str, dict[str, Any]] = {
-    "Binarizer": {"threshold": 1},
-    "Imputer": {"imputed_value_floats": [7], "replaced_value_float": 2},
-    "Normalizer": {"norm": "L2"},
-    "OneHotEncoder": {"cats_int64s": [3, 1, 2]},
-    "Scaler": {"offset": [0.3], "scale": [1.7]},
-    "ZipMap": {"classlabels_int64s": [5, 4, 6]},
-}
-
-
-def _keys(s: Subject) -> Any:
-    return s.tensor(_ALIKE if s.type.kind == "string" else _EXTREMES)
-
-
-@recipe(*_ATTRIBUTES, tag="encoders")
-def empty_batch(s: Subject) -> Case:
-    """No examples give no results."""
-    return Case(s.numbers((0, 3)), **_ATTRIBUTES[s.op])
-
-
-@recipe("Binarizer", "Imputer", "OneHotEncoder", "Scaler", tag="encoders")
-def any_rank(s: Subject) -> Iterator[Case]:
-    """Each element is treated alone, whatever the rank."""
-    for shape in ((LONG,), (2, 3, 2)):
-        yield Case(s.integers(shape, 1, 4), **_ATTRIBUTES[s.op]).named(str(len(shape)))
-
-
-@recipe("ArrayFeatureExtractor", tag="encoders")
-def selection(s: Subject) -> Iterator[Case]:
-    """The last axis has one element for each index."""
-    yield Case(s.data((3, 4)), [2]).named("of_one")
-    yield Case(s.data((2, 2)), [1, 1, 0, 1, 0]).named("longer")
-    yield Case(s.data((0, 4)), [3, 1]).named("empty_batch")
-    yield Case(s.tensor([[NAN, -0.0, -INF]]), [2, 0, 1]).named("special").zeros_signed()
-    yield Case(s.data(4), [3, 1]).named("rank_1").asks("ml-output-rank")
-
-
-@recipe("Binarizer", types=["float32", "int32"], tag="encoders")
-def negative_threshold(s: Subject) -> Case:
-    """A threshold keeps its sign and its fraction, also for integers."""
-    return Case(s.tensor([-3, -2, -1, 0, 1]), threshold=-1.5)
-
-
-@recipe("Binarizer", tag="encoders")
-def not_finite(s: Subject) -> Iterator[Case]:
-    """Whatever is not greater than the threshold gives 0."""
-    yield Case(s.tensor([INF, -INF, -0.0])).named("infinite")
-    yield Case(s.tensor([NAN, 1])).named("nan")
-
-
-@recipe("Imputer", types=["float32", "float64"], tag="encoders")
-def others_kept(s: Subject) -> Iterator[Case]:
-    """NaN and the infinities are replaced only where they are the replaced value."""
-    x = s.tensor([[NAN, INF, -INF], [-1, NAN, INF]])
-    for name, value in (("number", -1), ("infinity", INF), ("nan", NAN)):
-        yield Case(x, imputed_value_floats=[7, 8, 9], replaced_value_float=value).named(name)
-
-
-@recipe("Imputer", tag="encoders")
-def last_axis(s: Subject) -> Case:
-    """In a tensor of the shape [*, F] the features lie along the last axis."""
-    return Case(s.integers((2, 3, 3), 0, 1), imputed_value_floats=[7, 8, 9])
-
-
-@recipe("Imputer", types=["int64"], tag="encoders")
-def wide_integers(s: Subject) -> Case:
-    """The replaced and the imputed value keep all 64 bits."""
-    return Case(_keys(s)[None], imputed_value_int64s=[2**53 + 1], replaced_value_int64=_EXTREMES[1])
-
-
-@recipe("Scaler", tag="encoders")
-def special_values(s: Subject) -> Case:
-    """NaN stays NaN, and a negative scale turns an infinity round."""
-    return Case(s.tensor([[NAN, INF], [-INF, 1]]), offset=[1, 2], scale=[2, -3]).checks("ieee.nan")
-
-
-@recipe("Normalizer", name="rows", tag="encoders")
-def normalised_rows(s: Subject) -> Iterator[Case]:
-    """The norm covers the whole row."""
-    x = s.uniform((2, LONG), 1, 2)
-    x[0, -1] = 5
-    for name in ("MAX", "L1", "L2"):
-        yield Case(x, norm=name).named(f"long_{name.lower()}")
-    yield (
-        Case(s.tensor([[-2, -8, -4]]))
-        .may_ask("normalizer-max")
-        .named("negative", "The maximum of negative numbers is negative.")
-    )
-    yield (
-        Case(s.tensor([[-2, 0, -4]]))
-        .may_ask("normalizer-max")
-        .named("zero_maximum", "A row whose maximum is zero stays as it is.")
-    )
-    yield Case(s.tensor([3, -4]), norm="L2").named("rank_1")
-
-
-@recipe("FeatureVectorizer", tag="encoders")
-def parts(s: Subject) -> Iterator[Case]:
-    """Any number of inputs is copied in order."""
-    yield Case(s.tensor([[NAN, -0.0, INF]]), inputdimensions=[3]).named("one").zeros_signed()
-    yield Case(s.data(2), s.data((1, 3)), inputdimensions=[2, 3]).named("mixed_ranks").tagged("shape")
-    yield Case(s.data((0, 2)), s.data((0, 1)), inputdimensions=[2, 1]).named("empty_batch")
-
-
-@recipe("OneHotEncoder", types=["string", "int64"], tag="encoders")
-def close_categories(s: Subject) -> Case:
-    """Only an equal value is in a category."""
-    x = _keys(s)
-    return Case(x, **{"cats_strings" if s.type.kind == "string" else "cats_int64s": x[::-2].tolist()})
-
-
-@recipe("CategoryMapper", types=["string", "int64"], tag="encoders")
-def close_categories_mapped(s: Subject) -> Iterator[Case]:
-    """Only an equal value is mapped, and the shape stays."""
-    model: dict[str, Any] = {"cats_strings": _ALIKE[::-2], "cats_int64s": _EXTREMES[::-2]}
-    model |= {"default_int64": 2**53 + 1} if s.type.kind == "string" else {"default_string": "ничего"}
-    yield Case(_keys(s).reshape(1, -1, 1), **model)
-    yield Case(_keys(s)[:0], **model).named("empty")
-
-
-@recipe("LabelEncoder", until=1, types=["string"], tag="encoders")
-def close_classes(s: Subject) -> Case:
-    """Only an equal string is found."""
-    return Case(_keys(s), classes_strings=_ALIKE[::-2], default_int64=2**53 + 1)
-
-
 @recipe("LabelEncoder", since=2, types=["string", "int64", "float32"], tag="encoders")
 def across_types(s: Subject) -> Iterator[Case]:
     """Only an equal key is found, and the default is that for the type of the values."""
     x = s.tensor([INF, 1, -INF, 2, 0.1, 3, -7]) if s.type.is_float else _keys(s)
-    lists: dict[str, list[Any]] = {
-        "string": _ALIKE,
-        "int64": _EXTREMES,
-        "float": [0.1, 1, NAN, 2, -INF, 3, 5],
-    }
     keys = {f"keys_{s.type.name.removesuffix('32')}s": x[::2].tolist()}
-    for kind, values in lists.items():
-        model: dict[str, Any] = keys | {f"values_{kind}s": values[::-2]}
+    for kind, values in ("string", _ALIKE[::-2]), ("int64", _EXTREMES[::-2]), ("float", [5, -INF, NAN, 0.1]):
+        model = keys | {f"values_{kind}s": values}
         yield Case(x, **model).named(f"to_{kind}")
     yield Case(x[:0].reshape(0, 2), **model).named("empty")
 
@@ -319,68 +361,7 @@ def any_nan(s: Subject) -> Case:
     return Case(x, keys_tensor=s.tensor([2, NAN]), values_int64s=[5, 6])
 
 
-@recipe("CastMap", types=["float32"], tag="encoders")
-def key_order(s: Subject) -> Graph:
-    """Keys are ordered as signed 64-bit numbers."""
-    x = {key: s.tensor(value) for value, key in enumerate([*_EXTREMES, 10, 9])}
-    return Graph("Y = ai.onnx.ml.CastMap (X) Z = Reshape (Y, flat)", "Z", X=x, flat=[-1])
-
-
-@recipe("DictVectorizer", over="T2", types=["float32"], tag="encoders")
-def close_keys(s: Subject) -> Iterator[Graph]:
-    """Keys that differ at all have different places."""
-    numbers = [2**53 + 1, -1, 2**53, 2**32, 0]
-    words = ", ".join(f'"{word}"' for word in _ALIKE)
-    for kind, keys, listed in (("int64", numbers, numbers), ("string", _ALIKE, f"[{words}]")):
-        x = {key: s.data(()) for key in s.shuffled(keys)}
-        # Reshape hides the rank of the output, which another vector asks about.
-        nodes = f"Y = ai.onnx.ml.DictVectorizer <{kind}_vocabulary = {listed}> (X) Z = Reshape (Y, flat)"
-        yield Graph(nodes, "Z", X=x, flat=[-1]).named(kind)
-
-
-@recipe("ZipMap", tag="encoders")
-def close_labels(s: Subject) -> Iterator[Case]:
-    """Labels that differ at all are different keys."""
-    yield Case(s.data((1, len(_ALIKE))), classlabels_strings=_ALIKE).named("strings")
-    yield Case(s.data((1, len(_EXTREMES))), classlabels_int64s=_EXTREMES).named("integers")
-
-
-@recipe("OneHotEncoder", types=["float32", "float64"], tag="ml_edges")
-def neighbouring_categories(s: Subject) -> Case:
-    """Two large whole numbers that differ by one are different categories."""
-    large = 2 ** (s.type.precision - 1)
-    return Case(s.tensor([large + 1, large]), cats_int64s=[large, large + 1])
-
-
-@recipe("Binarizer", tag="ml_edges")
-def near_default_threshold(s: Subject) -> Case:
-    """By default any positive number gives 1, however small."""
-    return Case(s.tensor([2**-20, 0.25, 0, -0.25]))
-
-
-@recipe("LabelEncoder", until=1, types=["int64"], tag="ml_edges")
-def index_past_32_bits(s: Subject) -> Case:
-    """An index is out of range even if its lower half is not."""
-    return Case(s.tensor([1, ZERO_IN_32_BITS + 1]), classes_strings=["ash", "birch"], default_string="none")
-
-
 @recipe("LabelEncoder", since=4, types=["int64"], tag="ml_edges")
 def default_alone_as_tensor(s: Subject) -> Case:
     """The default may be a tensor while the keys and values are lists."""
     return Case(s.tensor([1, 5]), keys_int64s=[1, 2], values_int64s=[10, 20], default_tensor=s.tensor([7]))
-
-
-@recipe("CastMap", tag="ml_edges")
-def small_keys(s: Subject) -> Iterator[Graph]:
-    """`max_map` is the length of the sparse form, and by default the form is dense."""
-    x = {0: s.tensor(2.5, "float32")}
-    nodes = "Z = ai.onnx.ml.CastMap <{}> (X) Y = Reshape (Z, flat)"  # the text leaves the rank open
-    yield Graph(nodes.format("max_map = 3"), "Y", X=x, flat=[-1]).named("dense")
-    yield Graph(nodes.format('map_form = "SPARSE", max_map = 3'), "Y", X=x, flat=[-1]).named("sparse")
-
-
-@recipe("Scaler", "Normalizer", types=["int64"], tag="ml_edges")
-def past_32_bits(s: Subject) -> Case:
-    """An int64 feature keeps its upper half."""
-    attributes = {"offset": [0], "scale": [0.5]} if s.op == "Scaler" else {"norm": "L1"}
-    return Case(s.tensor([[ZERO_IN_32_BITS, 3 * ZERO_IN_32_BITS]]), **attributes)

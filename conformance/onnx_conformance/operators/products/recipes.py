@@ -10,7 +10,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="products")
 
-
 MATMUL_SHAPES = {
     "vectors": ((5,), (5,)),
     "vector_left": ((3,), (3, 2)),

@@ -10,7 +10,6 @@ from onnx_conformance.values.types import BY_NAME, ElementType
 
 recipe = RecipeBook(tag="quantisation")
 
-
 Q, DQ = "QuantizeLinear", "DequantizeLinear"
 _FLOAT8S = ("float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz")
 _UINT8 = BY_NAME["uint8"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, RecipeBook, Subject, tensor
 from onnx_conformance.recipes.geometries import geometries
@@ -12,7 +13,6 @@ from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_NAME, element_type
 
 recipe = RecipeBook(tag="quantised_convolution")
-
 
 BOTH = ("ConvInteger", "QLinearConv")
 CODES = ("uint8", "int8")
@@ -23,7 +23,7 @@ def _middle(type_: str) -> int:
 
 
 def _node(
-    s: Subject, x: Array, w: Array, x_zero: int, w_zero: Any, y_type: str | None = None, **more: Any
+    s: Subject, x: Array, w: Array, x_zero: int, w_zero: ArrayLike, y_type: str | None = None, **more: object
 ) -> Case:
     """A node of either operator, whose output scale keeps most results inside the type."""
     operands = {
@@ -102,8 +102,8 @@ def large_products(s: Subject) -> Iterator[Case]:
     for w_type in CODES:
         top, low = BY_NAME[w_type].max, BY_NAME[w_type].min
         w = np.stack([s.integers((8, 1, 1), start, start + 15, w_type) for start in (top - 15, low)])
-        scale: dict[str, Any] = {"y_scale": Const(tensor(2.9, "float32"))} if s.op == "QLinearConv" else {}
-        yield _node(s, x, w, 0, 0, **scale).named(w_type)
+        scale = Const(tensor(2.9, "float32")) if s.op == "QLinearConv" else None
+        yield _node(s, x, w, 0, 0, y_scale=scale).named(w_type)
 
 
 @recipe("ConvInteger", types=CODES)
@@ -136,10 +136,7 @@ def requantising(s: Subject) -> Iterator[Case]:
 @recipe("QLinearConv", types=["uint8"])
 def ties(s: Subject) -> Case:
     """The text names no rule for a result halfway between two codes; here it goes to the even one."""
-    scales: dict[str, Any] = {
-        name: Const(tensor(v, "float32")) for name, v in (("x_scale", 1), ("w_scale", 1), ("y_scale", 2))
-    }
-    case = _node(
-        s, s.tensor([[[[1, 3, 5, 7], [9, 11, 13, 15]]]]), s.tensor([[[[1]]]]), 8, 0, B=None, **scales
-    )
+    one, two = Const(tensor(1, "float32")), Const(tensor(2, "float32"))
+    x, w = s.tensor([[[[1, 3, 5, 7], [9, 11, 13, 15]]]]), s.tensor([[[[1]]]])
+    case = _node(s, x, w, 8, 0, B=None, x_scale=one, w_scale=one, y_scale=two)
     return case.may_ask("qlinearconv-ties")

@@ -10,7 +10,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="quantised_products")
 
-
 BYTES = ("uint8", "int8")
 SHAPES = {
     "batches": ((2, 2, 3), (2, 3, 2)),

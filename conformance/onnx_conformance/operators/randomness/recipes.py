@@ -1,7 +1,6 @@
 """Random operators and Dropout."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -10,13 +9,12 @@ from onnx_conformance.values.types import FLOAT32
 
 recipe = RecipeBook(tag="randomness")
 
-
 SAMPLES = (250, 400)  # 100 000 draws, which bring the distance allowed down to 0.0104
 GENERATORS = ("RandomUniform", "RandomNormal")
 LIKES = ("RandomUniformLike", "RandomNormalLike")
 
 
-def _drawn(s: Subject, shape: tuple[int, ...] = SAMPLES, /, **attributes: Any) -> Case:
+def _drawn(s: Subject, shape: tuple[int, ...] = SAMPLES, /, **attributes: object) -> Case:
     if s.op in LIKES:
         return Case(np.ones(shape, np.float32), **attributes)
     return Case(shape=list(shape), **attributes)
@@ -91,7 +89,7 @@ def multinomial(s: Subject) -> Iterator[Case]:
     yield never.named("impossible", "An outcome whose logarithm is minus infinity is never drawn.")
 
 
-def _inference(s: Subject, data: Any, **more: Any) -> Case:
+def _inference(s: Subject, data: object, **more: object) -> Case:
     return Case(data, is_test=1 if s.has("is_test") else None, **more)
 
 

@@ -10,7 +10,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="ranking")
 
-
 ARGS = ("ArgMax", "ArgMin")
 TIES = [[2, 7, 7, 1, 7, 1], [3, 3, 3, 3, 3, 3], [1, 1, 9, 4, 9, 5]]
 

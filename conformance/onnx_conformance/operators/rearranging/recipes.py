@@ -109,6 +109,13 @@ def parts(s: Subject) -> Iterator[Case]:
         )
 
 
+@recipe("Split", tag="lookalikes")
+def square(s: Subject) -> Iterator[Case]:
+    """A square matrix is split along the axis named."""
+    for axis, name in axes_of_a_square(s):
+        yield Case(s.data((3, 3)), axis=axis, split=[1, 2]).outputs(2).named(name).tagged("shape")
+
+
 @moves_data(recipe, "Slice")
 def slice_(s: Subject, draw: Draw, n: int) -> Case:
     """The window runs from `starts` up to, and not including, `ends`."""
@@ -163,14 +170,10 @@ def steps(s: Subject) -> Iterator[Case]:
     def along_1(start: int, end: int, step: int) -> Case:
         return window([start], [end], [1], [step])
 
-    yield (
-        along_1(1, 6, 2).also_dynamic().named("forward", "A step that does not divide the window rounds up.")
-    )
-    yield (
-        along_1(5, 0, -2)
-        .also_dynamic()
-        .named("backward", "A negative step goes back, and stops before the end.")
-    )
+    case = along_1(1, 6, 2).also_dynamic()
+    yield case.named("forward", "A step that does not divide the window rounds up.")
+    case = along_1(5, 0, -2).also_dynamic()
+    yield case.named("backward", "A negative step goes back, and stops before the end.")
     yield along_1(-2, -6, -1).named(
         "backward_negative", "Negative bounds count from the back in either direction."
     )
@@ -183,9 +186,8 @@ def steps(s: Subject) -> Iterator[Case]:
     )
     yield both.named("without_axes", "`steps` may be given while `axes` is left out.")
     if s.version >= 11:
-        yield (
-            along_1(-1, low, -1).also_dynamic().named("reversed", "The least integer runs back to the front.")
-        )
+        case = along_1(-1, low, -1).also_dynamic()
+        yield case.named("reversed", "The least integer runs back to the front.")
         yield along_1(high, low, -3).named(
             "backward_from_beyond", "A backward start is clamped to the last element."
         )
@@ -251,6 +253,12 @@ def reverse_layout(s: Subject) -> Iterator[Case]:
     yield Case(s.data((3, 0)), s.tensor([], "int64")).named("empty", "An empty batch keeps its shape.")
 
 
+@recipe("ReverseSequence", name="square", tag="lookalikes")
+def reverse_square(s: Subject) -> Case:
+    """By default time runs down the columns, also where there are as many steps as sequences."""
+    return Case(s.data((3, 3)), s.tensor([3, 1, 2], "int64"))
+
+
 def _blocks(s: Subject, draw: Draw, extents: tuple[int, ...], size: int, mode: str | None = None) -> Case:
     """`extents` are the batch, the channels beside space, and the rows and columns of blocks."""
     n, c, h, w = extents
@@ -279,16 +287,3 @@ def order(s: Subject) -> Iterator[Case]:
         "blocksize_1", "Blocks of one leave the tensor unchanged."
     )
     yield _blocks(s, s.data, (0, 1, 1, 2), 2).named("empty", "An empty batch takes the new extents.")
-
-
-@recipe("Split", tag="lookalikes")
-def square(s: Subject) -> Iterator[Case]:
-    """A square matrix is split along the axis named."""
-    for axis, name in axes_of_a_square(s):
-        yield Case(s.data((3, 3)), axis=axis, split=[1, 2]).outputs(2).named(name).tagged("shape")
-
-
-@recipe("ReverseSequence", name="square", tag="lookalikes")
-def reverse_square(s: Subject) -> Case:
-    """By default time runs down the columns, also where there are as many steps as sequences."""
-    return Case(s.data((3, 3)), s.tensor([3, 1, 2], "int64"))

@@ -10,7 +10,6 @@ from onnx_conformance.recipes import EVERY, NAN, Case, Const, RecipeBook, Subjec
 
 recipe = RecipeBook(tag="recurrent")
 
-
 RECURRENT = ("RNN", "GRU", "LSTM")
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 STATES = ("initial_h", "initial_c")
@@ -134,9 +133,8 @@ def lengths(s: Subject) -> Iterator[Case]:
         ).named(name)
     yield _layer(floats, sequence_lens=s.tensor([3, 3])).named("full", "Full lengths change nothing.")
     purpose = "The text does not say what Y holds past the end of a sequence; here it is zero."
-    yield (
-        _layer(floats, sequence_lens=s.tensor([1, 3])).named("padding", purpose).may_ask("recurrent-padding")
-    )
+    case = _layer(floats, sequence_lens=s.tensor([1, 3]))
+    yield case.named("padding", purpose).may_ask("recurrent-padding")
 
 
 @recipe(*RECURRENT)

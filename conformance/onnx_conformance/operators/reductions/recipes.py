@@ -4,21 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from onnx_conformance.recipes import (
-    EVERY,
-    INF,
-    LONG,
-    NAN,
-    Case,
-    Const,
-    RecipeBook,
-    Setting,
-    Subject,
-)
+from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Setting, Subject
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="reductions")
-
 
 SUMS = ("ReduceSum", "ReduceL1", "ReduceSumSquare", "ReduceMean")
 LOGARITHMS = ("ReduceLogSum", "ReduceLogSumExp")
@@ -98,6 +87,12 @@ def axes(s: Subject) -> Iterator[Case]:
     yield Case(_floats(s, (1, 3, 1)), axes=[2], keepdims=0).named("length_one", purpose).tagged("shape")
     purpose = "Reduced and kept axes may alternate."
     yield Case(_floats(s, (2, 2, 2, 2, 2)), axes=[1, 3]).named("rank_5", purpose).tagged("shape")
+
+
+@recipe(*REDUCTIONS, since=11, tag="lookalikes")
+def lone_negative_axis(s: Subject) -> Case:
+    """A lone axis of -1 is the last one, in a tensor whose axes are equally long."""
+    return Case(s.uniform((3, 3, 3), 0.25, 4), axes=[-1])
 
 
 @recipe(*REDUCTIONS, since=13)
@@ -229,6 +224,12 @@ def constant(s: Subject) -> Case:
     return Case(Const(s.numbers((2, 3))), axes=[1], keepdims=0)
 
 
+@recipe("ReduceMax", tag="lookalikes")
+def greatest_last(s: Subject) -> Case:
+    """The greatest element is the last of a row that fills no whole number of SIMD registers."""
+    return Case(np.sort(s.uniform(LONG, 1, 9)))
+
+
 @recipe(*CUMULATIVE, "LogCumSumExp", types=EVERY, name="values")
 def running_values(s: Subject) -> Case:
     """Each element takes in all those before it, to the precision of the type."""
@@ -287,15 +288,3 @@ def prefixes(s: Subject) -> Iterator[Case]:
 def accumulates_in_float32(s: Subject) -> Case:
     """A prefix is not rounded to 16 bits before the next element is added."""
     return Case(s.tensor([0] * LONG) + s.tensor(64))
-
-
-@recipe("ReduceMax", tag="lookalikes")
-def greatest_last(s: Subject) -> Case:
-    """The greatest element is the last of a row that fills no whole number of SIMD registers."""
-    return Case(np.sort(s.uniform(LONG, 1, 9)))
-
-
-@recipe(*REDUCTIONS, since=11, tag="lookalikes")
-def lone_negative_axis(s: Subject) -> Case:
-    """A lone axis of -1 is the last one, in a tensor whose axes are equally long."""
-    return Case(s.uniform((3, 3, 3), 0.25, 4), axes=[-1])

@@ -1,15 +1,14 @@
 """MaxRoiPool, RoiAlign and NonMaxSuppression."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, RecipeBook, Subject, tensor
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="regions")
-
 
 _BIN = 4  # pixels
 
@@ -51,7 +50,9 @@ def regions(s: Subject) -> Iterator[Case]:
     )
 
 
-def _aligned(s: Subject, rois: Sequence[Sequence[float]], x: Array | None = None, **attributes: Any) -> Case:
+def _aligned(
+    s: Subject, rois: Sequence[Sequence[float]], x: Array | None = None, /, **attributes: object
+) -> Case:
     """Regions of two images, the second one first."""
     x = s.spread((2, 1, 5, 6), 1, 4) if x is None else x
     images = tensor([(len(x) - 1 - i) % len(x) for i in range(len(rois))], "int64")
@@ -68,7 +69,7 @@ def align_values(s: Subject) -> Case:
 @recipe("RoiAlign")
 def bins(s: Subject) -> Iterator[Case]:
     rois = [[0.7, 1.1, 4.9, 3.8], [1.3, 0.6, 3.8, 3.9], [2.2, 1.4, 3.6, 2.7]]
-    grid: dict[str, Any] = {"output_height": 2, "output_width": 3}
+    grid = {"output_height": 2, "output_width": 3}
     yield _aligned(s, rois).named(
         "defaults", "By default there is one bin, with a sample for each pixel or part of one."
     )
@@ -97,17 +98,11 @@ def bins(s: Subject) -> Iterator[Case]:
     yield _aligned(s, [[0.6, 0.7, 1.9, 1.8]], s.spread((1, 19, 3, 3), 1, 4)).named(
         "channels", "Every channel is pooled."
     )
-    yield (
-        _aligned(s, [[-2.2, -1.3, 7.1, 6.4]], **grid)
-        .may_ask("roialign-edges")
-        .named("outside", "Here the edge repeats for one pixel, and a sample beyond that is zero.")
-    )
+    case = _aligned(s, [[-2.2, -1.3, 7.1, 6.4]], **grid).may_ask("roialign-edges")
+    yield case.named("outside", "Here the edge repeats for one pixel, and a sample beyond that is zero.")
     x = s.tensor([[[[1, 2, 3], [4, NAN, 5], [6, 7, 8]], [[1, 2, 3], [4, 9, 5], [6, 7, 8]]]])
-    yield (
-        _aligned(s, [[0.6, 0.7, 1.9, 1.8]], x)
-        .checks("ieee.nan")
-        .named("nan", "NaN reaches the bins of its own channel.")
-    )
+    case = _aligned(s, [[0.6, 0.7, 1.9, 1.8]], x).checks("ieee.nan")
+    yield case.named("nan", "NaN reaches the bins of its own channel.")
 
 
 @recipe("RoiAlign")
@@ -132,12 +127,12 @@ _SCORES = [0.8, 0.7, 0.6, 0.3, 0.9, 0.1]
 
 
 def _suppression(
-    boxes: Any = _BOXES,
-    scores: Any = _SCORES,
+    boxes: ArrayLike = _BOXES,
+    scores: ArrayLike = _SCORES,
     limit: int | None = 10,
     iou: float | None = 0.25,
     least: float | None = None,
-    **attributes: Any,
+    **attributes: object,
 ) -> Case:
     """One image and one class, unless the operands have the axes for more."""
     operands = (tensor(np.array(values, ndmin=3), "float32") for values in (boxes, scores))
@@ -167,9 +162,8 @@ def limits(s: Subject) -> Iterator[Case]:
     yield _suppression(iou=1.0, boxes=[_BOXES[0]] * 2, scores=_SCORES[:2]).named(
         "iou_one", "A threshold of 1 keeps equal boxes."
     )
-    yield (
-        _suppression(least=0.65).also_dynamic().named("score", "A box below the score threshold is removed.")
-    )
+    case = _suppression(least=0.65).also_dynamic()
+    yield case.named("score", "A box below the score threshold is removed.")
     yield _suppression(least=0.95).named("all_removed", "If no score is high enough, the result has no rows.")
     equal = _suppression(least=0.6).may_ask("nms-equal-score")
     yield equal.named("equal_score", "A score equal to the threshold is not less than it, so here it stays.")
@@ -223,11 +217,8 @@ def scores(s: Subject) -> Iterator[Case]:
     yield _suppression([_BOXES, _BOXES[::-1]], s.uniform((2, 3, 6), 0, 1), limit=2).named(
         "classes", "Each class of each image is selected and limited by itself."
     )
-    yield (
-        _suppression(scores=[0.5] * 6)
-        .may_ask("nms-tied-scores")
-        .named("tied", "Of equal scores, the first is taken first here.")
-    )
+    case = _suppression(scores=[0.5] * 6).may_ask("nms-tied-scores")
+    yield case.named("tied", "Of equal scores, the first is taken first here.")
 
 
 @recipe("NonMaxSuppression", tag="lookalikes")

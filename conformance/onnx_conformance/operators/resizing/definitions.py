@@ -1,10 +1,8 @@
 """Resize and Upsample. Each axis is resampled by itself."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from fractions import Fraction
-from functools import reduce
-from itertools import starmap
+from typing import cast
 
 import numpy as np
 
@@ -15,14 +13,7 @@ from onnx_conformance.arithmetic.enclosures import Tensor, decided, is_exact, mo
 from onnx_conformance.arithmetic.sums import total
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
-from onnx_conformance.operators.resizing.stretches import (
-    CROP,
-    TRANSFORMS,
-    Stretch,
-    centring,
-    half_pixel,
-    stretches_of,
-)
+from onnx_conformance.operators.resizing.stretches import CROP, TRANSFORMS, Stretch, stretches_of, symmetric
 from onnx_conformance.operators.shared.components import scalar_like
 from onnx_conformance.operators.shared.interpolation import (
     LINEAR,
@@ -164,19 +155,19 @@ def _extrapolated(
     resampled: Callable[[Tensor], Ball | Tensor], x: Tensor, sources: Sources, value: float
 ) -> Ball | Tensor:
     """`resampled(x)`, with `value` wherever a sample lies outside the input."""
-
-    def beyond(s: Stretch, at: Ball) -> Array:
-        side = decided(at, lambda c: (c > s.size - 1).astype(int) - (c < 0))
-        return np.reshape(side != 0, (-1, *[1] * (len(x.shape) - 1 - s.axis)))
-
     result, fill = resampled(x), scalar_like(value_of(x), value)
-    outside = reduce(np.logical_or, starmap(beyond, sources), np.zeros(result.shape, bool))
+    outside = np.zeros(result.shape, bool)
+    for s, at in sources:
+        outside |= _is_outside(s, at).reshape(-1, *[1] * (outside.ndim - 1 - s.axis))
     if not isinstance(result, Ball):
         return monotone(lambda values: np.where(outside, fill, values), [result])
     # A value that is filled in along one axis may still pass through the weights of the others.
-    weighted = resampled(np.full(x.shape, fill))
-    assert isinstance(weighted, Ball)
-    return where(outside, either(ball(fill).broadcast_to(result.shape), lambda: weighted), result)
+    filled = ball(fill).broadcast_to(result.shape)
+    return where(outside, either(filled, lambda: cast(Ball, resampled(np.full(x.shape, fill)))), result)
+
+
+def _is_outside(s: Stretch, at: Ball) -> Array:
+    return np.asarray(decided(at, lambda c: (c > s.size - 1).astype(int) - (c < 0)) != 0)
 
 
 def _ask_about_lengths(
@@ -196,10 +187,8 @@ def _either_scale_serves(x: Tensor, s: Stretch, rounding: Rounding) -> bool:
     """Whether centred samples find equal elements at the given scale and at the quotient of the lengths."""
     if not (s.length and is_exact(x)):
         return False
-    given, quotient = (
-        value_of(_nearest(x, [(s, centring(s) + half_pixel(reading))], rounding))
-        for reading in (s, replace(s, scale=Fraction(s.length, s.size)))
-    )
+    scales = s.scale, Fraction(s.length, s.size)
+    given, quotient = (value_of(_nearest(x, [(s, symmetric(s, scale))], rounding)) for scale in scales)
     return np.array_equal(given, quotient)
 
 

@@ -1,7 +1,6 @@
 """Resize and Upsample."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -22,20 +21,19 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="resizing")
 
-
 ROUNDINGS = ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
 CROP = "tf_crop_and_resize"
 _NONE = Const(tensor([], "float32"))
 
 
-def _resize(s: Subject, x: Array, scales: Sequence[float] | None = None, **operands: Any) -> Case:
+def _resize(s: Subject, x: Array, scales: Sequence[float] | None = None, /, **operands: object) -> Case:
     """A node of any version. Resize 11 takes an empty tensor for an operand that it does not use."""
     if (s.op, s.version) == ("Upsample", 1):
         assert scales is not None
         mode = "bilinear" if operands.get("mode") == "linear" else operands.get("mode")
         return Case(x, height_scale=scales[2], width_scale=scales[3], mode=mode)
     unused = {"roi": _NONE, "scales": _NONE} if (s.op, s.version) == ("Resize", 11) else {}
-    given = {} if scales is None else {"scales": Setting(tensor(scales, "float32"))}
+    given: dict[str, object] = {} if scales is None else {"scales": Setting(tensor(scales, "float32"))}
     if transform := operands.pop("transform", None):
         given["coordinate_transformation_mode"] = transform
     return Case(x, **(unused | given | operands))
@@ -73,9 +71,8 @@ def values(s: Subject) -> Case:
 @recipe("Resize", "Upsample")
 def repeats(s: Subject) -> Iterator[Case]:
     """Nearest interpolation repeats elements along every axis that has a scale."""
-    yield (
-        _resize(s, s.data((2, 1, 2, 3)), _whole(s, 1, 1, 4, 1), mode="nearest").also_dynamic().named("stated")
-    )
+    case = _resize(s, s.data((2, 1, 2, 3)), _whole(s, 1, 1, 4, 1), mode="nearest").also_dynamic()
+    yield case.named("stated")
     yield _resize(s, s.data((1, 1, 1, LONG)), [1, 1, 1, 2]).named("long")
     yield _resize(s, s.data((0, 1, 2, 2)), [1, 1, 2, 2]).named("empty_batch", "An empty batch stays empty.")
     yield _resize(s, s.data((1, 2, 2, 3)), [1, 1, 1, 1], mode="linear").named(
@@ -225,7 +222,7 @@ def weights(s: Subject) -> Iterator[Case]:
         yield _resize(s, x, sizes=sizes, mode=mode, cubic_coeff_a=a, exclude_outside=1).named(
             f"exclude_outside_{name}", "Neighbours outside the input have no weight, and the others sum to 1."
         )
-    unused: dict[str, Any] = {"nearest_mode": "ceil", "cubic_coeff_a": -0.5, "extrapolation_value": 9.0}
+    unused = {"nearest_mode": "ceil", "cubic_coeff_a": -0.5, "extrapolation_value": 9.0}
     yield _resize(s, x, sizes=sizes, mode="linear", roi=[0, 0, 0.25, 0.25, 1, 1, 0.5, 0.75], **unused).named(
         "unused", "`roi` and the attributes of other modes have no effect."
     )
@@ -269,7 +266,7 @@ def roi(s: Subject) -> Case:
 def crop(s: Subject) -> Iterator[Case]:
     x = _image(s, 1, 1, 4, 5)
 
-    def cropped(region: list[float], sizes: list[int], mode: str = "linear", **more: Any) -> Case:
+    def cropped(region: list[float], sizes: list[int], mode: str = "linear", **more: object) -> Case:
         roi = [0, 0, *region[:2], 1, 1, *region[2:]]
         return _resize(s, x, roi=roi, sizes=[1, 1, *sizes], mode=mode, transform=CROP, **more)
 
@@ -279,9 +276,8 @@ def crop(s: Subject) -> Iterator[Case]:
         yield cropped(beyond, [3, 4], mode, extrapolation_value=-7.5).named(
             f"extrapolation_{mode}", "A sample outside the input is `extrapolation_value`."
         )
-    yield (
-        cropped(beyond, [3, 4]).also_dynamic().named("outside", "By default a sample outside the input is 0.")
-    )
+    case = cropped(beyond, [3, 4]).also_dynamic()
+    yield case.named("outside", "By default a sample outside the input is 0.")
     yield cropped(inside, [1, 3]).named(
         "length_one", "An output of length 1 samples the middle of the region."
     )
@@ -303,7 +299,7 @@ def antialias(s: Subject) -> Iterator[Case]:
     """Antialiasing stretches the filter along an axis that shrinks."""
     x = _image(s, 1, 1, 6, 8)
     for mode in ("linear", "cubic"):
-        on: dict[str, Any] = {"mode": mode, "antialias": 1}
+        on = {"mode": mode, "antialias": 1}
         yield _resize(s, x, [1, 1, 0.5, 0.25], **on).named(f"{mode}_scales")
         yield _resize(s, x, sizes=[1, 1, 4, 3], **on).named(f"{mode}_sizes")
         yield _resize(s, x, sizes=[1, 1, 4, 3], exclude_outside=1, **on).named(f"{mode}_exclude_outside")
@@ -342,7 +338,7 @@ def aspect_ratio(s: Subject) -> Iterator[Case]:
     """One scale, the least or the greatest that `sizes` gives, applies to all the chosen axes."""
     x = _image(s, 1, 1, 2, 4)
     for policy in ("stretch", "not_larger", "not_smaller"):
-        kept: dict[str, Any] = {"keep_aspect_ratio_policy": policy}
+        kept = {"keep_aspect_ratio_policy": policy}
         yield _resize(s, x, sizes=[3, 2], axes=[2, 3], mode="linear", **kept).also_dynamic().named(policy)
         if policy == "stretch":
             continue

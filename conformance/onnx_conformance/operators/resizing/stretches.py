@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -44,14 +44,14 @@ class Stretch:
         return abs(self.scale * self.size - self.length) > Fraction(self.length, 2**24)
 
 
-def half_pixel(s: Stretch) -> Ball:
+def _half_pixel(s: Stretch) -> Ball:
     return (s.resized + 0.5).over(s.factor) - 0.5
 
 
-def centring(s: Stretch) -> Ball:
-    """The offset of `half_pixel_symmetric`."""
+def symmetric(s: Stretch, scale: Fraction) -> Ball:
+    """Half-pixel coordinates at a scale, shifted so that the rounding of the length keeps them centred."""
     adjustment = coordinates(s.length).over(s.factor * s.size)
-    return (1 - adjustment) * (s.size / 2)
+    return (1 - adjustment) * (s.size / 2) + _half_pixel(replace(s, scale=scale))
 
 
 def _spanning(s: Stretch) -> Ball:
@@ -68,9 +68,9 @@ def _cropped(s: Stretch) -> Ball:
 
 
 TRANSFORMS: dict[str, Callable[[Stretch], Ball]] = {
-    "half_pixel": half_pixel,
-    "half_pixel_symmetric": lambda s: centring(s) + half_pixel(s),
-    "pytorch_half_pixel": lambda s: half_pixel(s) if s.length > 1 else s.resized,
+    "half_pixel": _half_pixel,
+    "half_pixel_symmetric": lambda s: symmetric(s, s.scale),
+    "pytorch_half_pixel": lambda s: _half_pixel(s) if s.length > 1 else s.resized,
     "align_corners": _spanning,
     "asymmetric": lambda s: s.resized.over(s.factor),
     "tf_half_pixel_for_nn": lambda s: (s.resized + 0.5).over(s.factor),

@@ -7,7 +7,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="sampling")
 
-
 MODES = ("nearest", "linear", "cubic")
 
 
@@ -100,11 +99,8 @@ def edge(s: Subject) -> Iterator[Case]:
     yield Case(x, near, padding_mode="border").named(
         "border", "Just outside the image, `border` gives the edge."
     )
-    yield (
-        Case(x, near)
-        .may_ask("gridsample-just-outside")
-        .named("zeros", "Just outside the image, the edge here fades to zero.")
-    )
+    case = Case(x, near).may_ask("gridsample-just-outside")
+    yield case.named("zeros", "Just outside the image, the edge here fades to zero.")
     yield Case(x, s.tensor([[[[100, 0], [0, -1e4], [-3e4, 0.5], [0, 0]]]])).named(
         "far", "A point any distance outside gives zero."
     )
@@ -152,11 +148,8 @@ def special(s: Subject) -> Iterator[Case]:
         "nearest", "NaN and the infinities are copied like any other element."
     )
     x = s.tensor([[[[1, NAN], [2, 3]], [[4, 5], [6, 7]]]])
-    yield (
-        Case(x, s.tensor([[[[0, 0.25]]]]))
-        .checks("ieee.nan")
-        .named("linear", "A neighbour that is NaN gives NaN.")
-    )
+    case = Case(x, s.tensor([[[[0, 0.25]]]])).checks("ieee.nan")
+    yield case.named("linear", "A neighbour that is NaN gives NaN.")
 
 
 @recipe("GridSample", types=["int64"], since=22)
@@ -191,11 +184,8 @@ def affine_shape(s: Subject) -> Iterator[Case]:
     yield _affine(s, 1, (1, LONG)).named("long")
     yield _affine(s, 2, (1, 1)).named("one_pixel")
     yield _affine(s, 0, (2, 2)).named("empty_batch")
-    yield (
-        _affine(s, 1, (1, 3), 1)
-        .may_ask("affinegrid-one-corner")
-        .named("one_corner", "A single centre is -1 here.")
-    )
+    case = _affine(s, 1, (1, 3), 1).may_ask("affinegrid-one-corner")
+    yield case.named("one_corner", "A single centre is -1 here.")
 
 
 @recipe("AffineGrid", name="nan")

@@ -9,7 +9,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="scattering")
 
-
 BY_ELEMENT = ("Scatter", "ScatterElements")
 REDUCING = ("ScatterElements", "ScatterND")
 _SINCE = {"add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
@@ -66,6 +65,12 @@ def element_indices(s: Subject) -> Iterator[Case]:
         yield combined.named(
             reduction, "Indices of either sign that address one element are reduced together."
         )
+
+
+@recipe("Scatter", "ScatterElements", name="square", tag="lookalikes")
+def scatter_square(s: Subject) -> Case:
+    """An axis of -1 scatters within the rows of a square matrix."""
+    return Case(s.data((3, 3)), s.tensor([[1, 2], [2, 0]], "int64"), s.data((2, 2)), axis=-1)
 
 
 @recipe("ScatterND", types=INDEX_TYPES, over="Tind", since=29, name="tuples")
@@ -201,12 +206,6 @@ def write(s: Subject) -> Iterator[Case]:
     yield last.named("axis_minus_1", "The sequence may be the last axis.")
     yield case(cache, cache, [0, 0]).named("whole", "An update as long as the cache replaces it.")
     yield case(cache, (2, 0, 2), [1, 3]).named("nothing", "An empty update leaves the cache unchanged.")
-
-
-@recipe("Scatter", "ScatterElements", name="square", tag="lookalikes")
-def scatter_square(s: Subject) -> Case:
-    """An axis of -1 scatters within the rows of a square matrix."""
-    return Case(s.data((3, 3)), s.tensor([[1, 2], [2, 0]], "int64"), s.data((2, 2)), axis=-1)
 
 
 @recipe("TensorScatter", tag="lookalikes")

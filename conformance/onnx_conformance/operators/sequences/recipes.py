@@ -17,7 +17,6 @@ from onnx_conformance.values import Array, Value
 
 recipe = RecipeBook(tag="sequences")
 
-
 _FLOAT_SEQUENCE = "seq(tensor(float))"
 
 
@@ -182,6 +181,12 @@ def along(s: Subject) -> Iterator[Case]:
     yield Case([s.data((2, 0)), tensors[0]], axis=1).named("empty", "A tensor of length zero adds nothing.")
 
 
+@recipe("ConcatFromSequence", tag="lookalikes")
+def new_axis_omitted(s: Subject) -> Case:
+    """By default no axis is added, also where the tensors could be stacked."""
+    return Case([s.data((2, 2)), s.data((2, 2))], axis=1).tagged("shape")
+
+
 def _optional(value: Value, content: str) -> Typed:
     return Typed(value, f"optional({content})")
 
@@ -250,9 +255,3 @@ def absent(s: Subject) -> Iterator[Case | Graph]:
         yield Graph('y = OptionalHasElement("")', "y").named(
             "empty_name", "An input left out by name gives false."
         )
-
-
-@recipe("ConcatFromSequence", tag="lookalikes")
-def new_axis_omitted(s: Subject) -> Case:
-    """By default no axis is added, also where the tensors could be stacked."""
-    return Case([s.data((2, 2)), s.data((2, 2))], axis=1).tagged("shape")

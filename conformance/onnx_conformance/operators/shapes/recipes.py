@@ -140,9 +140,8 @@ def squeeze_axes(s: Subject) -> Iterator[Case]:
         yield Case(x, axes=[4, 0]).named("descending", "The axes need not be in order.")
         yield Case(x, axes=[-1, -5]).named("negative", "Negative axes count from the back of the input.")
     if s.version >= 13:
-        yield (
-            Case(x, axes=[]).asks("squeeze-empty-axes").named("no_entries", "An empty list removes no axis.")
-        )
+        case = Case(x, axes=[]).asks("squeeze-empty-axes")
+        yield case.named("no_entries", "An empty list removes no axis.")
 
 
 @moves_data(recipe, "Unsqueeze")
@@ -162,6 +161,12 @@ def unsqueeze_axes(s: Subject) -> Iterator[Case]:
     if s.version >= 11:
         yield Case(x, axes=[-1, -3]).named("negative", "Negative axes count from the back of the output.")
         yield Case(x, axes=[3, -4]).named("mixed_signs", "Axes of both signs refer to the same output.")
+
+
+@recipe("Squeeze", "Unsqueeze", since=11, tag="lookalikes")
+def lone_negative_axis(s: Subject) -> Case:
+    """A lone axis of -1 is the last one, though the first would do as well."""
+    return Case(s.data((1, 3, 1)), axes=[-1]).tagged("shape")
 
 
 @moves_data(recipe, "Expand")
@@ -192,9 +197,3 @@ def broadcast(s: Subject) -> Iterator[Case]:
     for name, (own, shape) in _EXPANSIONS.items():
         case = Case(s.data(own), shape=shape).also_dynamic()
         yield case.named(name, f"A tensor of shape {list(own)} and the shape {shape} broadcast.")
-
-
-@recipe("Squeeze", "Unsqueeze", since=11, name="lone_negative_axis", tag="lookalikes")
-def lone_negative_unit_axis(s: Subject) -> Case:
-    """A lone axis of -1 is the last one, though the first would do as well."""
-    return Case(s.data((1, 3, 1)), axes=[-1]).tagged("shape")

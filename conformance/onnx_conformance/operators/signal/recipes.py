@@ -7,7 +7,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="signal")
 
-
 WINDOWS = ("HannWindow", "HammingWindow", "BlackmanWindow")
 _LENGTHS = {"one": 1, "two": 2, "prime": 7, "odd": 9, "mixed": 30, "power_of_two": 16}
 
@@ -150,6 +149,12 @@ def both_sides(s: Subject) -> Iterator[Case]:
     yield Case(s.numbers((2, 9, 1)), 2, None, 5, onesided=0).named("real_odd")
 
 
+@recipe("STFT", tag="lookalikes")
+def both_sides_of_real_signal(s: Subject) -> Case:
+    """With `onesided` = 0 a real signal gives all its bins too."""
+    return Case(s.numbers((1, 8, 1)), 2, s.numbers(4), 4, onesided=0)
+
+
 @recipe(*WINDOWS)
 def extent(s: Subject) -> Iterator[Case]:
     """The period of the cosine is the size, or one less in a symmetric window."""
@@ -195,9 +200,3 @@ def bands(s: Subject) -> Case:
 def edges(s: Subject) -> Case:
     """The edges may have any floating-point type, and the sizes be int32."""
     return Case(*(Setting(s.tensor(n, "int32")) for n in (3, 32, 8000)), s.tensor(128), s.tensor(3584))
-
-
-@recipe("STFT", tag="lookalikes")
-def both_sides_of_real_signal(s: Subject) -> Case:
-    """With `onesided` = 0 a real signal gives all its bins too."""
-    return Case(s.numbers((1, 8, 1)), 2, s.numbers(4), 4, onesided=0)

@@ -7,7 +7,6 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="softmax")
 
-
 SOFTMAXES = ("Softmax", "LogSoftmax")
 LOSSES = ("NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss")
 
@@ -137,8 +136,7 @@ def log_prob(s: Subject) -> Iterator[Case]:
     """The second output holds the log-probabilities, whatever is weighted or ignored."""
     x, classes = _scores(s, (2, 3, 2)), _labels(s, [[2, 0], [1, 2]])
     yield Case(x[:, :, 0].copy(), classes[:, 0].copy()).outputs(2)
-    yield (
-        Case(x, classes, s.uniform(3, 0.25, 2), reduction="sum", ignore_index=2).outputs(2).named("weighted")
-    )
+    case = Case(x, classes, s.uniform(3, 0.25, 2), reduction="sum", ignore_index=2).outputs(2)
+    yield case.named("weighted")
     case = Case(s.uniform((2, 3), 998, 1002), classes[0], reduction="none").outputs(2)
     yield case.named("large", "Scores whose exponentials overflow give ordinary losses.")

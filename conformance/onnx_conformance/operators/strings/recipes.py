@@ -1,12 +1,11 @@
 """Matching, joining, splitting and cleaning strings, and counting n-grams."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from onnx_conformance.recipes import EVERY, LONG, Case, RecipeBook, Subject
+from onnx_conformance.recipes.subject import Shape
 
 recipe = RecipeBook(tag="strings")
-
 
 _PATTERNS = {
     "whole": ("b+|ab", ["bb", "abb", "ab", "", "bb\n"]),
@@ -49,7 +48,7 @@ def pattern(s: Subject) -> Iterator[Case]:
 @recipe("StringConcat", types=EVERY)
 def joined(s: Subject) -> Iterator[Case]:
     """Strings are joined in order, with broadcasting."""
-    shapes: dict[str, Any] = {
+    shapes: dict[str, tuple[Shape, Shape]] = {
         "same": (5, 5),
         "broadcast": ((2, 1), 3),
         "scalar": ((), ()),
@@ -85,7 +84,7 @@ def split(s: Subject) -> Iterator[Case]:
 @recipe("StringSplit")
 def pieces(s: Subject) -> Iterator[Case]:
     """The delimiter is one literal substring, found from the left, and short rows are padded at their end."""
-    cases: dict[str, tuple[Any, str | None, int | None]] = {
+    cases: dict[str, tuple[object, str | None, int | None]] = {
         "at_both_ends": ([",a,", ",", "b"], ",", None),
         "absent": (["a b", "c"], ",", None),
         "space_as_delimiter": ([" a  b ", "c"], " ", None),
@@ -154,14 +153,14 @@ def counted(s: Subject) -> Iterator[Case]:
     is_text = s.type.kind == "string"
     a, b, c = ("ash", "дуб", "Ash") if is_text else (s.type.max, -4, s.type.max - 1)
     x = s.tensor([[a, b, a, b, c, b], [b, c, a, c, c, a]])
-    model: dict[str, Any] = {
+    model: dict[str, object] = {
         "pool_strings" if is_text else "pool_int64s": [a, b, a, b, b, b, a, a, c],
         "mode": "TF",
     }
     model |= {"ngram_counts": [0, 2, 6], "ngram_indexes": [0, 1, 2, 3, 4]}
     model |= {"min_gram_length": 1, "max_gram_length": 3, "max_skip_count": 1}
     weights = [0.3, 1.7, 2.1, 0.9, 1.3]
-    changes: dict[str, dict[str, Any]] = {
+    changes: dict[str, dict[str, object]] = {
         "all": {},
         "no_skips": {"max_skip_count": 0},
         "pairs": {"min_gram_length": 2, "max_gram_length": 2},
@@ -174,7 +173,7 @@ def counted(s: Subject) -> Iterator[Case]:
     yield Case(x[0], **model).named("rank_1")
 
 
-def _model(*grams: list[int], **changes: Any) -> dict[str, Any]:
+def _model(*grams: list[int], **changes: object) -> dict[str, object]:
     """The attributes that count these n-grams, which are given shortest first."""
     longest = len(grams[-1])
     return {

@@ -1,15 +1,14 @@
 """Optimisers and gradients."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, Graph, RecipeBook, Subject
+from onnx_conformance.recipes.subject import Shape
 
 recipe = RecipeBook(tag="training")
 
-
 OPTIMISERS = ("Momentum", "Adagrad", "Adam")
-_ATTRIBUTES: dict[str, dict[str, Any]] = {
+_ATTRIBUTES: dict[str, dict[str, object]] = {
     "Momentum": {"alpha": 0.9, "beta": 0.7, "mode": "nesterov", "norm_coefficient": 0.3},
     "Adagrad": {"decay_factor": 0.375, "epsilon": 0.5, "norm_coefficient": 0.3},
     "Adam": {
@@ -23,7 +22,7 @@ _ATTRIBUTES: dict[str, dict[str, Any]] = {
 _GRADIENT = "ai.onnx.preview.training.Gradient"
 _SUM = "ReduceSum <keepdims = 0>"
 # The shapes of the operands and of the result.
-_BINARY: dict[str, tuple[str, Any, Any, Any]] = {
+_BINARY: dict[str, tuple[str, Shape, Shape, Shape]] = {
     **{op.lower(): (op, (2, 3), (2, 3), (2, 3)) for op in ("Add", "Sub", "Mul", "Div")},
     **{f"{op.lower()}_broadcast": (op, (2, 1), 3, (2, 3)) for op in ("Add", "Sub", "Mul", "Div")},
     "matmul": ("MatMul", (2, 3), (3, 4), (2, 4)),
@@ -32,7 +31,9 @@ _BINARY: dict[str, tuple[str, Any, Any, Any]] = {
 }
 
 
-def _update(s: Subject, count: int, shapes: list[Any], rate: str | None = None, **attributes: Any) -> Case:
+def _update(
+    s: Subject, count: int, shapes: list[Shape], rate: str | None = None, /, **attributes: object
+) -> Case:
     signed = [s.numbers(shape) for _ in range(2 if s.op == "Adagrad" else 3) for shape in shapes]
     tensors = signed + [abs(s.numbers(shape)) for shape in shapes if s.op != "Momentum"]
     case = Case(s.tensor(0.7, rate), s.tensor(count, "int64"), *tensors, **attributes)
@@ -67,14 +68,14 @@ def count(s: Subject) -> Iterator[Case]:
 @recipe("Momentum", "Adagrad")
 def count_past_32_bits(s: Subject) -> Case:
     """The update count keeps its upper half."""
-    slowly: dict[str, Any] = {"decay_factor": 2.0**-32} if s.op == "Adagrad" else {}
+    slowly = {"decay_factor": 2.0**-32} if s.op == "Adagrad" else {}
     return _update(s, 2**32, [5], **_ATTRIBUTES[s.op] | slowly)
 
 
 @recipe(*OPTIMISERS)
 def tensors(s: Subject) -> Iterator[Case]:
     """Inputs and outputs are grouped by kind, and each tensor keeps its shape."""
-    shapes: dict[str, list[Any]] = {
+    shapes: dict[str, list[Shape]] = {
         "three_alike": [3, 3, 3],
         "of_three_ranks": [(), (2, 1, 2), 3],
         "long": [LONG],
@@ -105,7 +106,7 @@ def constant(s: Subject) -> Graph:
     return Graph(nodes, "dx", x=s.numbers((), "float32"), z=s.data(3)).training()
 
 
-def _differentiated(nodes: str, xs: str, zs: str = "", outputs: str = "", **inputs: Any) -> Graph:
+def _differentiated(nodes: str, xs: str, zs: str = "", outputs: str = "", **inputs: object) -> Graph:
     """The nodes, which compute y, and its gradients. That by x is called dx, unless `outputs` is given."""
 
     def listed(names: str) -> str:
@@ -153,7 +154,7 @@ def variables(s: Subject) -> Iterator[Graph]:
 def network(s: Subject) -> Graph:
     """The squared error of a layer is differentiated by its weights and its bias."""
     nodes = "m = MatMul (x, w) a = Add (m, b) h = Sigmoid (a) e = Sub (h, target) q = Mul (e, e) "
-    shapes: dict[str, Any] = {"x": (2, 3), "w": (3, 2), "b": 2, "target": (2, 2)}
+    shapes: dict[str, Shape] = {"x": (2, 3), "w": (3, 2), "b": 2, "target": (2, 2)}
     inputs = {name: s.uniform(shape, -1, 1) for name, shape in shapes.items()}
     return _differentiated(f"{nodes} y = {_SUM} (q)", "w b", "x target", "", **inputs)
 

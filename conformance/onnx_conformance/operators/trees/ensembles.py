@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from onnx_conformance.recipes import NAN, Subject
 
@@ -31,11 +30,12 @@ class Branch:
 
 
 Tree = Leaf | Branch
+Attributes = dict[str, object]
 
 
 def encoded(
     s: Subject, trees: Sequence[Tree], targets: int, *, scattered: bool = False, as_tensors: bool = False
-) -> dict[str, Any]:
+) -> Attributes:
     """The attributes of a forest. If `scattered`, its nodes and votes are shuffled."""
     if s.op == "TreeEnsemble":
         return _by_position(s, trees, scattered) | {"n_targets": targets}
@@ -63,7 +63,7 @@ def _missing(branches: Sequence[Branch]) -> list[int] | None:
     return tracks if any(tracks) else None
 
 
-def _by_position(s: Subject, trees: Sequence[Tree], scattered: bool) -> dict[str, Any]:
+def _by_position(s: Subject, trees: Sequence[Tree], scattered: bool) -> Attributes:
     roots = [Branch(0, "LEQ", 0, tree, tree) if isinstance(tree, Leaf) else tree for tree in trees]
     nodes = [node for root in roots for node in _nodes(root)]
     nodes = s.shuffled(nodes) if scattered else nodes
@@ -87,7 +87,7 @@ def _by_position(s: Subject, trees: Sequence[Tree], scattered: bool) -> dict[str
     }
 
 
-def _by_id(s: Subject, trees: Sequence[Tree], scattered: bool) -> dict[str, Any]:
+def _by_id(s: Subject, trees: Sequence[Tree], scattered: bool) -> Attributes:
     """Each tree starts with its root. Only the classifier's ids need not restart at zero."""
     is_classifier = s.op == "TreeEnsembleClassifier"
     tree_id: dict[Tree, int] = {}

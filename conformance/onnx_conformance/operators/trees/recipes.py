@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from onnx_conformance.operators.trees.ensembles import (
     AGGREGATES,
     MODES,
     TRANSFORMS,
+    Attributes,
     Branch,
     Leaf,
     Tree,
@@ -20,124 +20,31 @@ from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="trees")
 
+NewLeaf = Callable[[int], Leaf]
 
 ALL = ("TreeEnsemble", "TreeEnsembleRegressor", "TreeEnsembleClassifier")
-_MODES = ("LEQ", "LT", "GTE", "GT", "EQ", "NEQ")
-_X = [[1, 5], [2, -1], [3, -4]]  # below, at and above each threshold
-
-
-def _stumps(s: Subject, mode: int = 0, missing: list[int] | None = None) -> dict[str, Any]:
-    """In the older encoding each leaf votes for three targets; in the newer, each tree for one."""
-    if s.op == "TreeEnsemble":
-        model = {"tree_roots": [1, 0], "nodes_featureids": [0, 1], "nodes_splits": s.tensor([2, -1])}
-        model |= {"nodes_modes": s.tensor([mode, mode], "uint8"), "nodes_missing_value_tracks_true": missing}
-        model |= {"nodes_truenodeids": [0, 2], "nodes_falsenodeids": [1, 3], "n_targets": 1}
-        model |= {"nodes_trueleafs": [1, 1], "nodes_falseleafs": [1, 1]}
-        return model | {"leaf_targetids": [0] * 4, "leaf_weights": s.numbers(4)}
-    prefix = "class" if s.op == "TreeEnsembleClassifier" else "target"
-    return {
-        "nodes_treeids": [0, 0, 0, 1, 1, 1],
-        "nodes_nodeids": [0, 1, 2] * 2,
-        "nodes_featureids": [0, 0, 0, 1, 0, 0],
-        "nodes_modes": [f"BRANCH_{_MODES[mode]}", "LEAF", "LEAF"] * 2,
-        "nodes_values": [2, 0, 0, -1, 0, 0],
-        "nodes_truenodeids": [1, 0, 0] * 2,
-        "nodes_falsenodeids": [2, 0, 0] * 2,
-        "nodes_missing_value_tracks_true": missing and [missing[0], 0, 0, missing[1], 0, 0],
-        f"{prefix}_treeids": [0] * 6 + [1] * 6,
-        f"{prefix}_nodeids": [1, 1, 1, 2, 2, 2] * 2,
-        f"{prefix}_ids": [2, 0, 1] * 4,
-        f"{prefix}_weights": s.numbers(12, "float32"),
-        **({"classlabels_int64s": [7, -2, 2**53 + 1]} if prefix == "class" else {"n_targets": 3}),
-    }
-
-
-@recipe(*ALL, types=EVERY, tag="forests")
-def deep(s: Subject) -> Case:
-    """Each example descends three levels in each tree, through nodes of every mode."""
-    return Case(_examples(s, 12), **_model(s, modes=_COMPARISONS))
-
-
-@recipe(*ALL, types=EVERY)
-def votes(s: Subject) -> Case:
-    """The weights of the leaves that an example reaches are added."""
-    return Case(s.tensor(_X), **_stumps(s))
-
-
-@recipe(*ALL)
-def branch(s: Subject) -> Iterator[Case]:
-    """A node compares as its mode says, and NaN takes the branch set for it, by default the false one."""
-    for number, name in enumerate(_MODES):
-        yield Case(s.tensor(_X), **_stumps(s, number)).named(name.lower())
-    yield Case(s.tensor([[NAN, NAN]]), **_stumps(s)).named("missing_default")
-    yield Case(s.tensor([[NAN, NAN]]), **_stumps(s, 0, [1, 0])).named("missing_tracks_true")
-    hitrates = s.tensor([1, 0.5] * (1 if s.op == "TreeEnsemble" else 3))
-    yield Case(s.tensor(_X), nodes_hitrates=hitrates, **_stumps(s)).named(
-        "hitrates", "Hit rates change nothing."
-    )
-
-
-@recipe("TreeEnsemble", "TreeEnsembleRegressor")
-def aggregate(s: Subject) -> Iterator[Case]:
-    """The aggregate function combines the weights for each target."""
-    for number, name in enumerate(("AVERAGE", "SUM", "MIN", "MAX")):
-        function = number if s.op == "TreeEnsemble" else name
-        yield Case(s.tensor(_X), aggregate_function=function, **_stumps(s)).named(name.lower())
-
-
-@recipe(*ALL)
-def post_transform(s: Subject) -> Iterator[Case]:
-    """The transform applies to the scores of each example."""
-    is_new = s.op == "TreeEnsemble"
-    for number, name in enumerate(("NONE", "SOFTMAX", "LOGISTIC")):
-        model = _stumps(s) | ({"n_targets": 2, "leaf_targetids": [0, 0, 1, 1]} if is_new else {})
-        yield Case(s.tensor(_X), post_transform=number if is_new else name, **model).named(name.lower())
-
-
-@recipe("TreeEnsemble")
-def members(s: Subject) -> Case:
-    """Each membership node tests against its own set."""
-    return Case(s.tensor(_X), membership_values=s.tensor([1, 3, NAN, -1, NAN]), **_stumps(s, len(_MODES)))
-
-
-@recipe(*ALL[1:])
-def base_values(s: Subject) -> Case:
-    """Base values are added to the final scores."""
-    return Case(s.tensor(_X), base_values=s.numbers(3), **_stumps(s))
-
-
-@recipe("TreeEnsembleClassifier")
-def string_labels(s: Subject) -> Case:
-    """Labels may be strings."""
-    return Case(
-        s.tensor(_X), **_stumps(s) | {"classlabels_int64s": None}, classlabels_strings=["c", "ä", "b"]
-    )
-
-
-@recipe(*ALL[1:], types=["float64"], since=3)
-def as_tensors(s: Subject) -> Case:
-    """Attributes given as tensors keep thresholds that float32 cannot hold."""
-    model = _stumps(s)
-    weights = next(name for name in model if name.endswith("_weights"))
-    del model[weights], model["nodes_values"]
-    model |= {f"{weights}_as_tensor": s.numbers(12), "base_values_as_tensor": s.numbers(3)}
-    model |= {"nodes_values_as_tensor": s.tensor([2 - 2**-40, 0, 0, -1, 0, 0])}
-    return Case(s.tensor(_X), nodes_hitrates_as_tensor=s.tensor([1] * 6), **model)
-
-
-_REGRESSORS = ("TreeEnsemble", "TreeEnsembleRegressor")
-
-
+_REGRESSORS, _OLDER = ALL[:2], ALL[1:]
 _COMPARISONS = MODES[:-1]
+_FEATURES, _TARGETS = 4, 3
+_X = [[1, 5], [2, -1], [3, -4]]  # below, at and above each threshold of `_stumps`
 
 
-_FEATURES = 4
+def _stump(s: Subject) -> Attributes:
+    """One test, of whether the only feature is at most 2."""
+    rows = ([3], [5]) if s.op == "TreeEnsemble" else ([0.75, 0.5, 0.25], [0.125, 0.375, 0.625])
+    below, above = (Leaf(dict(enumerate(row))) for row in rows)
+    labels = {"classlabels_int64s": [7, 8, 9]} if s.op == "TreeEnsembleClassifier" else {}
+    return encoded(s, [Branch(0, "LEQ", 2, below, above)], len(rows[0])) | labels
 
 
-_TARGETS = 3
-
-
-NewLeaf = Callable[[int], Leaf]
+def _stumps(s: Subject, mode: str = "LEQ", *, first_missing_is_true: bool = False) -> Attributes:
+    """Two trees of one test. A leaf votes for three targets, or in TreeEnsemble for the only one."""
+    is_new = s.op == "TreeEnsemble"
+    voted = [0] if is_new else [2, 0, 1]
+    weights = s.numbers((4, len(voted)), None if is_new else "float32").tolist()
+    a, b, c, d = (Leaf(dict(zip(voted, row, strict=True))) for row in weights)
+    trees = [Branch(0, mode, 2, a, b, first_missing_is_true, [1, 3]), Branch(1, mode, -1, c, d, False, [-1])]
+    return encoded(s, trees, len(voted)) | ({"tree_roots": [1, 0]} if is_new else {})
 
 
 def _leaves(s: Subject, targets: int = _TARGETS, low: float = -2, high: float = 2) -> NewLeaf:
@@ -166,19 +73,33 @@ def _forest(
     return [grown(tree, 0) for tree in range(trees)]
 
 
+def _forest_of_stumps(s: Subject, *tests: tuple[str, float], missing_is_true: bool = False) -> list[Tree]:
+    """One tree for each test of the first feature."""
+    leaf = _leaves(s)
+    return [Branch(0, *test, leaf(i), leaf(i), missing_is_true) for i, test in enumerate(tests)]
+
+
+def _model(
+    s: Subject, targets: int = _TARGETS, *, trees: int = 3, depth: int = 2, modes: Sequence[str] = ("LEQ",)
+) -> Attributes:
+    return encoded(s, _forest(s, _leaves(s, targets), trees=trees, depth=depth, modes=modes), targets)
+
+
 def _examples(s: Subject, count: int = 8) -> Array:
     """Small whole numbers, so that many meet a threshold."""
     return s.integers((count, _FEATURES), -2, 2)
 
 
-def _model(s: Subject, targets: int = _TARGETS, **shape: Any) -> dict[str, Any]:
-    return encoded(s, _forest(s, _leaves(s, targets), **shape), targets)
+@recipe(*ALL, types=EVERY, tag="forests")
+def deep(s: Subject) -> Case:
+    """Each example descends three levels in each tree, through nodes of every mode."""
+    return Case(_examples(s, 12), **_model(s, depth=3, modes=_COMPARISONS))
 
 
-def _forest_of_stumps(s: Subject, *tests: tuple[str, float], **options: Any) -> list[Tree]:
-    """One tree for each test of the first feature."""
-    leaf = _leaves(s)
-    return [Branch(0, *test, leaf(i), leaf(i), **options) for i, test in enumerate(tests)]
+@recipe(*ALL, types=EVERY)
+def votes(s: Subject) -> Case:
+    """The weights of the leaves that an example reaches are added."""
+    return Case(s.tensor(_X), **_stumps(s))
 
 
 @recipe(*ALL, tag="forests")
@@ -212,7 +133,7 @@ def sparse_votes(s: Subject) -> Case:
 @recipe(*ALL, tag="forests")
 def batch(s: Subject) -> Iterator[Case]:
     """There is one row of scores for each example."""
-    model = _model(s, depth=2)
+    model = _model(s)
     yield Case(_examples(s, 0), **model).named("empty")
     yield Case(_examples(s, 1), **model).named("of_one")
     yield Case(_examples(s, LONG), **model).named("long")
@@ -223,6 +144,17 @@ def many_trees(s: Subject) -> Case:
     """Every tree of a large ensemble counts."""
     trees = _forest(s, lambda _: Leaf({0: int(s.integers((), 1, 999))}), trees=LONG, depth=1)
     return Case(_examples(s, 3), **encoded(s, trees, 1))
+
+
+@recipe(*ALL)
+def branch(s: Subject) -> Iterator[Case]:
+    """A node compares as its mode says, and NaN takes the branch set for it, by default the false one."""
+    for mode in _COMPARISONS:
+        yield Case(s.tensor(_X), **_stumps(s, mode)).named(mode.lower())
+    yield Case(s.tensor([[NAN, NAN]]), **_stumps(s)).named("missing_default")
+    yield Case(s.tensor([[NAN, NAN]]), **_stumps(s, first_missing_is_true=True)).named("missing_tracks_true")
+    model = _stumps(s) | {"nodes_hitrates": s.tensor([1, 0.5] * (1 if s.op == "TreeEnsemble" else 3))}
+    yield Case(s.tensor(_X), **model).named("hitrates", "Hit rates change nothing.")
 
 
 @recipe(*ALL, types=["float32", "float64"], tag="forests")
@@ -238,7 +170,19 @@ def neighbours(s: Subject) -> Iterator[Case]:
         yield Case(x, **model).named(mode.lower())
 
 
-@recipe(*ALL[1:], types=["int32", "int64"], tag="forests")
+@recipe(*ALL, types=["float32", "float64", "int64"], tag="ml_edges")
+def above_threshold(s: Subject) -> Case | None:
+    """A feature that a narrower type would bring down to the threshold is still above it."""
+    above = ZERO_IN_32_BITS if s.type.is_integer else 2 + 4 * s.type.unit_roundoff
+    model = _stump(s)
+    if s.op in _OLDER and s.type.name == "float64":  # only float64 thresholds rule out float32
+        if not s.has("nodes_values_as_tensor"):
+            return None
+        model["nodes_values_as_tensor"] = s.tensor(model.pop("nodes_values"))
+    return Case(s.tensor([[above], [2]]), **model)
+
+
+@recipe(*_OLDER, types=["int32", "int64"], tag="forests")
 def fractional_thresholds(s: Subject) -> Case:
     """A threshold keeps its fraction when the features are integers."""
     trees = _forest_of_stumps(s, ("LT", 1.5), ("LEQ", -1.5), ("EQ", 0.5), ("GTE", 0.25))
@@ -272,69 +216,10 @@ def missing(s: Subject) -> Iterator[Case]:
     yield Case(x, **encoded(s, [tracked(tree) for tree in _forest(s, _leaves(s))], _TARGETS)).named("deep")
 
 
-@recipe(*_REGRESSORS, tag="forests")
-def aggregated(s: Subject) -> Iterator[Case]:
-    """The aggregate function sees only the weights of the leaves reached, which here have one sign."""
-    for name, sign in zip(AGGREGATES, (1, -1, 1, -1), strict=True):
-        function = choice(s, name, AGGREGATES)
-        for label, targets in (("one_target", 1), ("two_targets", 2)):
-            trees = _forest(s, _leaves(s, targets, sign, 4 * sign), trees=5, depth=2)
-            case = Case(_examples(s, 5), aggregate_function=function, **encoded(s, trees, targets))
-            yield case.named(f"{name.lower()}_{label}").may_ask("tree-absent-votes")
-
-
-@recipe("TreeEnsembleRegressor", since=3, tag="forests")
-def base_after_aggregate(s: Subject) -> Iterator[Case]:
-    """Base values are added after the aggregate function is applied."""
-    for name in ("AVERAGE", "MIN", "MAX"):
-        model = _model(s, 2, depth=2)
-        yield Case(_examples(s, 4), aggregate_function=name, base_values=[3, -5], **model).named(name.lower())
-
-
-@recipe("TreeEnsembleRegressor", tag="forests")
-def boosted(s: Subject) -> Case:
-    """A single target has a single base value."""
-    return Case(_examples(s), base_values=[7.3], **_model(s, 1, trees=4, depth=2))
-
-
-@recipe("TreeEnsembleClassifier", tag="forests")
-def top_class(s: Subject) -> Iterator[Case]:
-    """The label is that of the greatest score, even where all scores are negative."""
-    negative = encoded(s, _forest(s, _leaves(s, 4, -3, -1), depth=2), 4)
-    yield Case(_examples(s), **negative).named("negative")
-    tree = Branch(0, "LEQ", 0, Leaf({0: 3, 1: 2, 2: 1}), Leaf({0: 9, 1: 1, 2: 2}))
-    x = s.tensor([[-1], [1]])
-    yield Case(x, base_values=[0, 0.5, 4], **encoded(s, [tree], 3)).named(
-        "by_base_value", "Base values count towards the top class."
-    )
-    tree = Branch(0, "LEQ", 0, Leaf({0: 0.75, 1: 0.25}), Leaf({0: 0.125, 1: 0.875}))
-    yield Case(x, **encoded(s, [tree], 2)).named(
-        "of_two", "Of two classes that both have votes, the label is the one with the greater score."
-    )
-    tree = Branch(0, "LEQ", 0, Leaf({0: 0.25}), Leaf({0: 0.875}))
-    one_score = Case(x, **encoded(s, [tree], 2) | {"classlabels_int64s": [0, 1]})
-    yield one_score.named("one_score", "One probability serves two classes.").asks("ml-binary-scores")
-
-
-@recipe(*ALL, tag="forests")
-def transformed(s: Subject) -> Iterator[Case]:
-    """The transform applies to the aggregated scores."""
-
-    def case(transform: str, *weights: float) -> Case:
-        votes = [{i: weight} for i, weight in enumerate(weights)]
-        trees = [Branch(0, "LEQ", 0, Leaf(vote), Leaf(vote)) for vote in votes]
-        model = encoded(s, trees, len(weights))
-        return Case(s.tensor([[1]]), post_transform=choice(s, transform, TRANSFORMS), **model)
-
-    yield case("SOFTMAX", 200, 201.5, 199).named("large", "SOFTMAX is finite where exp(score) is not.")
-    yield case("SOFTMAX_ZERO", 1.5, 0, -1).named("zero_score").asks("ml-post-transforms")
-    yield case("PROBIT", 0.25, 0.875, 0.625).named("probit").asks("ml-post-transforms")
-    if s.op == "TreeEnsemble":
-        yield case("SOFTMAX_ZERO", 1.5, 0.25, -1).named("no_zero_score")
-    if s.op in _REGRESSORS:
-        options = {"aggregate_function": choice(s, "AVERAGE", AGGREGATES)}
-        options["post_transform"] = choice(s, "LOGISTIC", TRANSFORMS)
-        yield Case(_examples(s, 4), **options, **_model(s, 1, depth=2)).named("one_target")
+@recipe("TreeEnsemble")
+def members(s: Subject) -> Case:
+    """Each membership node tests against its own set."""
+    return Case(s.tensor(_X), **_stumps(s, "MEMBER"))
 
 
 @recipe("TreeEnsemble", types=EVERY, tag="forests")
@@ -346,7 +231,7 @@ def sets(s: Subject) -> Iterator[Case]:
         if_true, if_false = children or (leaf(0), leaf(0))
         return Branch(feature, "MEMBER", 2, if_true, if_false, missing, values)
 
-    def case(tree: Tree, x: Any) -> Case:
+    def case(tree: Tree, x: Sequence[Sequence[float]]) -> Case:
         return Case(s.tensor(x), **encoded(s, [tree], 1))
 
     tree = member(0, [3, 1], member(1, [4]), Branch(1, "LT", 2, member(0, [5, 7, 6]), leaf(0)))
@@ -368,52 +253,118 @@ def sets(s: Subject) -> Iterator[Case]:
     )
 
 
-_OLDER_TREES = ("TreeEnsembleRegressor", "TreeEnsembleClassifier")
+@recipe(*_REGRESSORS)
+def aggregate(s: Subject) -> Iterator[Case]:
+    """The aggregate function combines the weights for each target."""
+    for name in AGGREGATES:
+        function = choice(s, name, AGGREGATES)
+        yield Case(s.tensor(_X), aggregate_function=function, **_stumps(s)).named(name.lower())
 
 
-def _stump(s: Subject) -> dict[str, Any]:
-    """One test, of whether the only feature is at most 2."""
+@recipe(*_REGRESSORS, tag="forests")
+def aggregated(s: Subject) -> Iterator[Case]:
+    """The aggregate function sees only the weights of the leaves reached, which here have one sign."""
+    for name, sign in zip(AGGREGATES, (1, -1, 1, -1), strict=True):
+        function = choice(s, name, AGGREGATES)
+        for label, targets in (("one_target", 1), ("two_targets", 2)):
+            trees = _forest(s, _leaves(s, targets, sign, 4 * sign), trees=5, depth=2)
+            case = Case(_examples(s, 5), aggregate_function=function, **encoded(s, trees, targets))
+            yield case.named(f"{name.lower()}_{label}").may_ask("tree-absent-votes")
+
+
+@recipe(*_OLDER)
+def base_values(s: Subject) -> Case:
+    """Base values are added to the final scores."""
+    return Case(s.tensor(_X), base_values=s.numbers(3), **_stumps(s))
+
+
+@recipe("TreeEnsembleRegressor", since=3, tag="forests")
+def base_after_aggregate(s: Subject) -> Iterator[Case]:
+    """Base values are added after the aggregate function is applied."""
+    for name in ("AVERAGE", "MIN", "MAX"):
+        model = _model(s, 2)
+        yield Case(_examples(s, 4), aggregate_function=name, base_values=[3, -5], **model).named(name.lower())
+
+
+@recipe("TreeEnsembleRegressor", tag="forests")
+def boosted(s: Subject) -> Case:
+    """A single target has a single base value."""
+    return Case(_examples(s), base_values=[7.3], **_model(s, 1, trees=4))
+
+
+@recipe(*_OLDER, types=["float64"], since=3)
+def as_tensors(s: Subject) -> Case:
+    """Attributes given as tensors keep thresholds that float32 cannot hold."""
+    model = _stumps(s)
+    weights = next(name for name in model if name.endswith("_weights"))
+    del model[weights], model["nodes_values"]
+    model |= {f"{weights}_as_tensor": s.numbers(12), "base_values_as_tensor": s.numbers(3)}
+    model |= {"nodes_values_as_tensor": s.tensor([2 - 2**-40, 0, 0, -1, 0, 0])}
+    return Case(s.tensor(_X), nodes_hitrates_as_tensor=s.tensor([1] * 6), **model)
+
+
+@recipe(*_OLDER, since=3, types=["float64"], tag="ml_edges")
+def base_values_alone_as_tensor(s: Subject) -> Case:
+    """The base values may be a tensor while the other attributes are lists."""
+    return Case(s.tensor([[1], [3]]), base_values_as_tensor=s.tensor([1, 4, 2]), **_stump(s))
+
+
+@recipe(*ALL)
+def post_transform(s: Subject) -> Iterator[Case]:
+    """The transform applies to the scores of each example."""
+    for name in ("NONE", "SOFTMAX", "LOGISTIC"):
+        model = _stumps(s) | ({} if s.op in _OLDER else {"n_targets": 2, "leaf_targetids": [0, 0, 1, 1]})
+        yield Case(s.tensor(_X), post_transform=choice(s, name, TRANSFORMS), **model).named(name.lower())
+
+
+@recipe(*ALL, tag="forests")
+def transformed(s: Subject) -> Iterator[Case]:
+    """The transform applies to the aggregated scores."""
+
+    def case(transform: str, *weights: float) -> Case:
+        votes = [{i: weight} for i, weight in enumerate(weights)]
+        trees = [Branch(0, "LEQ", 0, Leaf(vote), Leaf(vote)) for vote in votes]
+        model = encoded(s, trees, len(weights))
+        return Case(s.tensor([[1]]), post_transform=choice(s, transform, TRANSFORMS), **model)
+
+    yield case("SOFTMAX", 200, 201.5, 199).named("large", "SOFTMAX is finite where exp(score) is not.")
+    yield case("SOFTMAX_ZERO", 1.5, 0, -1).named("zero_score").asks("ml-post-transforms")
+    yield case("PROBIT", 0.25, 0.875, 0.625).named("probit").asks("ml-post-transforms")
     if s.op == "TreeEnsemble":
-        model = {"tree_roots": [0], "nodes_featureids": [0], "nodes_splits": s.tensor([2]), "n_targets": 1}
-        model |= {"nodes_modes": s.tensor([0], "uint8"), "nodes_truenodeids": [0], "nodes_falsenodeids": [1]}
-        model |= {"nodes_trueleafs": [1], "nodes_falseleafs": [1]}
-        return model | {"leaf_targetids": [0, 0], "leaf_weights": s.tensor([3, 5])}
-    prefix = "class" if s.op == "TreeEnsembleClassifier" else "target"
-    return {
-        "nodes_treeids": [0, 0, 0],
-        "nodes_nodeids": [0, 1, 2],
-        "nodes_featureids": [0, 0, 0],
-        "nodes_modes": ["BRANCH_LEQ", "LEAF", "LEAF"],
-        "nodes_values": [2, 0, 0],
-        "nodes_truenodeids": [1, 0, 0],
-        "nodes_falsenodeids": [2, 0, 0],
-        f"{prefix}_treeids": [0] * 6,
-        f"{prefix}_nodeids": [1, 1, 1, 2, 2, 2],
-        f"{prefix}_ids": [0, 1, 2] * 2,
-        f"{prefix}_weights": [0.75, 0.5, 0.25, 0.125, 0.375, 0.625],
-        **({"classlabels_int64s": [7, 8, 9]} if prefix == "class" else {"n_targets": 3}),
-    }
+        yield case("SOFTMAX_ZERO", 1.5, 0.25, -1).named("no_zero_score")
+    if s.op in _REGRESSORS:
+        options = {"aggregate_function": choice(s, "AVERAGE", AGGREGATES)}
+        options["post_transform"] = choice(s, "LOGISTIC", TRANSFORMS)
+        yield Case(_examples(s, 4), **options, **_model(s, 1)).named("one_target")
 
 
-@recipe("TreeEnsemble", *_OLDER_TREES, types=["float32", "float64", "int64"], tag="ml_edges")
-def above_threshold(s: Subject) -> Case | None:
-    """A feature that a narrower type would bring down to the threshold is still above it."""
-    above = ZERO_IN_32_BITS if s.type.is_integer else 2 + 4 * s.type.unit_roundoff
-    model = _stump(s)
-    if s.op in _OLDER_TREES and s.type.name == "float64":  # only float64 thresholds rule out float32
-        if not s.has("nodes_values_as_tensor"):
-            return None
-        model["nodes_values_as_tensor"] = s.tensor(model.pop("nodes_values"))
-    return Case(s.tensor([[above], [2]]), **model)
-
-
-@recipe(*_OLDER_TREES, tag="ml_edges")
+@recipe(*_OLDER, tag="ml_edges")
 def softmax_zero(s: Subject) -> Case:
     """Where no score is zero, SOFTMAX_ZERO is the softmax."""
     return Case(s.tensor([[1], [3]]), post_transform="SOFTMAX_ZERO", **_stump(s))
 
 
-@recipe(*_OLDER_TREES, since=3, types=["float64"], tag="ml_edges")
-def base_values_alone_as_tensor(s: Subject) -> Case:
-    """The base values may be a tensor while the other attributes are lists."""
-    return Case(s.tensor([[1], [3]]), base_values_as_tensor=s.tensor([1, 4, 2]), **_stump(s))
+@recipe("TreeEnsembleClassifier", tag="forests")
+def top_class(s: Subject) -> Iterator[Case]:
+    """The label is that of the greatest score, even where all scores are negative."""
+    negative = encoded(s, _forest(s, _leaves(s, 4, -3, -1), depth=2), 4)
+    yield Case(_examples(s), **negative).named("negative")
+    tree = Branch(0, "LEQ", 0, Leaf({0: 3, 1: 2, 2: 1}), Leaf({0: 9, 1: 1, 2: 2}))
+    x = s.tensor([[-1], [1]])
+    yield Case(x, base_values=[0, 0.5, 4], **encoded(s, [tree], 3)).named(
+        "by_base_value", "Base values count towards the top class."
+    )
+    tree = Branch(0, "LEQ", 0, Leaf({0: 0.75, 1: 0.25}), Leaf({0: 0.125, 1: 0.875}))
+    yield Case(x, **encoded(s, [tree], 2)).named(
+        "of_two", "Of two classes that both have votes, the label is the one with the greater score."
+    )
+    tree = Branch(0, "LEQ", 0, Leaf({0: 0.25}), Leaf({0: 0.875}))
+    one_score = Case(x, **encoded(s, [tree], 2) | {"classlabels_int64s": [0, 1]})
+    yield one_score.named("one_score", "One probability serves two classes.").asks("ml-binary-scores")
+
+
+@recipe("TreeEnsembleClassifier")
+def string_labels(s: Subject) -> Case:
+    """Labels may be strings."""
+    labels = {"classlabels_int64s": None, "classlabels_strings": ["c", "ä", "b"]}
+    return Case(s.tensor(_X), **_stumps(s) | labels)
