@@ -60,7 +60,7 @@ class Sessions:
             self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
     def open(self, source: bytes | Path) -> InferenceSession:
-        return InferenceSession(source, self._options, self._providers, enable_fallback=False)
+        return onnxruntime.InferenceSession(source, self._options, self._providers, enable_fallback=False)
 
     def load(self, source: bytes | Path) -> Callable[[dict[str, Value]], list[Value]]:
         """A function from named inputs to the graph outputs."""
