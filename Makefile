@@ -38,14 +38,14 @@ lint: $(ENVIRONMENT)
 	$(PY) -m mypy
 
 check: $(ENVIRONMENT)  # the committed vectors and fault scores are what the sources give
-	$(PY) -m tools.generate --check
-	$(PY) -m tools.faults.operators --check
+	$(PY) -m tools vectors --check
+	$(PY) -m tools faults --check
 
 vectors: $(ENVIRONMENT)
-	$(PY) -m tools.generate
+	$(PY) -m tools vectors
 
 faults: $(ENVIRONMENT)
-	$(PY) -m tools.faults.operators
+	$(PY) -m tools faults
 
 # OpenVINO works without its telemetry package, which --no-deps leaves out.
 runtimes: $(ENVIRONMENT)
@@ -56,20 +56,20 @@ optional: runtimes  # the packages without which some tests are skipped
 	if command -v npm >/dev/null; then cd docs/examples/onnxruntime-node && npm install --silent --ignore-scripts; fi
 
 results: runtimes  # the reports of the runtimes that are not witnesses
-	$(PY) -m tools.results openvino tract
+	$(PY) -m tools results openvino tract
 
 review: $(ENVIRONMENT)
-	@$(PY) -m tools.review "$(BASE)"
+	@$(PY) -m tools review "$(BASE)"
 
 dist: $(ENVIRONMENT)
-	$(PY) -m tools.dist dist
+	$(PY) -m tools dist
 
 edition: html  # make edition NAME=...
-	$(PY) -m tools.freeze "$(NAME)" "$(BUILD)/html/coverage.json"
+	$(PY) -m tools edition "$(NAME)" --site "$(BUILD)/html"
 
 picture: html  # the README's picture of the coverage map; needs Chromium
 	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet -c constraints.txt playwright)
-	$(PY) -m tools.picture "$(BUILD)/html" docs/coverage.png
+	$(PY) -m tools picture --site "$(BUILD)/html"
 
 clean:
 	rm -rf "$(BUILD)" dist

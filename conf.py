@@ -13,7 +13,8 @@ copyright = f"{author}. Prose under CC BY 4.0; code, schemas and vectors under A
 release = __version__
 language = "en"
 
-extensions = ["myst_parser", "tools.sphinxext", "tools.pdf.builder"]
+extensions = ["myst_parser", "tools.publish.sphinx", "tools.publish.pdf.builder"]
+gate_faults = ["tools.faults.harness:score", "tools.faults.checker:score", "tools.faults.operators:stored"]
 nitpicky = True
 smartquotes = False
 highlight_language = "text"
@@ -30,7 +31,7 @@ html_theme_options = {
     "light_css_variables": {"color-brand-visited": "var(--color-brand-content)"},
     "dark_css_variables": {"color-brand-visited": "var(--color-brand-content)"},
 }
-templates_path = ["tools/sphinxext/templates"]
+templates_path = ["tools/publish/sphinx/templates"]
 html_sidebars = {
     "**": [
         "sidebar/brand.html",

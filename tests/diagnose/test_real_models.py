@@ -4,7 +4,7 @@ import pytest
 
 import onnx_conformance
 from tests.diagnose.faulty import FAULTY
-from tools import real_models
+from tools.benchmarks import real_models
 
 pytestmark = pytest.mark.models
 

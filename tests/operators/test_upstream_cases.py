@@ -3,7 +3,7 @@
 from onnx_conformance.corpus.collect import open_source
 from onnx_conformance.reports.results import Outcome
 from onnx_conformance.runner.run import run_vectors
-from tools import records
+from tools.gate import records
 
 
 def test_every_difference_from_upstream_is_explained():

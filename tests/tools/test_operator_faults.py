@@ -9,17 +9,17 @@ from onnx_conformance.corpus.upstream import read_cases
 from onnx_conformance.errors import InputError
 from onnx_conformance.model.catalogue import operator_versions
 from onnx_conformance.resources import VECTORS
+from tools import ROOT
+from tools.commands import main, options
 from tools.faults import operators
-from tools.faults.operators import __main__ as command
-from tools.faults.operators import tables, trial
+from tools.faults.operators import renewal, tables, trial
 from tools.faults.operators.excuses import Excuse, apply_excuses, read_excuses
 from tools.faults.operators.fault import OperatorFault, on_results
 from tools.faults.operators.numbers import ten_bits, through_double
-from tools.faults.operators.result import Score, StoredScores, Upstream, read_result
+from tools.faults.operators.result import Score, StoredScores, UpstreamCatches, read_result
 from tools.faults.operators.scoring import score_cases, score_corpus
 from tools.faults.operators.seeding import WRITTEN, faults_of
 from tools.faults.operators.staleness import meaning_digest
-from tools.project import ROOT
 
 ROUND = "ai.onnx/Round/22"
 TIES = "rounds ties away from zero"
@@ -157,7 +157,7 @@ def test_a_reason_must_name_a_recorded_question(tmp_path):
 
 def test_both_suites_are_scored_on_the_faults_that_are_not_equivalent(tmp_path):
     own = {"ai.onnx/Relu/14": {"a": "v"}, ROUND: {"a": "v", "b": None, "c": None}}
-    upstream = Upstream(frozenset({(ROUND, "a"), (ROUND, "c")}), frozenset({ROUND}))
+    upstream = UpstreamCatches(frozenset({(ROUND, "a"), (ROUND, "c")}), frozenset({ROUND}))
     result = StoredScores({"corpus": "0"}, own, upstream)
     (tmp_path / "result.json").write_text(result.render())
     assert read_result(tmp_path / "result.json") == result
@@ -187,18 +187,19 @@ def run(tmp_path, monkeypatch, capsys):
     (tmp_path / "faults.md").write_text("<!-- scores -->\n<!-- end of scores -->\n")
     scored(tmp_path, vectors_of(ROUND))
     for name, value in {
-        "RESULT": tmp_path / "result.json",
         "MANUAL": tmp_path / "faults.md",
         "VECTORS": tmp_path,
         "operator_versions": lambda: {ROUND: operator_versions()[ROUND]},
-        "read_excuses": list,
-        "current_key": key.copy,
     }.items():
-        monkeypatch.setattr(command, name, value)
-    monkeypatch.setattr(operators, "current_key", key.copy)
+        monkeypatch.setattr(renewal, name, value)
+    for module in (operators, renewal):
+        monkeypatch.setattr(module, "RESULT", tmp_path / "result.json")
+        monkeypatch.setattr(module, "read_excuses", list)
+        monkeypatch.setattr(module, "current_key", key.copy)
+    monkeypatch.setattr(options, "operator_versions", renewal.operator_versions)
 
     def run(*words):
-        status = command.main(["--op", "Round", "--upstream", str(BUG_CASES / "exp_of_nan"), *words])
+        status = main(["faults", "--op", "Round", "--upstream", str(BUG_CASES / "exp_of_nan"), *words])
         return status, "".join(capsys.readouterr())
 
     run.key = key

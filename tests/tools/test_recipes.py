@@ -11,8 +11,8 @@ from onnx_conformance.recipes import Case, Graph
 from onnx_conformance.recipes.book import Recipe
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.values.types import FLOAT32
-from tools import generate, records, witnesses
-from tools.gaps import gaps
+from tools.gate import explaining, records, witnesses
+from tools.recipes.gaps import gaps
 
 
 def made(triple, cook):
@@ -67,16 +67,6 @@ def test_graph_bound_holds_a_fused_multiply_add():
     assert compare_outputs([a * b + c], data_set.outputs) is None
 
 
-def test_check_names_a_changed_file(tmp_path, capsys):
-    arguments = ["--op", "Not", "--root", str(tmp_path)]
-    assert generate.main(arguments) == 0
-    assert generate.main([*arguments, "--check"]) == 0
-    path = tmp_path / "ai.onnx" / "Not" / "1.json"
-    path.write_bytes(path.read_bytes().replace(b"Every bit", b"Any bit"))
-    assert generate.main([*arguments, "--check"]) == 1
-    assert "1.json is not what its recipes give" in capsys.readouterr().err
-
-
 def test_gaps_names_missing_cells_and_attributes():
     entry = operator_versions()["ai.onnx/Elu/22"]
     vectors = [v for v in iter_vectors(operators=["Elu"]) if v.triple == entry.triple]
@@ -105,5 +95,5 @@ def test_explaining_one_family_keeps_the_entries_of_another(tmp_path, monkeypatc
     monkeypatch.setattr(records, "RECORDS", tmp_path)
     monkeypatch.setattr(records, "divergences", partial(records.divergences, root=tmp_path))
     results = [Result("t/mended", Outcome.PASS), Result("t/new", Outcome.FAIL)]
-    witnesses._refile("w", "second", {"t/mended", "t/not_run", "t/new"}, results, [("cause", "new", "")])
+    explaining.refile("w", "second", {"t/mended", "t/not_run", "t/new"}, results, [("cause", "new", "")])
     assert records.divergences("w") == [records.Divergence("cause", path, "Why.", ("t/new", "t/not_run"))]

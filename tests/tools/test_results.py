@@ -1,6 +1,6 @@
 import json
 
-from tools.results import publishable
+from tools.publish.results import publishable
 
 
 def test_published_messages_keep_the_cause_and_lose_the_machine():

@@ -16,6 +16,7 @@ from onnx_conformance.corpus.validation import Specimen, laid_out, load_case
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.validation import Reply, judge_validation
 from tools.faults.checker_strictness import TOO_STRICT
+from tools.gate.faults import Caught, FaultScore
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,10 @@ _PLACES = {
 }
 
 
-def score(vectors: Iterable[Vector] | None = None) -> dict[str, dict[str, list[str]]]:
+def score(vectors: Iterable[Vector] | None = None) -> FaultScore:
     """For each diagnostic and each of its faults, those of its vectors that catch the fault."""
     faults = {rule.requirement: dict(_faults(rule)) for rule in RULES.values()}
-    caught: dict[str, dict[str, list[str]]] = {id_: {name: [] for name in faults[id_]} for id_ in faults}
+    caught: Caught = {id_: {name: [] for name in faults[id_]} for id_ in faults}
     for vector in iter_vectors(operators=RULES) if vectors is None else vectors:
         case = load_case(vector.content)
         examined = [_examine(specimen) for specimen in case.specimens]
@@ -63,7 +64,7 @@ def score(vectors: Iterable[Vector] | None = None) -> dict[str, dict[str, list[s
             for name, fault in faults[requirement].items():
                 if judge_validation(case.conforms, case.diagnostics, [_reply(fault(e)) for e in examined]):
                     caught[requirement][name].append(vector.id)
-    return caught
+    return FaultScore(caught)
 
 
 def _faults(rule: Rule) -> Iterator[tuple[str, Fault]]:

@@ -1,10 +1,9 @@
 """Careless checks that reject conforming models. Each takes a model, and is true if it would reject it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from google.protobuf.unknown_fields import UnknownFieldSet
-from onnx import AttributeProto, TensorProto
+from onnx import AttributeProto, GraphProto, TensorProto, ValueInfoProto
 
 from onnx_conformance.checker.outline import Body, Outline
 from onnx_conformance.checker.rules.nodes import filled_fields
@@ -25,8 +24,9 @@ def _given(body: Body) -> list[str]:
     return [name for _, name in body.names("input")] + [name for _, name, _ in body.initializers()]
 
 
-def _subgraph_outputs(model: Outline) -> Iterator[Any]:
-    return (output for body in model.bodies if body.role == "subgraph" for output in body.proto.output)
+def _subgraph_outputs(model: Outline) -> Iterator[ValueInfoProto]:
+    graphs = (body.proto for body in model.bodies if body.role == "subgraph")
+    return (output for graph in graphs if isinstance(graph, GraphProto) for output in graph.output)
 
 
 def _extents(model: Outline) -> Iterator[int | None]:

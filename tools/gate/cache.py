@@ -2,18 +2,21 @@
 
 import pickle
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from onnx_conformance.formats.writing import write_atomically
 
+T = TypeVar("T")
 
-def recall(path: Path, key: str) -> Any:
+
+def recall(path: Path, key: str, kind: type[T]) -> T | None:
     """What was kept under this very key, or None."""
     try:
         with path.open("rb") as file:
-            return pickle.load(file) if file.readline() == f"{key}\n".encode() else None
+            kept = pickle.load(file) if file.readline() == f"{key}\n".encode() else None
     except (OSError, EOFError, pickle.UnpicklingError):
         return None
+    return kept if isinstance(kept, kind) else None
 
 
 def keep(path: Path, key: str, value: object) -> None:

@@ -22,7 +22,7 @@ _REGENERATE = "Mend its recipe and run `make vectors`"
 
 @dataclass(frozen=True)
 class Corpus:
-    """The vectors of the files that are sound, and the file and line of each."""
+    """The vectors of the files that are valid, and the file and line of each."""
 
     folder: Path
     vectors: tuple[Vector, ...]
@@ -50,17 +50,17 @@ def _file_problems(path: Path) -> list[BuildProblem]:
 
 
 def read_corpus(settings: Settings, pool: Executor) -> tuple[Corpus, list[BuildProblem]]:
-    """A file is checked again only if it, or the package, has changed since it was found sound."""
-    folder, code, kept = settings.root / "vectors", package_digest(), settings.cache / "sound.pickle"
-    sound = recall(kept, code) or {}
+    """A file is checked again only if it, or the package, has changed since it was found valid."""
+    folder, code, kept = settings.root / "vectors", package_digest(), settings.cache / "valid-files.pickle"
+    valid = recall(kept, code, dict) or {}
     digests = {path: hashlib.sha256(path.read_bytes()).digest() for path in vector_files(folder)}
-    changed = [path for path, digest in digests.items() if sound.get(path) != digest]
+    changed = [path for path, digest in digests.items() if valid.get(path) != digest]
     problems = [problem for found in pool.map(_file_problems, changed, chunksize=4) for problem in found]
     broken = {problem.path for problem in problems}
-    sound = {path: digest for path, digest in digests.items() if str(path) not in broken}
-    keep(kept, code, sound)
+    valid = {path: digest for path, digest in digests.items() if str(path) not in broken}
+    keep(kept, code, valid)
 
-    files = [read_vector_file(path) for path in sound]
+    files = [read_vector_file(path) for path in valid]
     vectors = tuple(vector for file in files for vector in file)
     lines = {vector.id: line for file in files for line, vector in enumerate(file, 2)}
     digest = corpus_digest(vectors)

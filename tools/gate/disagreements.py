@@ -6,9 +6,9 @@ from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.reports.results import Outcome, Result
 from tools.gate.corpus import Corpus
 from tools.gate.problem import BuildProblem, line_of
+from tools.gate.records import Divergence
 from tools.gate.runs import installed_version
-from tools.records import Divergence
-from tools.witnesses import WITNESSES, outdated, unexplained
+from tools.gate.witnesses import WITNESSES, outdated, unexplained
 
 
 def is_pinned(witness: str) -> bool:

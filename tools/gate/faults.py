@@ -1,49 +1,48 @@
-"""Gathers the scores of the seeded faults."""
+"""Gathers the scores of the seeded faults, from the functions that conf.py names in `gate_faults`."""
 
 from collections import defaultdict
-from concurrent.futures import Executor
-from dataclasses import dataclass, field
-from importlib import import_module
+from collections.abc import Mapping
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from pkgutil import resolve_name
 
+from tools import ROOT
 from tools.gate.problem import BuildProblem
 from tools.gate.settings import Settings
-from tools.project import ROOT
 
 # By requirement and name of the fault, the vectors that caught it.
-Score = dict[str, dict[str, list[str]]]
+Caught = dict[str, dict[str, list[str]]]
 
 
 @dataclass
-class Scores:
-    caught: Score = field(default_factory=lambda: defaultdict(dict))
+class FaultScore:
+    """`upstream` is how many of the faults upstream's cases catch, and of how many, if they were tried."""
+
+    caught: Caught
     upstream: tuple[int, int] | None = None
-    problems: list[BuildProblem] = field(default_factory=list)
 
 
-def _score(source: str) -> tuple[Score, tuple[int, int] | None]:
-    """A module whose faults were also tried on upstream's cases has `upstream_score`."""
-    name, _, function = source.partition(":")
-    module = import_module(name)
-    return getattr(module, function)(), module.upstream_score() if hasattr(module, "upstream_score") else None
+def _score(source: str) -> FaultScore:
+    score: FaultScore = resolve_name(source)()
+    return score
 
 
-class Scoring:
-    """Starts at once, so that the faults are tried while the vectors run."""
+def start_scoring(settings: Settings, pool: Executor) -> dict[str, Future[FaultScore]]:
+    """Returns at once, so that the faults are tried while the vectors run."""
+    return {source: pool.submit(_score, source) for source in settings.faults}
 
-    def __init__(self, settings: Settings, pool: Executor) -> None:
-        self._jobs = {source: pool.submit(_score, source) for source in settings.faults}
 
-    def scores(self) -> Scores:
-        scores = Scores()
-        for source, job in self._jobs.items():
-            try:
-                score, upstream = job.result()
-            except Exception as error:  # stale, or broken: either way the rest of the gate is worth reporting
-                path = str(ROOT.joinpath(*source.partition(":")[0].split(".")))
-                message = f"the score of the seeded faults is refused: {error}"
-                scores.problems.append(BuildProblem("faults", path, 1, message, "Run `make faults`"))
-                continue
-            scores.upstream = upstream or scores.upstream
-            for requirement, faults in score.items():
-                scores.caught[requirement].update(faults)
-        return scores
+def total_score(jobs: Mapping[str, Future[FaultScore]]) -> tuple[FaultScore, list[BuildProblem]]:
+    total, problems = FaultScore(defaultdict(dict)), []
+    for source, job in jobs.items():
+        try:
+            score = job.result()
+        except Exception as error:  # stale, or broken: either way the rest of the gate is worth reporting
+            path = str(ROOT.joinpath(*source.partition(":")[0].split(".")))
+            message = f"the score of the seeded faults is refused: {error}"
+            problems.append(BuildProblem("faults", path, 1, message, "Run `make faults`"))
+            continue
+        total.upstream = score.upstream or total.upstream
+        for requirement, faults in score.caught.items():
+            total.caught[requirement].update(faults)
+    return total, problems

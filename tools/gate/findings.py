@@ -10,11 +10,12 @@ from onnx_conformance.checker.codes import RULES
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.model.catalogue import operator_versions
 from onnx_conformance.reports.results import Outcome
-from tools import records
-from tools.gate import operators
+from onnx_conformance.values.types import ELEMENT_TYPES
+from tools import ROOT
+from tools.gate import operators, records
 from tools.gate.corpus import Corpus, read_corpus
 from tools.gate.disagreements import is_pinned, reference_problems, witness_problems
-from tools.gate.faults import Score, Scoring
+from tools.gate.faults import Caught, start_scoring, total_score
 from tools.gate.part1 import decide_clauses
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.reports import read_reports
@@ -22,10 +23,10 @@ from tools.gate.rules import support_problems
 from tools.gate.runs import KINDS, REFERENCE, Runs, outcome_of, run_everything
 from tools.gate.settings import Settings
 from tools.gate.summary import QuestionCoverage, Summary, Support, Version, group_of
-from tools.project import ROOT
 
 _WITNESSES = [name for name in KINDS if name != REFERENCE]
 _CODES = ROOT / "conformance" / "onnx_conformance" / "checker" / "codes.py"
+_ELEMENTS = {type_.tensor_type: type_.onnx_name for type_ in ELEMENT_TYPES}
 _KEY_NAMES = {"kind", "counted", "domain", "operator", "triple", "version", "binds", "type", "trait", "tag"}
 _KEY_NAMES |= {"requirement", "question", "part1"}
 
@@ -47,10 +48,8 @@ def examine(settings: Settings, pool: Executor) -> Findings:
 
 def _keys(vector: Vector, runs: Runs) -> list[str]:
     features, entry = vector.features, operator_versions().get(vector.triple)
-    own = [use for use in features.operators if use.triple == vector.triple]
-    bindings = (
-        f"{name}={type_[7:-1]}" for use in own for name, types in use.types.items() for type_ in types
-    )
+    bound = (pair for use in features.operators if use.triple == vector.triple for pair in use.types.items())
+    bindings = (f"{name}={_ELEMENTS[t]}" for name, types in bound for t in types if t in _ELEMENTS)
     named: dict[str, Sequence[str]] = {
         "kind": [vector.kind],
         "counted": ["no" if vector.informative else "yes"],
@@ -58,9 +57,7 @@ def _keys(vector: Vector, runs: Runs) -> list[str]:
         "operator": [vector.operator],
         "triple": [vector.triple],
         "version": [] if not entry else ["current" if entry.is_current else "superseded"],
-        "binds": [
-            binding for binding in dict.fromkeys(bindings) if "(" not in binding and " " not in binding
-        ],
+        "binds": list(dict.fromkeys(bindings)),
         "type": features.element_types,
         "trait": features.traits,
         "tag": vector.tags,
@@ -77,12 +74,12 @@ class _Examination:
         self.settings = settings
         self.corpus, self.problems = read_corpus(settings, pool)
         self.notices: list[str] = []
-        scoring = Scoring(settings, pool)
+        scoring = start_scoring(settings, pool)
         self.runs = run_everything(settings, self.corpus.vectors, pool)
-        self.scores = scoring.scores()
+        self.score, self.refused_scores = total_score(scoring)
         reported = read_reports(settings.root, self.corpus, _KEY_NAMES | KINDS.keys())
         self.runs.results.update(reported.results)
-        self.problems += [*self.scores.problems, *reported.problems]
+        self.problems += [*self.refused_scores, *reported.problems]
         self.notices += reported.notices
         own = self.runs.of(REFERENCE)
         self.problems += reference_problems(self.corpus, own)
@@ -92,17 +89,12 @@ class _Examination:
     def findings(self) -> Findings:
         vectors = self.corpus.vectors
         counted = [vector for vector in vectors if not vector.informative]
-        divergences, support, questions = (
-            self._divergences(),
-            self._support(self.scores.caught),
-            self._questions(),
-        )
+        divergences, questions = self._divergences(), self._questions()
+        support = self._support(self.score.caught)
         generated = {id_: title for id_, title in _generated() if self._in_scope(id_)}
         versions = tuple(self._versions(generated, support))
         self._check_diagnostics(generated, support)
-        clauses, problems = decide_clauses(
-            self.settings.records / "part1.toml", {v.id: self.keys[v.id] for v in counted}
-        )
+        clauses, problems = decide_clauses(self.settings.records, {v.id: self.keys[v.id] for v in counted})
         for clause, ids in clauses.items():
             for id_ in ids:
                 self.keys[id_].append(clause.key)
@@ -120,7 +112,7 @@ class _Examination:
             },
             questions=questions,
             clauses=tuple(clauses),
-            upstream_faults=self.scores.upstream,
+            upstream_faults=self.score.upstream,
             problems=(*self.problems, *problems),
             notices=tuple(self.notices),
         )
@@ -139,7 +131,7 @@ class _Examination:
             reasons |= {(witness, id_): entry.reason for entry in known for id_ in entry.vectors}
         return reasons
 
-    def _support(self, caught: Score) -> dict[str, Support]:
+    def _support(self, caught: Caught) -> dict[str, Support]:
         """An informative vector supports the operator version that it belongs to, and catches no fault."""
         citing = defaultdict(list)
         for vector in self.corpus.vectors:
@@ -178,7 +170,7 @@ class _Examination:
             version = operators.outline(entry, own[triple], witnessed, reasons)
             path = str(self.corpus.folder / f"{triple}.json")
             # Where no vector counts, no fault can be caught; the version's status has to say why.
-            faults = version.counted > 0 and not self.scores.problems
+            faults = version.counted > 0 and not self.refused_scores
             self.problems += support_problems(triple, path, 1, support.get(triple, Support()), faults)
             for problem in operators.version_problems(version, path) if own[triple] else ():
                 if problem.kind == "status" and not all(map(is_pinned, _WITNESSES)):

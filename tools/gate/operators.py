@@ -8,7 +8,7 @@ from pathlib import Path
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.model.catalogue import OperatorVersion, exercised_cells
-from tools import records
+from tools.gate import records
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.summary import STATUSES, CellCoverage, Version
 

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from onnx_conformance.corpus.edition import find_manifest
 from onnx_conformance.corpus.manifest import DRAFT, Manifest
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.formats.schemas import format_of
-from onnx_conformance.formats.strict_json import MAX_BYTES, parse_json, read_json
+from onnx_conformance.formats.strict_json import MAX_BYTES, parse_json
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.results import Result
 from onnx_conformance.reports.validation import report_problems
@@ -34,14 +33,12 @@ class Reported:
     notices: list[str] = field(default_factory=list)
 
 
-def _document(path: Path) -> Any:
-    if path.suffix != ".gz":
-        return read_json(path)
+def _content(path: Path) -> bytes:
     try:
-        with gzip.open(path) as file:
-            return parse_json(file.read(MAX_BYTES + 1), path.name)
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"it cannot be unpacked: {error}") from None
+        raise InputError(f"it cannot be {'unpacked' if path.suffix == '.gz' else 'read'}: {error}") from None
 
 
 def _keys(taken: set[str], path: Path) -> Iterator[str]:
@@ -68,10 +65,11 @@ def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
     digests = {vector.id: vector.digest for vector in corpus.vectors}
     for path in sorted([*root.glob("results/*.json"), *root.glob("results/*.json.gz")]):
         try:
-            document = _document(path)
+            document = parse_json(_content(path), path.name)
             format_of(document, ["report"], path.name)
             problems = report_problems(document, manifest_of)
-            if [p.requirement for p in problems] == ["report.edition"] and _is_draft(document):
+            unknown_edition = [problem.requirement for problem in problems] == ["report.edition"]
+            if unknown_edition and document["package"].get("edition") == DRAFT:
                 found.notices.append(f"results/{path.name} is left out: it reports on another draft")
                 continue
             if problems:
@@ -92,7 +90,3 @@ def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
         results = {result.id: result for result in report.results + report.observations if result.id in same}
         found.results[ImplementationResults(key, name, version, path.name, _remark(report))] = results
     return found
-
-
-def _is_draft(document: Any) -> bool:
-    return document["package"].get("edition") == DRAFT

@@ -1,7 +1,7 @@
 """The gate's rules on requirements. Pure: what the text states and what the vectors showed go in."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from dataclasses import dataclass
 
 from onnx_conformance.formats.escaping import plural
 from onnx_conformance.formats.problems import suggestion
@@ -15,15 +15,20 @@ _ADD_A_VECTOR = {
 }
 
 
-class Placed(Protocol):
-    """A requirement, and the line that states it."""
+@dataclass(frozen=True)
+class Requirement:
+    """A requirement of the text, and where it is stated."""
+
+    id: str
+    title: str
+    html: str
+    docname: str
+    path: str
+    line: int
 
     @property
-    def id(self) -> str: ...
-    @property
-    def path(self) -> str: ...
-    @property
-    def line(self) -> int: ...
+    def anchor(self) -> str:
+        return f"req-{self.id}"
 
 
 def support_problems(
@@ -45,9 +50,9 @@ def support_problems(
         yield BuildProblem("no-fault", path, line, message, cure)
 
 
-def text_problems(stated: Sequence[Placed], summary: Summary) -> Iterator[BuildProblem]:
+def text_problems(stated: Sequence[Requirement], summary: Summary) -> Iterator[BuildProblem]:
     """What is wrong between the requirements of the text and the vectors that cite them."""
-    first: dict[str, Placed] = {}
+    first: dict[str, Requirement] = {}
     for requirement in stated:
         id_, path, line = requirement.id, requirement.path, requirement.line
         if (earlier := first.setdefault(id_, requirement)) is not requirement:

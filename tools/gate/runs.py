@@ -6,17 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from importlib import metadata
+from pathlib import Path
 
 from onnx_conformance._version import __version__
 from onnx_conformance.corpus.manifest import store_entry
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats.canonical import canonical_json
 from onnx_conformance.reports.results import Outcome, Result
+from tools import ROOT
 from tools.gate.cache import keep, recall
 from tools.gate.settings import Settings, digest_of, package_digest
 from tools.gate.summary import ImplementationResults, Tally
-from tools.project import ROOT
-from tools.witnesses import testimony
+from tools.gate.witnesses import results_of
+from tools.harness.run import check
 
 REFERENCE = "reference"
 
@@ -72,19 +74,14 @@ def installed_version(name: str) -> str:
 
 
 def _harness_result(vector: Vector) -> Result:
-    from tools.harness.run import check
-
-    try:
-        wrong = check(vector)
-    except Exception as error:  # a vector that breaks our harness is a failure to report, with all the others
-        wrong = f"{type(error).__name__}: {error}"
+    wrong = check(vector)
     return Result(vector.id, Outcome.FAIL if wrong else Outcome.PASS, message=wrong or "")
 
 
 def _apply(name: str, vectors: Sequence[Vector]) -> list[Result]:
     if vectors[0].kind == "harness":
         return list(map(_harness_result, vectors))
-    return [replace(result, accuracy={}) for result in testimony(name, vectors, jobs=1)]
+    return [replace(result, accuracy={}) for result in results_of(name, vectors, jobs=1)]
 
 
 def _batches(name: str, vectors: Sequence[Vector]) -> Iterator[list[Vector]]:
@@ -96,7 +93,7 @@ def _batches(name: str, vectors: Sequence[Vector]) -> Iterator[list[Vector]]:
 
 def _code_key(name: str) -> str:
     """The package digest has the versions of the witnesses in it."""
-    tools = [ROOT / "tools" / "witnesses.py", ROOT / "tools" / "gate" / "runs.py"]
+    tools = [Path(__file__), Path(__file__).with_name("witnesses.py")]
     if name == REFERENCE:
         return digest_of([*tools, *ROOT.glob("tools/harness/**/*.py")], package_digest())
     return digest_of(tools, package_digest(without=_NO_PART_OF_A_WITNESS))
@@ -110,7 +107,7 @@ def run_everything(settings: Settings, vectors: Sequence[Vector], pool: Executor
     known: dict[str, dict[str, Result]] = {}
     jobs = []
     for name in KINDS:
-        kept = recall(files[name], codes[name]) or {}
+        kept = recall(files[name], codes[name], dict) or {}
         known[name] = {id_: kept[key] for id_, key in keys.items() if key in kept}
         batches = _batches(name, [vector for vector in vectors if vector.id not in known[name]])
         jobs += [(name, pool.submit(_apply, name, batch)) for batch in batches]

@@ -6,27 +6,25 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from tools.project import ROOT
+from tools import ROOT
 
 _PACKAGE = ROOT / "conformance" / "onnx_conformance"
 _LIBRARIES = ("jsonschema", "ml_dtypes", "numpy", "onnx", "onnxruntime", "protobuf")
 _INPUTS = ("vectors/**/*.*", "spec/records/**/*.*", "editions/*.*", "results/*.*", "constraints.txt")
-
-# Each names a function that returns, by requirement and fault, the vectors that caught the fault.
-FAULTS = ("tools.faults.harness:score", "tools.faults.checker:score", "tools.faults.operators:stored")
 
 
 @dataclass(frozen=True)
 class Settings:
     """`root` holds spec/ and vectors/. `pages` is where the editors' pages go, if anywhere.
 
-    `scope` has a pattern for the operator versions and diagnostics that count as requirements.
+    `scope` has a pattern for the operator versions and diagnostics that count as requirements. Each of
+    `faults` names a function that returns a `FaultScore`.
     """
 
     root: Path
     pages: Path | None = None
     scope: tuple[str, ...] = ("*",)
-    faults: tuple[str, ...] = FAULTS
+    faults: tuple[str, ...] = ()
 
     @property
     def cache(self) -> Path:

@@ -1,7 +1,5 @@
 """The listing of a value: its bits spelt out in JSON, as the annex on harness vectors defines it."""
 
-from typing import Any
-
 import numpy as np
 
 from onnx_conformance.values import Array, Value
@@ -9,7 +7,7 @@ from onnx_conformance.values.raw import string_bytes
 from onnx_conformance.values.types import element_type
 
 
-def listing(value: Value) -> dict[str, Any]:
+def listing(value: Value) -> dict[str, object]:
     if value is None:
         return {"absent": True}
     if isinstance(value, list):

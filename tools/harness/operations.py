@@ -1,6 +1,6 @@
 """What our harness answers to each test: a function from a vector's `given` to its `expect`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from onnx_conformance.claims.claim import load_claim
@@ -28,7 +28,7 @@ from onnx_conformance.values import Value
 from onnx_conformance.values.stored import decode_bytes, load_value
 from tools.harness.listing import listing
 
-Json: TypeAlias = dict[str, Any]
+Json: TypeAlias = dict[str, Any]  # each test has a form of its own, which the schema of vectors defines
 Operation: TypeAlias = Callable[[Json], Json]
 
 
@@ -61,7 +61,7 @@ def problems_of(given: Json) -> list[Problem]:
     """Everything that is wrong with the document of a `check` test."""
     document = given["document"]
     manifests = {stored["digest"]: load_manifest(stored) for stored in given.get("manifests", ())}
-    checks: dict[str, Callable[[Any], list[Problem]]] = {
+    checks: dict[str, Callable[[object], list[Problem]]] = {
         "vectors": vector_file_problems,
         "claim": claim_problems,
         "report": lambda report: report_problems(report, manifests.get),
@@ -139,7 +139,7 @@ def request(given: Json) -> Json:
     return describe_request(message.header, message.blobs)
 
 
-def describe_request(header: Mapping[str, Any], blobs: Sequence[bytes]) -> Json:
+def describe_request(header: Json, blobs: Sequence[bytes]) -> Json:
     """What an implementation learns from an `evaluate` request, and how many blobs it holds besides."""
     unused, lookup = set(range(len(blobs))) - {header["model"]}, wire.blob_lookup(blobs)
 

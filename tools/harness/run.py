@@ -1,7 +1,6 @@
 """Whether a harness gives the answer that a harness vector expects."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats.escaping import quoted
@@ -15,13 +14,12 @@ def check(vector: Vector) -> str | None:
     """None if this package gives the vector's expected result, and otherwise why not."""
     content = vector.content
     try:
-        answer = OPERATIONS[content["test"]](content["given"])
+        return mismatch(OPERATIONS[content["test"]](content["given"]), content["expect"])
     except Exception as error:  # whatever went wrong, the gate has to name the vector
         return f"the harness raised {type(error).__name__}: {error}"
-    return mismatch(answer, content["expect"])
 
 
-def mismatch(answer: Json, expect: Mapping[str, Any]) -> str | None:
+def mismatch(answer: Json, expect: Mapping[str, object]) -> str | None:
     """How an answer differs from the `expect` of a vector, if it does."""
     for member, wanted in expect.items():
         if member not in answer:
@@ -32,7 +30,7 @@ def mismatch(answer: Json, expect: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _includes(whole: Any, part: Any) -> bool:
-    if isinstance(part, dict):
+def _includes(whole: object, part: object) -> bool:
+    if isinstance(whole, dict) and isinstance(part, dict):
         return all(whole.get(member) == value for member, value in part.items())
-    return all(item in whole for item in part)
+    return isinstance(whole, list) and isinstance(part, list) and all(item in whole for item in part)

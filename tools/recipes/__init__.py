@@ -1,1 +1,1 @@
-"""Recipes: the questions that vectors ask. Ids, models, expected values and tolerances are derived."""
+"""The recipes of harness and validation vectors, and the writing of the whole corpus from recipes."""

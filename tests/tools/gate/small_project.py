@@ -15,7 +15,7 @@ from sphinx.cmd.build import build_main
 from onnx_conformance.corpus.edition import write_index
 from onnx_conformance.corpus.files import iter_vectors, read_vector_file, render_vector_file, vector_files
 from onnx_conformance.resources import VECTORS
-from tools.project import ROOT
+from tools import ROOT
 
 NOT = "ai.onnx/Not/1"
 CYCLE = "diagnostic.graph-cycle"
@@ -37,13 +37,14 @@ import json
 from pathlib import Path
 
 from onnx_conformance.errors import InputError
+from tools.gate.faults import FaultScore
 
 
 def score():
     stored = json.loads((Path(__file__).parent / "spec/records/faults.json").read_text())
     if "stale" in stored:
         raise InputError("the score is stale")
-    return stored
+    return FaultScore(stored)
 """
 
 INDEX = """\
@@ -130,7 +131,6 @@ class Project:
         project.write("spec/rules.md", RULES)
         for name in ("p-coverage", "q-results", "r-questions", "s-part1"):
             project.write(f"spec/annexes/{name}.md", (ROOT / f"spec/annexes/{name}.md").read_text())
-        shutil.copytree(ROOT / "schemas", root / "schemas")
         project.write_vectors(vectors)
         project.seed({v.requirements[0]: {"a wrong answer": [v.id]} for v in vectors})
         return project

@@ -14,12 +14,12 @@ import pytest
 from onnx_conformance.errors import InputError
 from onnx_conformance.reports.results import Outcome, Result
 from tests.tools.gate.small_project import NOT, RULES, Project, good_vectors
-from tools.dist import write_archive
 from tools.gate import runs
 from tools.gate.part1 import cited_clauses
 from tools.gate.settings import Settings
-from tools.results import record
-from tools.review import review_tree
+from tools.publish.archive import write_archive
+from tools.publish.results import record
+from tools.publish.review import review_tree
 
 NESTED = """
 ::::{note}
@@ -82,6 +82,7 @@ def test_review_names_an_unknown_ref(committed):
 def test_the_archive_is_reproducible_and_its_digests_hold(tmp_path):
     project = Project.create(tmp_path)
     project.write("LICENSE", "Apache")
+    project.write("schemas/vectors.schema.json", "{}")
     first = write_archive(project.root, tmp_path / "first")
     os.utime(tmp_path / "LICENSE", (1, 1))
     assert write_archive(project.root, tmp_path / "second").read_bytes() == first.read_bytes()

@@ -5,15 +5,15 @@ import re
 import pytest
 
 from onnx_conformance.evaluators.ort.evaluator import OnnxruntimeEvaluator
-from tools import example
-from tools.project import ROOT
+from tools import ROOT
+from tools.publish.sphinx import executable_annex
 
 ANNEX = re.sub(r"\{clause\}`.*?`", "the text", (ROOT / "spec/annexes/h-example.md").read_text("utf-8"))
 
 
 @pytest.fixture
 def with_annex(published, tmp_path, monkeypatch):
-    monkeypatch.delitem(example.EVALUATORS, "TorchEvaluator")  # its import is slow
+    monkeypatch.delitem(executable_annex.EVALUATORS, "TorchEvaluator")  # its import is slow
     project = published.copy(tmp_path / "project")
     project.write("spec/annexes/h-example.md", ANNEX)
     return project
@@ -21,7 +21,7 @@ def with_annex(published, tmp_path, monkeypatch):
 
 def test_results_are_drawn_and_kept_over_an_edit_of_the_prose(with_annex, monkeypatch):
     assert with_annex.build("prose").status == 0
-    monkeypatch.delattr(example, "evaluate")
+    monkeypatch.delattr(executable_annex, "evaluate")
     with_annex.write("spec/annexes/h-example.md", f"{ANNEX}\nOne more sentence.\n")
     build = with_annex.build("prose")
     assert build.status == 0, build.output

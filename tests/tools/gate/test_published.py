@@ -18,8 +18,8 @@ from onnx_conformance.reports.files import render_report
 from onnx_conformance.reports.report import Implementation, Package, Report, Run
 from onnx_conformance.reports.results import Outcome, Result
 from tests.tools.gate.small_project import CYCLE, NOT
-from tools.freeze import freeze
-from tools.picture import browser_page, find_chromium
+from tools.publish.edition import freeze
+from tools.publish.picture import browser_page, find_chromium
 
 
 class Page(HTMLParser):

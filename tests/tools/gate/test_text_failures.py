@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.tools.gate.small_project import RULES
+from tools.publish.sphinx import directives
 
 LINE = RULES.count("\n") + 2  # of the first line that a test adds
 
@@ -38,7 +39,10 @@ It SHALL.
 {"id": NaN}
 ```
 
-See {vector}`ai.onnx/Not/1/absent`.
+See {vector}`ai.onnx/Not/1/absent` and {req}`demo.absent`.
+
+```{worked-comparison} exact/1/absent
+```
 """
 
 
@@ -82,11 +86,19 @@ def test_a_requirement_needs_an_id(mistakes):
 
 def test_an_example_has_to_meet_its_schema(mistakes):
     mistakes.problem("example", f"rules.md:{LINE + 13}:", "$.faults_caught")
-    mistakes.problem("example", "NaN is not a JSON value")
+    mistakes.problem("example", "NaN, which is not a JSON number")
 
 
 def test_the_text_cannot_cite_an_unknown_vector(mistakes):
     mistakes.problem("unknown-id", "the text cites the unknown vector ai.onnx/Not/1/absent")
+
+
+def test_the_text_cannot_cite_an_unknown_requirement(mistakes):
+    assert "WARNING: 'req' reference target not found: demo.absent" in mistakes.output
+
+
+def test_a_computed_directive_names_its_bad_input(mistakes):
+    mistakes.problem("example", f"rules.md:{LINE + 23}:", "has no vector 'exact/1/absent'")
 
 
 def test_mended_prose_passes_again_without_running_the_vectors(project, mistakes):
@@ -103,3 +115,10 @@ def test_a_preview_cannot_be_taken_for_a_passing_gate(project):
     assert build.status == 0 and "the gate was not applied" in build.output
     assert "PREVIEW ONLY" in (project.root / "_build/prose/rules.html").read_text()
     assert not (project.root / "_build/prose/coverage.json").exists()
+
+
+def test_a_change_to_the_code_has_every_document_read_again(project, monkeypatch):
+    project.build("prose")
+    assert "0 added, 0 changed" in project.build("prose").output
+    monkeypatch.setattr(directives, "code_digest", lambda: "another")
+    assert "[config changed ('computed_from')] 6 added" in project.build("prose").output

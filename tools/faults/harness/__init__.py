@@ -7,25 +7,24 @@ from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.resources import VECTORS
 from tools.faults.harness import comparison, documents, exchanges, implementations, selection
 from tools.faults.harness.fault import HarnessFault
+from tools.gate.faults import Caught, FaultScore
 from tools.harness.run import mismatch
 from tools.recipes.harness import vectors as harness_vectors
 
 FAULTS = (*documents.FAULTS, *selection.FAULTS, *comparison.FAULTS, *exchanges.FAULTS)
 
-Score = dict[str, dict[str, list[str]]]
 
-
-def score(root: Path = VECTORS) -> Score:
+def score(root: Path = VECTORS) -> FaultScore:
     """For each requirement and each of its faults, the vectors that cite it and catch the fault."""
-    return score_harnesses(harness_vectors()) | implementations.score(root)
+    return FaultScore(score_harnesses(harness_vectors()) | implementations.score(root))
 
 
-def score_harnesses(vectors: Iterable[Vector], faults: Iterable[HarnessFault] = FAULTS) -> Score:
+def score_harnesses(vectors: Iterable[Vector], faults: Iterable[HarnessFault] = FAULTS) -> Caught:
     citing: dict[str, list[Vector]] = {}
     for vector in vectors:
         for requirement in vector.requirements:
             citing.setdefault(requirement, []).append(vector)
-    scores: Score = {}
+    scores: Caught = {}
     for fault in faults:
         caught = [vector.id for vector in citing.get(fault.requirement, ()) if _catches(vector, fault)]
         scores.setdefault(fault.requirement, {})[fault.name] = sorted(caught)

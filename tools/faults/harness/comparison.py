@@ -6,17 +6,20 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from onnx import TensorProto
 
 from onnx_conformance.judge.compare import compare_outputs
-from onnx_conformance.judge.tolerances import Exact, Expected, Interval
-from onnx_conformance.values import Array
+from onnx_conformance.judge.tolerances import Exact, Expected, Interval, Tolerance
+from onnx_conformance.values import Array, Value
 from onnx_conformance.values.stored import decode_bytes, encode_bytes
 from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading, misreporting, objects_in
 from tools.harness.operations import Json, operands_of, outcome_for
 
 
-def _judging(requirement: str, name: str, change: Callable[[Any, Any], tuple[Any, Any]]) -> HarnessFault:
+def _judging(
+    requirement: str, name: str, change: Callable[[Any, Any], tuple[Value, Expected]]
+) -> HarnessFault:
     """A harness that compares what `change` makes of each actual value and its `Expected`."""
 
     def answer(given: Json) -> Json:
@@ -27,22 +30,22 @@ def _judging(requirement: str, name: str, change: Callable[[Any, Any], tuple[Any
     return HarnessFault(requirement, name, "compare", answer)
 
 
-def _adapting(requirement: str, name: str, adapt: Callable[[Any, Any], Any]) -> HarnessFault:
+def _adapting(requirement: str, name: str, adapt: Callable[[Any, Any], Value]) -> HarnessFault:
     """One that first fits the actual value to the expected one."""
     return _judging(requirement, name, lambda a, e: (adapt(a, e.value), e))
 
 
-def _converting(requirement: str, name: str, convert: Callable[[Any], Any]) -> HarnessFault:
+def _converting(requirement: str, name: str, convert: Callable[[Any], Value]) -> HarnessFault:
     """One that converts both values alike before it compares them."""
     return _judging(requirement, name, lambda a, e: (convert(a), replace(e, value=convert(e.value))))
 
 
-def _under(requirement: str, name: str, tolerance: Callable[[Any, Any], Any]) -> HarnessFault:
+def _under(requirement: str, name: str, tolerance: Callable[[Any, Any], Tolerance]) -> HarnessFault:
     """One that applies another tolerance, made from the expected value and the stored one."""
     return _judging(requirement, name, lambda a, e: (a, Expected(e.value, tolerance(e.value, e.tolerance))))
 
 
-def _deciding(requirement: str, name: str, accepts: Callable[[Any, Any], Any]) -> HarnessFault:
+def _deciding(requirement: str, name: str, accepts: Callable[[Any, Any], ArrayLike]) -> HarnessFault:
     """One with a test of its own on the actual value and its `Expected`."""
 
     def answer(given: Json) -> Json:
@@ -57,7 +60,7 @@ def _reading(requirement: str, name: str, edit: Callable[[Json], object]) -> Har
     return misreading(requirement, name, "compare", edit)
 
 
-def _strings(convert: Callable[[str], Any], dtype: Any = object) -> Callable[[Array], Array]:
+def _strings(convert: Callable[[str], object], dtype: type = object) -> Callable[[Array], Array]:
     return lambda tensor: np.array([convert(text) for text in tensor.flat], dtype).reshape(tensor.shape)
 
 
@@ -78,7 +81,7 @@ def _groups_of_one(given: Json) -> None:
 
 
 def _step(tensor: Array, towards: float) -> Array:
-    return np.nextafter(tensor, np.array(towards, tensor.dtype))
+    return np.asarray(np.nextafter(tensor, np.array(towards, tensor.dtype)))
 
 
 def _through_float64(actual: Array, expected: Any) -> Array:
@@ -86,7 +89,7 @@ def _through_float64(actual: Array, expected: Any) -> Array:
         _strings(float, np.float64)(t).astype(expected.tolerance.element_type)
         for t in (actual, expected.value)
     )
-    return (a == e) | (np.isnan(a) & np.isnan(e))
+    return np.asarray((a == e) | (np.isnan(a) & np.isnan(e)))
 
 
 def _uniform_distance(side: Callable[[Array, Array], Array]) -> Callable[[Array, Any], bool]:

@@ -4,11 +4,12 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from onnx_conformance.values import Array
+from onnx_conformance.values import Array, Value
 from onnx_conformance.values.stored import decode_bytes, encode_bytes, load_value
 from onnx_conformance.values.types import element_type
 from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading
@@ -25,6 +26,9 @@ _CHECKS = """
     report.informative report.undeclared report.declared report.producer report.totals report.verdict
     report.accuracy
 """
+_canonical: Callable[..., str] = partial(
+    json.dumps, sort_keys=True, separators=(",", ":"), ensure_ascii=False
+)
 
 
 def _without_check(requirement: str) -> HarnessFault:
@@ -47,29 +51,26 @@ def _preprocessing(requirement: str, name: str, change: Callable[[bytes], bytes]
 
 
 def _stock_parser(
-    requirement: str, parse: Callable[[bytes], Any] = json.loads, name: str = "a stock parser"
+    requirement: str, parse: Callable[[bytes], object] = json.loads, name: str = "a stock parser"
 ) -> HarnessFault:
     def answer(given: Json) -> Json:
         try:
             value = parse(decode_bytes(given["text"]))
         except ValueError:
             return {"refusal": "json.syntax"}
-        return {"canonical": json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)}
+        return {"canonical": _canonical(value)}
 
     return HarnessFault(requirement, name, "read", answer)
 
 
-def _hashing(name: str, **options: Any) -> HarnessFault:
+def _hashing(name: str, **options: object) -> HarnessFault:
     def answer(given: Json) -> Json:
-        canonical: dict[str, Any] = {"sort_keys": True, "separators": (",", ":"), "ensure_ascii": False}
-        return {
-            "digest": hashlib.sha256(json.dumps(given["value"], **canonical | options).encode()).hexdigest()
-        }
+        return {"digest": hashlib.sha256(_canonical(given["value"], **options).encode()).hexdigest()}
 
     return HarnessFault("digest.canonical", name, "digest", answer)
 
 
-def _decoding(requirement: str, name: str, change: Callable[[Any], Any]) -> HarnessFault:
+def _decoding(requirement: str, name: str, change: Callable[[Any], Value]) -> HarnessFault:
     def answer(given: Json) -> Json:
         with np.errstate(all="ignore"):
             return {"listing": listing(change(load_value(given["value"])))}
@@ -80,7 +81,7 @@ def _decoding(requirement: str, name: str, change: Callable[[Any], Any]) -> Harn
 def _high_bits_first(tensor: Array) -> Array:
     per_byte = 8 // element_type(tensor).bits
     order = np.arange(tensor.size) ^ (per_byte - 1)
-    return tensor.reshape(-1)[np.minimum(order, tensor.size - 1)].reshape(tensor.shape)
+    return np.take(tensor, order, mode="clip").reshape(tensor.shape)
 
 
 def _each_string(change: Callable[[str], str]) -> Callable[[Array], Array]:
@@ -105,7 +106,7 @@ def _only_survivors(given: Json) -> None:
 
 def _any_reason(given: Json) -> None:
     given["revisions"] = [
-        {"id": e["id"], "revision": e["revision"], "reason": "Any."} for e in given["vectors"]
+        {"id": e["id"], "revision": e["revision"], "reason": "Some."} for e in given["vectors"]
     ]
 
 

@@ -39,7 +39,7 @@ def misreporting(requirement: str, name: str, test: str, change: Callable[[Json]
     return HarnessFault(requirement, name, test, answer)
 
 
-def objects_in(value: Any) -> Iterator[Json]:
+def objects_in(value: object) -> Iterator[Json]:
     """Every object in a JSON value, innermost first."""
     if isinstance(value, dict | list):
         for member in list(value.values() if isinstance(value, dict) else value):
@@ -48,7 +48,7 @@ def objects_in(value: Any) -> Iterator[Json]:
         yield value
 
 
-def changing(member: str, change: Callable[[Any], Any], within: str = "") -> Callable[[Json], None]:
+def changing(member: str, change: Callable[[Any], object], within: str = "") -> Callable[[Json], None]:
     """An edit of every member of that name, anywhere below `within`. A change to None removes the member."""
 
     def edit(given: Json) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from onnx import ModelProto, NodeProto
@@ -13,24 +12,26 @@ from onnx_conformance.corpus.files import read_vector_file, vector_files
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.evaluators.reference import ReferenceEvaluator
 from onnx_conformance.judge.compare import compare_outputs
-from onnx_conformance.runner.requests import input_names
-from onnx_conformance.values import Array
+from onnx_conformance.model.interface import input_names
+from onnx_conformance.values import Array, Value
 from onnx_conformance.values.types import element_type
+from tools.gate.faults import Caught
 
-Implementation = Callable[[ModelProto, Mapping[str, Any]], Sequence[Any]]
+Implementation = Callable[[ModelProto, Mapping[str, Value]], Sequence[Value]]
 
 _ENOUGH = 5  # catches of one fault, after which no more vectors are tried, since thousands cite these rules
 _OPERATIONS = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Cast": np.positive}
 
 
-def _right(model: ModelProto, feeds: Mapping[str, Any]) -> Sequence[Any]:
-    return ReferenceEvaluator(model).run(None, feeds)
+def _right(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
+    return list(ReferenceEvaluator(model).run(None, feeds))
 
 
 def _on_float_outputs(change: Callable[[Array], Array]) -> Implementation:
-    def changed(value: Any) -> Any:
-        is_float = isinstance(value, np.ndarray) and element_type(value).is_float
-        return np.asarray(change(value)).astype(value.dtype) if is_float else value
+    def changed(value: Value) -> Value:
+        if isinstance(value, np.ndarray) and element_type(value).is_float:
+            return np.asarray(change(value)).astype(value.dtype)
+        return value
 
     return lambda model, feeds: [changed(value) for value in _right(model, feeds)]
 
@@ -40,7 +41,7 @@ def _flushed(tensor: Array) -> Array:
     return np.where(np.abs(wide) < element_type(tensor).smallest_normal, wide * 0, wide)
 
 
-def _truncating(model: ModelProto, feeds: Mapping[str, Any]) -> Sequence[Any]:
+def _truncating(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
     """Rounds the result of a single operation towards zero. The reference evaluator gives the nearest."""
     (node,) = model.graph.node
     values = ReferenceEvaluator(model).run(None, feeds, intermediate=True)
@@ -53,7 +54,7 @@ def _truncating(model: ModelProto, feeds: Mapping[str, Any]) -> Sequence[Any]:
 def _rewriting(redundant: Callable[[NodeProto, Sequence[NodeProto]], str | None]) -> Implementation:
     """An optimizer that replaces a node by the value which `redundant` finds among the nodes before it."""
 
-    def evaluate(model: ModelProto, feeds: Mapping[str, Any]) -> Sequence[Any]:
+    def evaluate(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
         nodes = list(model.graph.node)
         for position, node in enumerate(nodes):
             if len(node.output) == 1 and (source := redundant(node, nodes[:position])):
@@ -102,9 +103,9 @@ FAULTS = (
 )
 
 
-def score(root: Path) -> dict[str, dict[str, list[str]]]:
+def score(root: Path) -> Caught:
     """For each requirement and fault, the first few vectors that cite it and catch the fault."""
-    scores: dict[str, dict[str, list[str]]] = {}
+    scores: Caught = {}
     for fault in FAULTS:
         catching = (vector.id for vector in _citing(fault.requirement, root) if _catches(vector, fault))
         scores.setdefault(fault.requirement, {})[fault.name] = list(islice(catching, _ENOUGH))

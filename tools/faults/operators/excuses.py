@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from onnx_conformance.errors import InputError
-from tools import records
+from tools.gate import records
 
 Key = tuple[str, str]
 

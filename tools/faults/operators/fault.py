@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from onnx_conformance.arithmetic.enclosures import map_tensors, part
+from onnx_conformance.arithmetic.enclosures import Operand, map_tensors, part
 from onnx_conformance.model.attributes import attribute_value
 from onnx_conformance.model.catalogue import OperatorVersion
 from onnx_conformance.operators.interpreter import Node, RunnableGraph, Scope, Step, Subgraph
@@ -23,12 +23,12 @@ _MOST_ITERATIONS = 100  # a loop that has lost its end gives no answer
 
 
 @cache
-def defaults_of(entry: OperatorVersion) -> dict[str, Any]:
+def defaults_of(entry: OperatorVersion) -> dict[str, object]:
     stated = {name: a.default for name, a in entry.attributes.items() if a.default}
     return {name: attribute_value(default) for name, default in stated.items()}
 
 
-def same(a: Any, b: Any) -> bool:
+def same(a: object, b: object) -> bool:
     """Whether two values are equal bit for bit."""
     if a is b:
         return True
@@ -48,7 +48,7 @@ class _Limited(Subgraph):
     def _calls(self) -> Iterator[int]:
         return count()
 
-    def __call__(self, *inputs: Any) -> list[Any]:
+    def __call__(self, *inputs: Operand) -> Outputs:
         if next(self._calls) > _MOST_ITERATIONS:
             raise TimeoutError("the loop does not end")
         return super().__call__(*inputs)
@@ -60,7 +60,7 @@ class Call:
 
     entry: OperatorVersion
     inputs: tuple[Any, ...]
-    given: Mapping[str, Any]
+    given: Mapping[str, object]
     step: Step
     scope: Scope
 
@@ -99,7 +99,7 @@ class Call:
         position = self._position(name)
         return self.inputs[position] if position is not None and position < len(self.inputs) else None
 
-    def but(self, **changes: Any) -> "Call":
+    def but(self, **changes: object) -> "Call":
         """The call with other attributes or inputs. None leaves one out."""
         changes = {name: value for name, value in changes.items() if not same(self[name], value)}
         if not changes:
@@ -115,10 +115,10 @@ class Call:
                 raise KeyError(f"{self.entry.triple} has no attribute or input {name}")
         return replace(self, inputs=tuple(inputs), given={k: v for k, v in given.items() if v is not None})
 
-    def on(self, inputs: Sequence[Any]) -> "Call":
+    def on(self, inputs: Sequence[Operand]) -> "Call":
         return self if same(self.inputs, inputs) else replace(self, inputs=tuple(inputs))
 
-    def with_data(self, data: Any) -> "Call":
+    def with_data(self, data: Operand) -> "Call":
         return self.on([data if i == data_position(self.entry) else x for i, x in enumerate(self.inputs)])
 
     def with_operands(self, change: Change) -> "Call":
@@ -157,7 +157,7 @@ class Written:
         return entry.operator in self.operators and in_range and names.issuperset(self.needs)
 
 
-def changed(values: Sequence[Any], change: Change) -> Outputs:
+def changed(values: Sequence[Operand], change: Change) -> Outputs:
     """The values with a change to each tensor in them. The change keeps the element type."""
     return list(map_tensors(lambda tensor: np.asarray(change(tensor), dtype=tensor.dtype), list(values)))
 
@@ -170,7 +170,7 @@ def on_operands(change: Change) -> Answer:
     return lambda call: call.with_operands(change).outputs
 
 
-def rewriting(name: str, rewrite: Callable[[Any], Any]) -> Answer:
+def rewriting(name: str, rewrite: Callable[[Any], object]) -> Answer:
     """Misread one attribute or input, where it has a value."""
 
     def answer(call: Call) -> Outputs:
@@ -187,6 +187,6 @@ def rewriting(name: str, rewrite: Callable[[Any], Any]) -> Answer:
     return answer
 
 
-def setting(**values: Any) -> Answer:
+def setting(**values: object) -> Answer:
     """Use these values, whatever the node says."""
     return lambda call: call.but(**values).outputs

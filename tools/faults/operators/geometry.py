@@ -1,7 +1,7 @@
 """Faults in the geometry of sliding windows."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from tools.faults.operators.fault import (
 from tools.faults.operators.tables import CONVOLUTIONS, POOLS, WINDOWS
 
 
-def _backwards(values: Any) -> Any:
+def _backwards(values: Sequence[int]) -> Sequence[int]:
     return values[::-1]
 
 
-def _halves(pads: Any) -> tuple[list[int], list[int]]:
+def _halves(pads: Sequence[int]) -> tuple[list[int], list[int]]:
     return list(pads[: len(pads) // 2]), list(pads[len(pads) // 2 :])
 
 

@@ -1,7 +1,6 @@
 """Faults at edges that one operator has, and in operands that are read, but wrongly."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -105,7 +104,7 @@ def _half_of_bias(bias: Array) -> Array:
     return np.where(np.arange(bias.shape[-1]) < bias.shape[-1] // 2, bias, np.zeros_like(bias))
 
 
-def _when(name: str, value: Any, answer: Answer) -> Answer:
+def _when(name: str, value: object, answer: Answer) -> Answer:
     return lambda call: answer(call) if call[name] == value else call.outputs
 
 

@@ -15,15 +15,15 @@ _HEADER = header("operator-faults")
 
 
 @dataclass(frozen=True)
-class Upstream:
+class UpstreamCatches:
     """The faults that upstream's cases catch, and the versions that they test other than in an expansion."""
 
     caught: frozenset[Key] = frozenset()
     tested: frozenset[str] = frozenset()
 
-    def updated(self, triples: Collection[str], new: "Upstream") -> "Upstream":
+    def updated(self, triples: Collection[str], new: "UpstreamCatches") -> "UpstreamCatches":
         kept = {key for key in self.caught if key[0] not in triples}
-        return Upstream(new.caught | kept, new.tested | self.tested.difference(triples))
+        return UpstreamCatches(new.caught | kept, new.tested | self.tested.difference(triples))
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class StoredScores:
 
     key: Mapping[str, str]
     own: Mapping[str, Mapping[str, str | None]]
-    upstream: Upstream = Upstream()
+    upstream: UpstreamCatches = UpstreamCatches()
 
     def render(self) -> str:
         """A line for each fault: the triple, the name, our vector, and whether upstream's cases catch it."""
@@ -55,7 +55,7 @@ def read_result(path: Path = RESULT) -> StoredScores:
             own.setdefault(triple, {})[fault] = catcher
         caught = frozenset((triple, fault) for triple, fault, _, is_caught in document["faults"] if is_caught)
         return StoredScores(
-            dict(document["key"]), own, Upstream(caught, frozenset(document["tested_upstream"]))
+            dict(document["key"]), own, UpstreamCatches(caught, frozenset(document["tested_upstream"]))
         )
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} cannot be read ({error}); run `make faults`") from None

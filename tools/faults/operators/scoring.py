@@ -10,7 +10,7 @@ from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.model.catalogue import version_of
 from onnx_conformance.model.walking import imports
-from tools.faults.operators.result import Upstream
+from tools.faults.operators.result import UpstreamCatches
 from tools.faults.operators.seeding import faults_of
 from tools.faults.operators.trial import try_faults
 
@@ -50,10 +50,10 @@ def _versions_in(case: Vector) -> set[str]:
     return {entry.triple for node in model.graph.node if (entry := version_of(node, opsets))}
 
 
-def score_cases(cases: Sequence[Vector], triples: Sequence[str], jobs: int = 1) -> Upstream:
+def score_cases(cases: Sequence[Vector], triples: Sequence[str], jobs: int = 1) -> UpstreamCatches:
     versions = {case: _versions_in(case).intersection(triples) for case in cases}
     single_nodes_first = sorted(filter(versions.get, cases), key=lambda case: case.operator == "graph")
     shares = [triples[start::jobs] for start in range(jobs)]
     catches = _spread(partial(try_faults, single_nodes_first), shares, jobs)
     tested = (versions[case] for case in cases if "_expanded" not in case.name)
-    return Upstream(frozenset(key for share in catches for key in share), frozenset().union(*tested))
+    return UpstreamCatches(frozenset(key for share in catches for key in share), frozenset().union(*tested))

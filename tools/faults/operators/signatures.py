@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from onnx import AttributeProto
 
 from onnx_conformance.model.catalogue import OperatorVersion, versions_of
+from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT64
 from tools.faults.operators.fault import Call, OperatorFault, Outputs, defaults_of, rewriting
 from tools.faults.operators.tables import names
@@ -96,7 +96,7 @@ def choices(entry: OperatorVersion, name: str) -> list[str]:
     return [value for value in values.split() if re.search(rf"\b{value}\b", attribute.description)]
 
 
-def _other_default(entry: OperatorVersion, name: str) -> Any:
+def _other_default(entry: OperatorVersion, name: str) -> object:
     """A default that a careless reader might assume, or None if there is none to offer."""
     default = defaults_of(entry)[name]
     if isinstance(default, float):
@@ -109,7 +109,7 @@ def _other_default(entry: OperatorVersion, name: str) -> Any:
         return {0: 1, 1: 0 if _is_flag(name) else 2, -1: 0}.get(default, default - 1)
     if isinstance(default, list):
         return default[1:] if isinstance(default[0], int) else ["Relu"] * len(default)
-    others = [value for value in choices(entry, name) if value != default.replace("foward", "forward")]
+    others = [value for value in choices(entry, name) if value != str(default).replace("foward", "forward")]
     return others[0] if others else "" if default == "_Unused" else None
 
 
@@ -118,7 +118,7 @@ def _is_flag(name: str) -> bool:
     return name not in names(counts)
 
 
-def _misread(value: Any) -> Any:
+def _misread(value: Array | list[float] | list[str] | str | float) -> object:
     """A list backwards, and a number too large."""
     if isinstance(value, np.ndarray):
         return np.flip(value) if value.size > 1 else np.zeros_like(value)
@@ -127,7 +127,7 @@ def _misread(value: Any) -> Any:
     return value[::-1] if isinstance(value, str) else value + 1
 
 
-def _defaulting(name: str, value: Any, call: Call) -> Outputs:
+def _defaulting(name: str, value: object, call: Call) -> Outputs:
     return call.outputs if name in call.given else call.but(**{name: value}).outputs
 
 

@@ -7,11 +7,12 @@ from importlib import metadata
 from pathlib import Path
 
 from onnx_conformance.corpus.edition import current_edition
-from tools.project import ROOT
+from tools import ROOT
 
 _CODE = (
     "conformance/onnx_conformance/arithmetic",
     "conformance/onnx_conformance/operators",
+    "conformance/onnx_conformance/model",
     "conformance/onnx_conformance/judge",
     "tools/faults/operators",
 )

@@ -1,6 +1,8 @@
 """What the schemas do not say of an operator: the groups that decide which faults can touch it."""
 
 from onnx_conformance.model.catalogue import OperatorVersion
+from onnx_conformance.model.notation import parse_type, tensor_part
+from onnx_conformance.values.types import BY_ONNX_NAME
 
 
 def names(text: str) -> frozenset[str]:
@@ -65,8 +67,8 @@ def data_position(entry: OperatorVersion) -> int:
 
 
 def _allows(entry: OperatorVersion, variable: str, onnx_name: str) -> bool:
-    allowed = " ".join(entry.constraints.get(variable, [variable]))
-    return f"tensor({onnx_name})" in allowed or f" {onnx_name})" in allowed
+    tensors = (tensor_part(parse_type(text)) for text in entry.constraints.get(variable, [variable]))
+    return any(tensor and tensor.elem_type == BY_ONNX_NAME[onnx_name].code for tensor in tensors)
 
 
 def takes(entry: OperatorVersion, onnx_name: str) -> bool:

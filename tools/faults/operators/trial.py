@@ -8,8 +8,7 @@ from onnx_conformance.arithmetic.context import Context
 from onnx_conformance.arithmetic.enclosures import Judged
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.judge.compare import compare_outputs
-from onnx_conformance.model.catalogue import operator_versions
-from onnx_conformance.model.domains import domain_name
+from onnx_conformance.model.catalogue import version_of
 from onnx_conformance.model.interface import input_names, output_names
 from onnx_conformance.model.walking import read
 from onnx_conformance.operators.interpreter import Environment, RunnableGraph, Scope, Step
@@ -18,10 +17,6 @@ from tools.faults.operators.seeding import faults_of
 
 # The name of the first vector that caught a fault, by triple and fault.
 Catches = dict[tuple[str, str], str]
-
-
-def _triple(step: Step) -> str:
-    return f"{domain_name(step.proto.domain)}/{step.proto.op_type}/{step.version}"
 
 
 def _named(step: Step, outputs: Outputs) -> dict[str, object]:
@@ -39,7 +34,7 @@ class _Run:
         self.scope: Scope = {**graph.initializers, **dict(zip(inputs, data_set.inputs, strict=True))}
         self.calls: dict[Step, Call] = {}
         for step in graph.steps:
-            if entry := operator_versions().get(_triple(step)):
+            if entry := version_of(step.proto, graph.environment.opsets):
                 self.calls[step] = Call.of(entry, step, self.scope)
             results = self.calls[step].outputs if entry else step.outputs(self.scope)
             self.scope.update(_named(step, results))

@@ -64,5 +64,5 @@ _REFUSED: dict[str, tuple[str, str, Json]] = {
 def vectors() -> Iterator[Vector]:
     for table in (_ACCEPTED, _REFUSED):
         for name, (purpose, cites, members) in table.items():
-            given = {"as": "claim", "document": header("claim") | members}
+            given = {"as": "claim", "document": {**header("claim"), **members}}
             yield checked(f"claim/{name}", purpose, cites, given, accepted=table is _ACCEPTED)

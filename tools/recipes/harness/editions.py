@@ -1,7 +1,6 @@
 """The digest of an edition, and what may change between editions."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from onnx_conformance.corpus.vector import Vector
 from tools.recipes.harness.kit import Json, sha256, vector
@@ -52,11 +51,13 @@ def vectors() -> Iterator[Vector]:
     )
 
 
-def _entry(id_: str, revision: int = 1, digest: str = _OLD) -> Json:
+def _entry(id_: str, revision: int = 1, digest: str = _OLD) -> dict[str, object]:
     return {"id": id_, "kind": "evaluation", "revision": revision, "digest": digest}
 
 
-def _next(name: str, purpose: str, cites: str, entries: list[Json], *breaches: str, **errata: Any) -> Vector:
+def _next(
+    name: str, purpose: str, cites: str, entries: Sequence[Json], *breaches: str, **errata: object
+) -> Vector:
     """The edition that follows one with the vectors `a` and `b`."""
     given = {"published": [_entry("a"), _entry("b")], "vectors": entries, **errata}
     return vector(f"edition/{name}", purpose, cites, "succession", given, {"breaches": list(breaches)})

@@ -1,7 +1,6 @@
 """Checking vector files. Each refused file differs from a sound one in one respect."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from onnx import MapProto, SequenceProto, TensorProto
 
@@ -9,6 +8,7 @@ from onnx_conformance.corpus.vector import Vector
 from tools.recipes.harness.kit import (
     EXACT,
     Json,
+    Storable,
     checked,
     header,
     interval,
@@ -38,18 +38,22 @@ _REJECT = {
 }
 
 
-def _content(value: Any = _Y, tolerance: Json = EXACT, x: Json = _X, model_: str = _RELU) -> Json:
+def _content(
+    value: Storable = _Y, tolerance: Json = EXACT, x: Json = _X, model_: str = _RELU
+) -> dict[str, object]:
     return {"model": model_, "data_sets": [{"inputs": [x], "outputs": [output(value, tolerance)]}]}
 
 
-def _record(content: Json | None = None, **members: Any) -> Json:
+def _record(content: Json | None = None, **members: object) -> dict[str, object]:
     content = content or _content()
     record = {"id": "ai.onnx/Relu/14/a", "revision": 1, "kind": "evaluation", "purpose": "An example."}
     record |= {"tags": [], "requirements": [], "features": _FEATURES}
     return record | {"digest": plain_digest(content), "content": content, **members}
 
 
-def _file(name: str, purpose: str, cites: str, *records: Json, accepted: bool = False, **head: Any) -> Vector:
+def _file(
+    name: str, purpose: str, cites: str, *records: Json, accepted: bool = False, **head: object
+) -> Vector:
     document = header("vectors") | {
         "triple": "ai.onnx/Relu/14",
         "count": len(records),
@@ -101,7 +105,7 @@ def vectors() -> Iterator[Vector]:
         ("input_missing", "A graph input has no value.", {"inputs": [], "outputs": [output(_Y)]}),
         ("output_missing", "A graph output is not checked.", {"inputs": [_X], "outputs": []}),
     ):
-        content = {"model": _RELU, "data_sets": [*_content()["data_sets"], data_set]}
+        content = {"model": _RELU, "data_sets": [{"inputs": [_X], "outputs": [output(_Y)]}, data_set]}
         yield _file(name, purpose, "vector.data-set", _record(content))
     yield from _features()
     yield from _malformed_values()
@@ -130,15 +134,15 @@ def _features() -> Iterator[Vector]:
         ("feature_operator_hidden", "An operator of a subgraph is not listed.", branch, {"operators": [if_]}),
     )
     for name, purpose, content, change in changes:
-        yield _file(name, purpose, "vector.features", _record(content, features=_FEATURES | change))
+        yield _file(name, purpose, "vector.features", _record(content, features={**_FEATURES, **change}))
 
 
 def _malformed_values() -> Iterator[Vector]:
-    element = raw(1, [], "0000803f")
+    element, base64 = raw(1, [], "0000803f"), str(_X["tensor"])
     twice = MapProto(key_type=7, keys=[1, 1], values=SequenceProto(elem_type=1, tensor_values=[element] * 2))
     external = TensorProto(data_type=1, dims=[0], data_location=TensorProto.EXTERNAL)
     for name, purpose, value in (
-        ("line_break", "Base64 has no line breaks.", {"tensor": f"{_X['tensor'][:4]}\n{_X['tensor'][4:]}"}),
+        ("line_break", "Base64 has no line breaks.", {"tensor": f"{base64[:4]}\n{base64[4:]}"}),
         ("data_short", "An element is missing.", stored(raw(1, [2], "0000803f"))),
         ("data_long", "A byte is left over.", stored(raw(1, [2], "0000803f 0000803f 00"))),
         ("packed_long", "Three 4-bit elements take two bytes, not three.", stored(raw(21, [3], "01 02 03"))),

@@ -2,23 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import ArrayLike
 from onnx import TensorProto, parser
 
 from onnx_conformance.corpus.vector import Vector, content_digest
 from onnx_conformance.model.features import Features
-from onnx_conformance.values import Array
+from onnx_conformance.values import Array, Value
 from onnx_conformance.values.stored import encode_bytes, store_value
 from onnx_conformance.values.types import BY_NAME
 
-Json: TypeAlias = dict[str, Any]
+Json: TypeAlias = Mapping[str, object]
+Storable: TypeAlias = "Value | TensorProto"
 
 NAN, INF = float("nan"), float("inf")
-EXACT: Json = {"kind": "exact"}
-ACCEPTED: Json = {"accepted": True}
+EXACT = {"kind": "exact"}
+ACCEPTED = {"accepted": True}
 
 
 def vector(name: str, purpose: str, cites: str, test: str, given: Json, expect: Json) -> Vector:
@@ -30,7 +33,7 @@ def vector(name: str, purpose: str, cites: str, test: str, given: Json, expect: 
     )
 
 
-def tensor(values: Any, type_: str = "float32") -> Array:
+def tensor(values: ArrayLike, type_: str = "float32") -> Array:
     return np.array(values, BY_NAME[type_].dtype)
 
 
@@ -40,7 +43,7 @@ def bits(codes: Sequence[int], type_: str = "float32") -> Array:
     return np.array(codes, f"u{dtype.itemsize}").view(dtype)
 
 
-def message(kind: str, proto: Any) -> Json:
+def message(kind: str, proto: Message) -> dict[str, object]:
     """A stored value that holds exactly this message."""
     return {kind: encode_bytes(proto.SerializeToString())}
 
@@ -50,19 +53,19 @@ def raw(code: int, shape: Sequence[int], data: str) -> TensorProto:
     return TensorProto(data_type=code, dims=shape, raw_data=bytes.fromhex(data))
 
 
-def stored(value: Any) -> Json:
+def stored(value: Storable) -> dict[str, object]:
     return message("tensor", value) if isinstance(value, TensorProto) else store_value(value)
 
 
-def output(value: Any, tolerance: Json = EXACT) -> Json:
+def output(value: Storable, tolerance: Json = EXACT) -> dict[str, object]:
     return {"value": stored(value), "tolerance": tolerance}
 
 
-def interval(lower: Any, upper: Any) -> Json:
+def interval(lower: Storable, upper: Storable) -> dict[str, object]:
     return {"kind": "interval", "lower": stored(lower), "upper": stored(upper)}
 
 
-def listed(type_: str, shape: Sequence[int], elements: str) -> Json:
+def listed(type_: str, shape: Sequence[int], elements: str) -> dict[str, object]:
     """The listing of a tensor, from its elements in hexadecimal, separated by spaces."""
     return {"type": type_, "shape": list(shape), "elements": elements.split()}
 
@@ -76,25 +79,25 @@ def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def plain_digest(value: Any) -> str:
+def plain_digest(value: object) -> str:
     """The digest of a value that holds only ASCII, for documents in which the digest is not the question."""
     return sha256(json.dumps(value, sort_keys=True, separators=(",", ":")))
 
 
-def header(name: str) -> Json:
+def header(name: str) -> dict[str, object]:
     return {"format": f"onnx-conformance-{name}", "format_version": 1}
 
 
-def claim(profile: str = "full", class_: str = "evaluating-consumer", **members: Any) -> Json:
+def claim(profile: str = "full", class_: str = "evaluating-consumer", **members: object) -> dict[str, object]:
     """The members of a claim, by default on IR version 10 and operator set 21."""
     return {"class": class_, "profile": profile, "ir_version": 10, "opsets": {"ai.onnx": 21}, **members}
 
 
-def use(triple: str = "ai.onnx/Relu/14", **members: Any) -> Json:
+def use(triple: str = "ai.onnx/Relu/14", **members: object) -> dict[str, object]:
     return {"triple": triple, **members}
 
 
-def entry(name: str, *uses: Json, kind: str = "evaluation", **features: Any) -> Json:
+def entry(name: str, *uses: Json, kind: str = "evaluation", **features: object) -> dict[str, object]:
     """What selection knows of a vector. By default it uses Relu, at operator set 14."""
     defaults = {"ir_version": 7, "opsets": {"ai.onnx": [14, 25]}, "operators": list(uses or [use()])}
     return {"id": name, "kind": kind, "features": defaults | features}
@@ -108,7 +111,12 @@ def checked(name: str, purpose: str, cites: str, given: Json, accepted: bool = F
 
 
 def compared(
-    name: str, purpose: str, cites: str, expected: Sequence[Json], actual: Sequence[Any], **deviation: Any
+    name: str,
+    purpose: str,
+    cites: str,
+    expected: Sequence[Json],
+    actual: Sequence[Storable],
+    **deviation: object,
 ) -> Vector:
     """A comparison that passes, unless members of its deviation are given."""
     given = {"expected": list(expected), "actual": [stored(value) for value in actual]}
@@ -117,14 +125,20 @@ def compared(
 
 
 def passes(
-    name: str, purpose: str, cites: str, expected: Any, actual: Any, tolerance: Json = EXACT
+    name: str, purpose: str, cites: str, expected: Storable, actual: Storable, tolerance: Json = EXACT
 ) -> Vector:
     """One output that meets its tolerance."""
     return compared(name, purpose, cites, [output(expected, tolerance)], [actual])
 
 
 def fails(
-    name: str, purpose: str, cites: str, expected: Any, actual: Any, tolerance: Json = EXACT, **deviation: Any
+    name: str,
+    purpose: str,
+    cites: str,
+    expected: Storable,
+    actual: Storable,
+    tolerance: Json = EXACT,
+    **deviation: object,
 ) -> Vector:
     """One output that misses its tolerance, by default under the first requirement cited."""
     deviation = {"rule": cites.split()[0], **deviation}

@@ -1,7 +1,6 @@
 """From the replies of an implementation to the outcome of a vector."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from onnx_conformance.corpus.vector import Vector
 from tools.recipes.harness.kit import Json, model, output, stored, tensor, vector
@@ -22,11 +21,11 @@ _PASS = {"outcome": "pass", "refused": False}
 _REFUSED, _ERROR = {"outcome": "error", "refused": True}, {"outcome": "error", "refused": False}
 
 
-def _fail(rule: str, **members: Any) -> Json:
+def _fail(rule: str, **members: object) -> dict[str, object]:
     return {"outcome": "fail", "refused": False, "deviation": {"rule": rule, **members}}
 
 
-def _verdict(valid: bool, *diagnostics: str) -> Json:
+def _verdict(valid: bool, *diagnostics: str) -> dict[str, object]:
     """Each diagnostic is its severity and its code, such as `error node-order`."""
     return {
         "valid": valid,
@@ -40,7 +39,7 @@ def vectors() -> Iterator[Vector]:
 
 
 def _evaluation() -> Iterator[Vector]:
-    def answer(*values: int) -> Json:
+    def answer(*values: int) -> dict[str, object]:
         return {"sets": [[stored(tensor(value, "int32"))] for value in values]}
 
     data_sets = [

@@ -1,7 +1,6 @@
 """Checking reports against a small manifest. Each refused report has one fault."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from onnx_conformance.corpus.vector import Vector
 from tools.recipes.harness.kit import Json, checked, claim, entry, header, plain_digest, sha256, use
@@ -12,7 +11,7 @@ _A, _B, _DET, _OPEN, _NEW = (
 _ENTRIES = [
     {
         "revision": 1,
-        "digest": sha256(stored["id"]),
+        "digest": sha256(str(stored["id"])),
         "informative": stored["id"] == _OPEN,
         "tags": tags,
         **stored,
@@ -39,7 +38,7 @@ _WITHOUT_DET = claim(exclusions=[{"operator": "Det"}])
 _CONFORMS, _EXCLUDING, _NOT = "conforms", "conforms-with-exclusions", "does-not-conform"
 
 
-def _result(id_: str, outcome: str = "pass", **members: Any) -> Json:
+def _result(id_: str, outcome: str = "pass", **members: object) -> dict[str, object]:
     return {
         "id": id_,
         "outcome": outcome,
@@ -52,7 +51,9 @@ def _results(b: str = "pass", det: str = "pass") -> list[Json]:
     return [_result(_A), _result(_B, b), _result(_DET, det)]
 
 
-def _report(verdict: str = _CONFORMS, results: list[Json] | None = None, **members: Any) -> Json:
+def _report(
+    verdict: str = _CONFORMS, results: Sequence[Json] | None = None, **members: object
+) -> dict[str, object]:
     results = _results() if results is None else results
     outcomes = [result["outcome"] for result in results]
     return header("report") | {
@@ -108,7 +109,7 @@ def _form() -> Iterator[Vector]:
         "repeated_observation", "Nor does an observation.", rule, _report(observations=[_result(_OPEN)] * 2)
     )
 
-    def with_b(verdict: str, result: Json) -> Json:
+    def with_b(verdict: str, result: Json) -> dict[str, object]:
         return _report(verdict, [_result(_A), result, _result(_DET)])
 
     rule = "report.deviation"
@@ -295,7 +296,7 @@ def _verdicts() -> Iterator[Vector]:
 
 
 def _producers() -> Iterator[Vector]:
-    def producer(verdict: str, *results: Json, observations: tuple[Json, ...] = ()) -> Json:
+    def producer(verdict: str, *results: Json, observations: tuple[Json, ...] = ()) -> dict[str, object]:
         return _report(
             verdict, list(results), claim=claim("base", "producer"), observations=list(observations)
         )

@@ -125,15 +125,15 @@ def _classes_and_profiles() -> Iterator[Vector]:
 
 def _exclusions() -> Iterator[Vector]:
     def excluding(
-        name: str, purpose: str, exclusion: Json, entries: list[Json], sent: str, unsupported: str
+        name: str, purpose: str, exclusion: Json, entries: Sequence[Json], sent: str, unsupported: str
     ) -> Vector:
         claim_ = claim(opsets=_BOTH, exclusions=[{"trait": "random"}, exclusion])
         return _selects(f"exclude_{name}", purpose, "select.exclusion", claim_, entries, sent, unsupported)
 
-    def pow_(x: str, y: str) -> Json:
+    def pow_(x: str, y: str) -> dict[str, object]:
         return use("ai.onnx/Pow/15", types={"T": [x], "T1": [y]})
 
-    def rnn(**members: object) -> Json:
+    def rnn(**members: object) -> dict[str, object]:
         return use("ai.onnx/RNN/14", **members)
 
     yield excluding(
@@ -278,7 +278,7 @@ def _raising() -> Iterator[Vector]:
 
 
 def _probing() -> Iterator[Vector]:
-    def typed(name: str, triple: str, type_: str) -> Json:
+    def typed(name: str, triple: str, type_: str) -> dict[str, object]:
         return entry(name, use(triple, types={"T": [type_]}))
 
     relu, det = "ai.onnx/Relu/14", "ai.onnx/Det/11"

@@ -1,14 +1,14 @@
 """The tolerances other than `exact`."""
 
 from collections.abc import Iterator
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.values import Array
 from tools.recipes.harness.kit import (
     INF,
     NAN,
-    Json,
     bits,
     compared,
     fails,
@@ -64,7 +64,7 @@ def _intervals() -> Iterator[Vector]:
 
 
 def _any_of() -> Iterator[Vector]:
-    def any_of(*alternatives: Any, elementwise: bool = False) -> Json:
+    def any_of(*alternatives: ArrayLike, elementwise: bool = False) -> dict[str, object]:
         return {
             "kind": "any-of",
             "alternatives": [stored(tensor(a)) for a in alternatives],
@@ -87,7 +87,7 @@ def _any_of() -> Iterator[Vector]:
 def _unordered() -> Iterator[Vector]:
     rule = "compare.unordered"
 
-    def group(name: str, purpose: str, values: Any, indices: Any, **deviation: str) -> Vector:
+    def group(name: str, purpose: str, values: ArrayLike, indices: ArrayLike, **deviation: str) -> Vector:
         tolerance = {"kind": "unordered", "axis": -1, "outputs": [0, 1]}
         expected = [output(tensor([9, 7, 5]), tolerance), output(tensor([2, 0, 1], "int64"), tolerance)]
         return compared(
@@ -171,7 +171,7 @@ def _numerals() -> Iterator[Vector]:
 
 
 def _distributions() -> Iterator[Vector]:
-    def law(name: str, *parameters: str, distance: str = "0.25", **members: Any) -> Json:
+    def law(name: str, *parameters: str, distance: str = "0.25", **members: object) -> dict[str, object]:
         limits = {"distance": distance, "ascent": "0.25"}
         return {"kind": "distribution", "law": name, "parameters": list(parameters), **limits, **members}
 

@@ -8,5 +8,5 @@ from tools.recipes.validation import external, functions, graphs, header, names,
 
 def vectors() -> Iterator[Vector]:
     for group in (header, graphs, names, nodes, types, tensors, functions, external):
-        for recipe in group.RECIPES:
-            yield from recipe.vectors()
+        for code, recipes in group.RECIPES.items():
+            yield from (vector for recipe in recipes for vector in recipe.vectors(code))

@@ -27,213 +27,200 @@ def _refer(name: str) -> Edit:
     )
 
 
-RECIPES = (
-    Breaks(
-        "function-duplicate",
-        "same_body",
-        "A function is defined twice, alike",
-        calling("y = local.F(x)", _RELU, function("«F|G» (a) => (b) { b = Relu(a) }")),
-    ),
-    Breaks(
-        "function-duplicate",
-        "other_signature",
-        "Two functions of one name differ in their inputs",
-        calling("y = Relu(x)", _RELU, function("«F|G» (a, c) => (b) { b = Add(a, c) }")),
-    ),
-    Breaks(
-        "function-duplicate",
-        "same_overload",
-        "Two functions have the same name and overload",
-        calling(
-            "y = local.F:one(x)",
-            function("F (a) => (b) { b = Relu(a) }", overload="one"),
-            function("F (a) => (b) { b = Neg(a) }", overload="«one|two»"),
-            ir=10,
+RECIPES = {
+    "function-duplicate": [
+        Breaks(
+            "same_body",
+            "A function is defined twice, alike",
+            calling("y = local.F(x)", _RELU, function("«F|G» (a) => (b) { b = Relu(a) }")),
         ),
-    ),
-    Conforms(
-        "function-duplicate",
-        "accepts_name_in_two_domains",
-        "Two domains each have a function of one name",
-        calling(
-            "t = local.F(x) y = other.F(t)",
-            _RELU,
-            function("F (a) => (b) { b = Neg(a) }", domain="other"),
-            imports=_LOCAL + ', "other": 1',
+        Breaks(
+            "other_signature",
+            "Two functions of one name differ in their inputs",
+            calling("y = Relu(x)", _RELU, function("«F|G» (a, c) => (b) { b = Add(a, c) }")),
         ),
-    ),
-    Breaks(
-        "function-recursive",
-        "direct",
-        "A function calls itself",
-        calling("y = local.F(x)", caller("F (a) => (b) { b = «local.F|Relu»(a) }")),
-    ),
-    Breaks(
-        "function-recursive",
-        "through_another",
-        "Two functions call each other",
-        calling(
-            "y = local.F(x)",
-            caller("F (a) => (b) { b = local.G(a) }"),
-            caller("G (a) => (b) { b = «local.F|Relu»(a) }"),
+        Breaks(
+            "same_overload",
+            "Two functions have the same name and overload",
+            calling(
+                "y = local.F:one(x)",
+                function("F (a) => (b) { b = Relu(a) }", overload="one"),
+                function("F (a) => (b) { b = Neg(a) }", overload="«one|two»"),
+                ir=10,
+            ),
         ),
-    ),
-    Breaks(
-        "function-recursive",
-        "in_a_branch",
-        "A function calls itself in one branch of an If",
-        calling(
-            "y = local.F(x, flag)", caller(f"F (a, c) => (b) {{ {_BRANCHING % '«local.F(a, c)|Relu(a)»'} }}")
+        Conforms(
+            "accepts_name_in_two_domains",
+            "Two domains each have a function of one name",
+            calling(
+                "t = local.F(x) y = other.F(t)",
+                _RELU,
+                function("F (a) => (b) { b = Neg(a) }", domain="other"),
+                imports=_LOCAL + ', "other": 1',
+            ),
         ),
-    ),
-    Breaks(
-        "function-recursive",
-        "never_called",
-        "A function that nothing else calls, calls itself",
-        calling("y = Relu(x)", caller("F (a) => (b) { b = «local.F|Relu»(a) }")),
-    ),
-    Conforms(
-        "function-recursive",
-        "accepts_repeated_callee",
-        "A function calls, twice, one that is defined after it",
-        calling("y = local.G(x)", caller("G (a) => (b) { t = local.F(a) b = local.F(t) }"), _RELU),
-    ),
-    Breaks(
-        "function-attribute-duplicate",
-        "without_defaults",
-        "An attribute is declared twice",
-        calling(
-            "y = local.F<scale = 2.0>(x)", function(f"F <scale, «scale|shift»> (a) => (b) {{ {_SCALED} }}")
+    ],
+    "function-recursive": [
+        Breaks(
+            "direct",
+            "A function calls itself",
+            calling("y = local.F(x)", caller("F (a) => (b) { b = «local.F|Relu»(a) }")),
         ),
-    ),
-    Breaks(
-        "function-attribute-duplicate",
-        "with_defaults",
-        "An attribute has two defaults",
-        calling(
-            "y = local.F(x)",
-            function(f"F <scale: float = 1.0, «scale|shift»: float = 2.0> (a) => (b) {{ {_SCALED} }}"),
-            ir=9,
+        Breaks(
+            "through_another",
+            "Two functions call each other",
+            calling(
+                "y = local.F(x)",
+                caller("F (a) => (b) { b = local.G(a) }"),
+                caller("G (a) => (b) { b = «local.F|Relu»(a) }"),
+            ),
         ),
-    ),
-    Breaks(
-        "function-attribute-duplicate",
-        "in_both_lists",
-        "An attribute is declared with and without a default",
-        calling(
-            "y = local.F(x)",
-            function(f"F <«scale|shift», scale: float = 2.0> (a) => (b) {{ {_SCALED} }}"),
-            ir=9,
+        Breaks(
+            "in_a_branch",
+            "A function calls itself in one branch of an If",
+            calling(
+                "y = local.F(x, flag)",
+                caller(f"F (a, c) => (b) {{ {_BRANCHING % '«local.F(a, c)|Relu(a)»'} }}"),
+            ),
         ),
-    ),
-    Breaks(
-        "function-opset-conflict",
-        "function_is_older",
-        "The function selects Softmax-11, and the model Softmax-13",
-        calling("y = local.F(x)", function("F (a) => (b) { b = Softmax<axis = 0>(a) }", '"": «12|13»')),
-    ),
-    Breaks(
-        "function-opset-conflict",
-        "function_is_newer",
-        "The function selects Relu-14, and the model Relu-13",
-        calling("y = local.F(x)", _RELU, imports='"": «13|18», "local": 1'),
-    ),
-    Breaks(
-        "function-opset-conflict",
-        "in_a_branch",
-        "The versions differ only for a node in a branch of the function",
-        calling(
-            "y = local.F(x, flag)",
-            function(f"F (a, c) => (b) {{ {_BRANCHING % 'Softplus(a)'} }}", '"": «21|22»'),
-            imports='"": 22, "local": 1',
-            ir=10,
+        Breaks(
+            "never_called",
+            "A function that nothing else calls, calls itself",
+            calling("y = Relu(x)", caller("F (a) => (b) { b = «local.F|Relu»(a) }")),
         ),
-    ),
-    Conforms(
-        "function-opset-conflict",
-        "accepts_same_definitions",
-        "Function and model import 14 and 18, which both select Relu-14",
-        calling("y = local.F(x)", function("F (a) => (b) { b = Relu(a) }", '"": 14')),
-        strict=True,
-    ),
-    Breaks(
-        "function-call",
-        "too_many_inputs",
-        "A call has more inputs than its function",
-        calling("y = local.F(x«, x|»)", _RELU),
-        also=("input-count",),
-    ),
-    Breaks(
-        "function-call",
-        "too_many_outputs",
-        "A call has more outputs than its function",
-        calling("y«, extra|» = local.F(x)", _RELU),
-        also=("output-count",),
-    ),
-    Breaks(
-        "function-call",
-        "undeclared_attribute",
-        "A call has an attribute that its function lacks",
-        calling("y = local.F«<scale = 2.0>|»(x)", _RELU),
-        also=("attribute-unknown",),
-    ),
-    Breaks(
-        "function-call",
-        "from_a_function",
-        "One function calls another with too many inputs",
-        calling("y = local.G(x)", _RELU, caller("G (a) => (b) { b = local.F(a«, a|») }")),
-        also=("input-count",),
-    ),
-    Breaks(
-        "function-call",
-        "from_a_branch",
-        "A branch calls a function with too many inputs",
-        calling("a = Abs(x) c = Not(flag) " + _BRANCHING % "local.F(a«, a|»)" + " y = Neg(b)", _RELU),
-        also=("input-count",),
-    ),
-    Conforms(
-        "function-call",
-        "accepts_omitted_input",
-        "A call leaves out an input that the body passes on as an optional one",
-        calling("y = local.F(x)", function("F (a, least) => (b) { b = Clip(a, least) }")),
-    ),
-    Conforms(
-        "function-call",
-        "accepts_two_element_types",
-        "One function is called with float and with int32",
-        calling("t = Cast<to = 6>(x) u = local.F(t) y = local.F(x)", _RELU),
-    ),
-    Breaks(
-        "attribute-reference",
-        "outside_a_function",
-        "An attribute refers to another, outside any function",
-        placed("y = Elu<alpha = 2.0>(x)", places=GRAPHS[:2], spoil=_refer("scale")),
-        also=("attribute-malformed",),
-    ),
-    Breaks(
-        "attribute-reference",
-        "undeclared",
-        "An attribute refers to one that its function lacks",
-        calling("y = local.F(x)", function(f"F <«shift|scale»> (a) => (b) {{ {_SCALED} }}")),
-    ),
-    Breaks(
-        "attribute-reference",
-        "with_a_value",
-        "An attribute has both a reference and a value",
-        calling(
-            "y = local.F<scale = 2.0>(x)",
-            function(f"F <scale> (a) => (b) {{ {_SCALED} }}"),
-            spoil=put("functions[0].node[0].attribute[0].f", 1.0),
+        Conforms(
+            "accepts_repeated_callee",
+            "A function calls, twice, one that is defined after it",
+            calling("y = local.G(x)", caller("G (a) => (b) { t = local.F(a) b = local.F(t) }"), _RELU),
         ),
-        also=("attribute-malformed",),
-    ),
-    Conforms(
-        "attribute-reference",
-        "accepts_reference_in_a_branch",
-        "A branch in a function body refers to an attribute of the function",
-        calling(
-            "y = local.F<scale = 2.0>(x, flag)",
-            function(f"F <scale> (a, c) => (b) {{ {_BRANCHING % 'Elu<alpha: float = @scale>(a)'} }}"),
+    ],
+    "function-attribute-duplicate": [
+        Breaks(
+            "without_defaults",
+            "An attribute is declared twice",
+            calling(
+                "y = local.F<scale = 2.0>(x)",
+                function(f"F <scale, «scale|shift»> (a) => (b) {{ {_SCALED} }}"),
+            ),
         ),
-    ),
-)
+        Breaks(
+            "with_defaults",
+            "An attribute has two defaults",
+            calling(
+                "y = local.F(x)",
+                function(f"F <scale: float = 1.0, «scale|shift»: float = 2.0> (a) => (b) {{ {_SCALED} }}"),
+                ir=9,
+            ),
+        ),
+        Breaks(
+            "in_both_lists",
+            "An attribute is declared with and without a default",
+            calling(
+                "y = local.F(x)",
+                function(f"F <«scale|shift», scale: float = 2.0> (a) => (b) {{ {_SCALED} }}"),
+                ir=9,
+            ),
+        ),
+    ],
+    "function-opset-conflict": [
+        Breaks(
+            "function_is_older",
+            "The function selects Softmax-11, and the model Softmax-13",
+            calling("y = local.F(x)", function("F (a) => (b) { b = Softmax<axis = 0>(a) }", '"": «12|13»')),
+        ),
+        Breaks(
+            "function_is_newer",
+            "The function selects Relu-14, and the model Relu-13",
+            calling("y = local.F(x)", _RELU, imports='"": «13|18», "local": 1'),
+        ),
+        Breaks(
+            "in_a_branch",
+            "The versions differ only for a node in a branch of the function",
+            calling(
+                "y = local.F(x, flag)",
+                function(f"F (a, c) => (b) {{ {_BRANCHING % 'Softplus(a)'} }}", '"": «21|22»'),
+                imports='"": 22, "local": 1',
+                ir=10,
+            ),
+        ),
+        Conforms(
+            "accepts_same_definitions",
+            "Function and model import 14 and 18, which both select Relu-14",
+            calling("y = local.F(x)", function("F (a) => (b) { b = Relu(a) }", '"": 14')),
+            strict=True,
+        ),
+    ],
+    "function-call": [
+        Breaks(
+            "too_many_inputs",
+            "A call has more inputs than its function",
+            calling("y = local.F(x«, x|»)", _RELU),
+            also=("input-count",),
+        ),
+        Breaks(
+            "too_many_outputs",
+            "A call has more outputs than its function",
+            calling("y«, extra|» = local.F(x)", _RELU),
+            also=("output-count",),
+        ),
+        Breaks(
+            "undeclared_attribute",
+            "A call has an attribute that its function lacks",
+            calling("y = local.F«<scale = 2.0>|»(x)", _RELU),
+            also=("attribute-unknown",),
+        ),
+        Breaks(
+            "from_a_function",
+            "One function calls another with too many inputs",
+            calling("y = local.G(x)", _RELU, caller("G (a) => (b) { b = local.F(a«, a|») }")),
+            also=("input-count",),
+        ),
+        Breaks(
+            "from_a_branch",
+            "A branch calls a function with too many inputs",
+            calling("a = Abs(x) c = Not(flag) " + _BRANCHING % "local.F(a«, a|»)" + " y = Neg(b)", _RELU),
+            also=("input-count",),
+        ),
+        Conforms(
+            "accepts_omitted_input",
+            "A call leaves out an input that the body passes on as an optional one",
+            calling("y = local.F(x)", function("F (a, least) => (b) { b = Clip(a, least) }")),
+        ),
+        Conforms(
+            "accepts_two_element_types",
+            "One function is called with float and with int32",
+            calling("t = Cast<to = 6>(x) u = local.F(t) y = local.F(x)", _RELU),
+        ),
+    ],
+    "attribute-reference": [
+        Breaks(
+            "outside_a_function",
+            "An attribute refers to another, outside any function",
+            placed("y = Elu<alpha = 2.0>(x)", places=GRAPHS[:2], spoil=_refer("scale")),
+            also=("attribute-malformed",),
+        ),
+        Breaks(
+            "undeclared",
+            "An attribute refers to one that its function lacks",
+            calling("y = local.F(x)", function(f"F <«shift|scale»> (a) => (b) {{ {_SCALED} }}")),
+        ),
+        Breaks(
+            "with_a_value",
+            "An attribute has both a reference and a value",
+            calling(
+                "y = local.F<scale = 2.0>(x)",
+                function(f"F <scale> (a) => (b) {{ {_SCALED} }}"),
+                spoil=put("functions[0].node[0].attribute[0].f", 1.0),
+            ),
+            also=("attribute-malformed",),
+        ),
+        Conforms(
+            "accepts_reference_in_a_branch",
+            "A branch in a function body refers to an attribute of the function",
+            calling(
+                "y = local.F<scale = 2.0>(x, flag)",
+                function(f"F <scale> (a, c) => (b) {{ {_BRANCHING % 'Elu<alpha: float = @scale>(a)'} }}"),
+            ),
+        ),
+    ],
+}

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from google.protobuf.message import Message
 from onnx import ModelProto, SparseTensorProto, TensorProto, helper, parser
 
 from onnx_conformance.checker.codes import RULES
@@ -18,8 +19,8 @@ from onnx_conformance.corpus.validation import Specimen, ValidationCase, store_c
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.model.catalogue import newest_opsets
 from onnx_conformance.model.features import Features, OperatorUse
-from onnx_conformance.model.notation import notation
-from onnx_conformance.values.types import BY_CODE, BY_ONNX_NAME
+from onnx_conformance.model.notation import element_types_in, notation
+from onnx_conformance.values.types import BY_CODE
 
 Edit = Callable[[Any], object]
 
@@ -58,51 +59,48 @@ class Pair:
 
 @dataclass(frozen=True)
 class Breaks:
-    """A model that earns the diagnostic `code`, or one such model for each place.
+    """A model that earns the diagnostic under which it is listed, or one such model for each place.
 
     `also` lists other codes that describe the fault fairly. `strict` moves a vector of a base rule into the
     strict profile, since it rests on a reading that Part 1 does not force.
     """
 
-    code: str
     name: str
     purpose: str
     pairs: Pair | Mapping[str, Pair]
     also: tuple[str, ...] = ()
     strict: bool = False
 
-    def vectors(self) -> Iterator[Vector]:
+    def vectors(self, code: str) -> Iterator[Vector]:
         pairs = {"": self.pairs} if isinstance(self.pairs, Pair) else self.pairs
         for place, pair in pairs.items():
-            case, profile = self.case(pair), "strict" if self.strict else self.least_profile()
+            case, profile = self.case(code, pair), "strict" if self.strict else self.least_profile(code)
             yield Vector(
-                id=f"conformance.model/{self.code}/1/{self.name}" + (place and f"_in_{place}"),
+                id=f"conformance.model/{code}/1/{self.name}" + (place and f"_in_{place}"),
                 kind="validation",
                 purpose=f"{self.purpose}{place and ', ' + _WHERE[place]}.",
                 content=store_case(case),
                 features=replace(_features(case.specimens[-1]), profile=profile),
-                requirements=(RULES[self.code].requirement,),
+                requirements=(RULES[code].requirement,),
                 tags=("validation",),
             )
 
-    def least_profile(self) -> str:
-        return RULES[self.code].profile
+    def least_profile(self, code: str) -> str:
+        return RULES[code].profile
 
-    def case(self, pair: Pair) -> ValidationCase:
+    def case(self, code: str, pair: Pair) -> ValidationCase:
         if pair.model == pair.twin:
-            raise ValueError(f"{self.code}/{self.name}: the model and its twin are the same")
-        return ValidationCase(
-            pair.model, RULES[self.code].severity == "warning", (self.code, *self.also), pair.twin
-        )
+            raise ValueError(f"{code}/{self.name}: the model and its twin are the same")
+        return ValidationCase(pair.model, RULES[code].severity == "warning", (code, *self.also), pair.twin)
 
 
 class Conforms(Breaks):
-    """An unusual conforming model, which a careless check for `code` would reject."""
+    """An unusual conforming model, which a careless check for the diagnostic would reject."""
 
-    def least_profile(self) -> str:
+    def least_profile(self, code: str) -> str:
         return "base"
 
-    def case(self, pair: Pair) -> ValidationCase:
+    def case(self, code: str, pair: Pair) -> ValidationCase:
         return ValidationCase(pair.model, True)
 
 
@@ -113,11 +111,11 @@ def at(message: Any, path: str) -> Any:
     return message
 
 
-def put(path: str, value: Any) -> Edit:
+def put(path: str, value: object) -> Edit:
     """Set a field, or clear it if the value is None."""
     owner, _, member = path.rpartition(".")
 
-    def edit(message: Any) -> None:
+    def edit(message: Message) -> None:
         at(message, owner).ClearField(member)
         if value is not None:
             at(message, owner).MergeFrom(type(at(message, owner))(**{member: value}))
@@ -125,7 +123,7 @@ def put(path: str, value: Any) -> Edit:
     return edit
 
 
-def add(path: str, **members: Any) -> Edit:
+def add(path: str, **members: object) -> Edit:
     """Append a message to a repeated field."""
     return lambda message: at(message, path).add(**members)
 
@@ -207,7 +205,8 @@ def stored(
     tensor: TensorProto | SparseTensorProto,
     twin: TensorProto | SparseTensorProto | None = None,
     places: Sequence[str] = ("initializer", "subgraph_initializer", "function_attribute"),
-    **options: Any,
+    imports: str = '"": 18',
+    ir: int | str = 8,
 ) -> dict[str, Pair]:
     """A tensor named `w`, and that of the twin, in each place where a model can store one."""
 
@@ -230,7 +229,8 @@ def stored(
         use = "t = Cast<to = 1>(w) y = Size(t)" if narrow else f"y = Size({read})"
         nodes = "w = Constant() " * place.endswith("attribute") + use
         spoil, mend = storing(tensor, place), storing(twin or tensor, place)
-        pairs[place] = placed(nodes, result="int64", places=[body], spoil=spoil, mend=mend, **options)[body]
+        both = placed(nodes, result="int64", places=[body], imports=imports, ir=ir, spoil=spoil, mend=mend)
+        pairs[place] = both[body]
     return pairs
 
 
@@ -239,15 +239,16 @@ def _features(specimen: Specimen) -> Features:
     proto = ModelProto.FromString(specimen.model)
     outline = Outline(proto, None, {})
     uses = {(s.domain, s.operator.name, s.operator.version) for s in outline.sites if s.operator}
-    words = {word for _, type_ in outline.types for word in re.findall(r"\w+", notation(type_))}
-    elements = {BY_ONNX_NAME[word].name for word in words if word in BY_ONNX_NAME}
+    types = [type_ for _, type_ in outline.types]
+    notations = " ".join(map(notation, types))
+    elements = {element.name for element in element_types_in(types)}
     elements |= {BY_CODE[tensor.data_type].name for _, tensor in outline.tensors}
     traits = {
         "control-flow": any(site.subgraphs for site in outline.sites),
         "function": proto.functions,
-        "map": "map" in words,
-        "optional": "optional" in words,
-        "sequence": "seq" in words,
+        "map": "map(" in notations,
+        "optional": "optional(" in notations,
+        "sequence": "seq(" in notations,
     }
     return Features(
         proto.ir_version,

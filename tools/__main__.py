@@ -1,0 +1,5 @@
+import sys
+
+from tools.commands import main
+
+sys.exit(main())

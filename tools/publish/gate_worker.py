@@ -1,0 +1,35 @@
+"""The process that Sphinx starts beside its own work: it examines the corpus, and writes its pages.
+
+It reads pickled settings on stdin, and leaves the summary where Sphinx expects it.
+"""
+
+import gc
+import os
+import pickle
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+from onnx_conformance.errors import InputError
+from tools.gate.cache import keep
+from tools.gate.findings import examine
+from tools.publish.pages.corpus import write_corpus_pages
+
+_MOST_PROCESSES = 8  # each starts a worker of its own
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # the corpus is millions of objects, which each collection would walk
+    settings, destination, key = pickle.load(sys.stdin.buffer)
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES)) as pool:
+        pool.submit(int).result()  # forks the processes now, while this one is small
+        findings = examine(settings, pool)
+        if settings.pages:
+            write_corpus_pages(settings.pages, findings, pool)
+    keep(destination, key, findings.summary)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except InputError as error:
+        sys.exit(f"error: {error}")

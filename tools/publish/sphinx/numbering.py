@@ -1,0 +1,86 @@
+"""Numbers the clauses, letters the annexes, and lets the `clause` role cite either by its number.
+
+The root document has a numbered toctree of clauses, and a numbered toctree with `:name: annexes`.
+"""
+
+from typing import cast
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.roles import XRefRole
+from sphinx.util.nodes import make_refnode
+
+Number = tuple[int | str, ...]  # Sphinx expects whole numbers, and prints a letter just as well
+
+
+def annexes(env: BuildEnvironment) -> list[str]:
+    """The documents that are annexes, in order."""
+    for toctree in env.tocs[env.config.root_doc].findall(addnodes.toctree):
+        if "annexes" in toctree.get("annex_names", ()):
+            return list(toctree["includefiles"])
+    return []
+
+
+def clause_number(env: BuildEnvironment, docname: str, anchor: str = "") -> str:
+    """`6`, `6.3`, `B` or `B.2`; empty for a section with no number."""
+    numbers = env.toc_secnumbers.get(docname, {})
+    number = numbers.get(f"#{anchor}") or numbers.get("") or ()
+    return ".".join(map(str, number)).removeprefix("Annex ")
+
+
+def clause_name(number: str) -> str:
+    """How the text cites a number: `Clause 6`, `6.3`, `Annex B`, `B.2`."""
+    return number if "." in number else f"{'Clause' if number.isdigit() else 'Annex'} {number}"
+
+
+def _mark_annexes(app: Sphinx, doctree: nodes.document) -> None:
+    for toctree in doctree.findall(addnodes.toctree):
+        toctree["annex_names"] = list(toctree.parent["names"])
+
+
+def _lettered(letter: str, number: Number) -> Number:
+    return (letter, *number[1:]) if len(number) > 1 else (f"Annex {letter}",)
+
+
+def _letter_annexes(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    for place, docname in enumerate(annexes(env)):
+        letter = chr(ord("A") + place)
+        numbers = cast(dict[str, Number], env.toc_secnumbers.get(docname, {}))
+        numbers.update({anchor: _lettered(letter, number) for anchor, number in numbers.items() if number})
+        for reference in env.tocs[docname].findall(nodes.reference):
+            if reference.get("secnumber"):
+                reference["secnumber"] = _lettered(letter, reference["secnumber"])
+        env.titles[docname]["secnumber"] = _lettered(letter, (0,))
+    return []
+
+
+def _resolve(
+    app: Sphinx, env: BuildEnvironment, node: addnodes.pending_xref, content: nodes.Element
+) -> nodes.reference | None:
+    if node["reftype"] != "clause" or node["reftarget"] not in env.domains.standard_domain.labels:
+        return None
+    docname, label, title = env.domains.standard_domain.labels[node["reftarget"]]
+    number = clause_number(env, docname, _section_anchor(env, docname, label))
+    text = nodes.Text(clause_name(number) if number else title)
+    return make_refnode(app.builder, node["refdoc"], docname, label, text, title)
+
+
+def _section_anchor(env: BuildEnvironment, docname: str, label: str) -> str:
+    """Numbers are kept under a section's first id, and a label is a later one."""
+    return str(env.metadata[docname].get("section_ids", {}).get(label, label))
+
+
+def _note_section_ids(app: Sphinx, doctree: nodes.document) -> None:
+    sections = doctree.findall(nodes.section)
+    ids = {label: section["ids"][0] for section in sections for label in section["ids"]}
+    app.env.metadata[app.env.docname]["section_ids"] = ids
+
+
+def setup(app: Sphinx) -> None:
+    app.add_role("clause", XRefRole(lowercase=True, innernodeclass=nodes.inline, warn_dangling=True))
+    app.connect("doctree-read", _mark_annexes, priority=100)
+    app.connect("doctree-read", _note_section_ids)
+    app.connect("env-get-updated", _letter_annexes, priority=900)
+    app.connect("missing-reference", _resolve)
