@@ -1,15 +1,19 @@
 """The two real models on which the diagnosing commands are tested and measured. Neither is committed."""
 
 import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
+from onnx_conformance.errors import InputError
 from onnx_conformance.values import Array
 
 
 def minilm() -> Path:
     """Xenova/all-MiniLM-L6-v2, downloaded on the first call."""
+    if not find_spec("huggingface_hub"):
+        raise InputError("the download of MiniLM needs the package huggingface_hub; install it with pip")
     from huggingface_hub import hf_hub_download
 
     return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).resolve()

@@ -1,4 +1,4 @@
-// The look of the PDF. tools/pdf/translate.py writes calls of these functions.
+// The look of the PDF. translate.py writes calls of these functions.
 #let ink = rgb("#1f4e79")
 #let faint = luma(95)
 
