@@ -17,8 +17,8 @@ from onnx_conformance.operators.resizing.stretches import CROP, TRANSFORMS, Stre
 from onnx_conformance.operators.shared.components import scalar_like
 from onnx_conformance.operators.shared.interpolation import (
     LINEAR,
-    Kernel,
     Taps,
+    Weighting,
     coordinates,
     cubic,
     interpolated,
@@ -126,7 +126,7 @@ def _nearest(x: Tensor, sources: Sources, rounding: Rounding) -> Tensor:
     return monotone(pick, [x])
 
 
-def _taps(s: Stretch, at: Ball, filter_: Kernel, antialias: int, exclude_outside: int) -> Taps:
+def _taps(s: Stretch, at: Ball, filter_: Weighting, antialias: int, exclude_outside: int) -> Taps:
     stretched = antialias and 0 < s.scale < 1
     around = taps(at, filter_, s.factor if stretched else 1)
     around = around.zero_outside(s.size) if exclude_outside else around.clamped(s.size)

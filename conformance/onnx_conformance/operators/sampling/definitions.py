@@ -16,8 +16,8 @@ from onnx_conformance.operators.shared.components import scalar_like
 from onnx_conformance.operators.shared.interpolation import (
     COORDINATE,
     LINEAR,
-    Kernel,
     Taps,
+    Weighting,
     cubic,
     interpolated,
     sample,
@@ -125,7 +125,7 @@ def _centres(count: int, align_corners: int, type_: ElementType) -> Ball:
 
 
 def _ask_about_padding(
-    near: Taps, normalised: Ball, size: int, filter_: Kernel | None, padding_mode: str, align_corners: int
+    near: Taps, normalised: Ball, size: int, filter_: Weighting | None, padding_mode: str, align_corners: int
 ) -> None:
     """Note where padding the image, as here, differs from what the text says of a position outside it."""
     counts, inside = near.weight.approx != 0, near.inside(size)

@@ -23,7 +23,7 @@ COORDINATE = FLOAT32
 
 
 @dataclass(frozen=True)
-class Kernel:
+class Weighting:
     """An element's weight by its distance: zero from `support` on, and nowhere steeper than `slope`."""
 
     weight: Callable[[Ball], Ball]
@@ -31,10 +31,10 @@ class Kernel:
     slope: float
 
 
-LINEAR = Kernel(lambda distance: 1 - distance, 1, 1.0)
+LINEAR = Weighting(lambda distance: 1 - distance, 1, 1.0)
 
 
-def cubic(a: float) -> Kernel:
+def cubic(a: float) -> Weighting:
     """The cubic convolution kernel of Keys, with coefficient a."""
 
     def weight(d: Ball) -> Ball:
@@ -43,7 +43,7 @@ def cubic(a: float) -> Kernel:
         far = ((k * d - k * 5) * d + k * 8) * d - k * 4
         return where(d.approx <= 1, near, far)
 
-    return Kernel(weight, 2, 1.5 + abs(a))
+    return Weighting(weight, 2, 1.5 + abs(a))
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def coordinates(values: Array | Sequence[float] | float) -> Ball:
     return constant(values, COORDINATE)
 
 
-def taps(at: Ball, filter_: Kernel = LINEAR, narrowing: Term = 1) -> Taps:
+def taps(at: Ball, filter_: Weighting = LINEAR, narrowing: Term = 1) -> Taps:
     """Every index that can have weight anywhere in the ball `at`. Distances count `narrowing` times."""
     if not np.isfinite(at.approx).all():
         raise ValueError("a sampling position is not finite")
