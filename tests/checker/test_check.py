@@ -71,13 +71,10 @@ def test_a_string_that_is_not_utf8_hides_no_other_fault():
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 90\n", "a Git LFS pointer"),
-        (b"PK\x03\x04" + bytes(40), "a ZIP archive"),
-        (b"\x1f\x8b\x08" + bytes(20), "compressed with gzip"),
-        (b"<!DOCTYPE html><html></html>", "an HTML page"),
-        (b'{"graph": {}}', "JSON text"),
-        (b'\x10\x00\x00\x00\x00\x00\x00\x00{"w":{}}', "a safetensors file"),
-        (b"\x1c\x00\x00\x00TFL3" + bytes(20), "a TensorFlow Lite model"),
+        (b"version https://git-lfs.github.com/spec/v1\noid", "begins with 'version https://git-lfs"),
+        (b"<!DOCTYPE html><html></html>", "begins with '<!DOCTYPE html>"),
+        (b"\x14\x00\x00\x00ORTM" + bytes(20), "ORT format"),
+        (onnx.serialization.registry.get("json").serialize_proto(relu()), "protobuf's JSON format"),
         (onnx.printer.to_text(relu()).encode(), "ONNX's text syntax"),
         (str(relu()).encode(), "protobuf's text format"),
         (b"", "the file is empty"),
@@ -290,11 +287,6 @@ def test_nothing_is_opened_for_a_bad_location(tmp_path, opened, location, code):
     (tmp_path / "model" / "link").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "model" / "pipe")
     assert (codes(path), opened) == ([code], [])
-
-
-def test_weights_that_are_a_git_lfs_pointer_are_named(tmp_path):
-    (tmp_path / "w.bin").write_text("version https://git-lfs.github.com/spec/v1\n")
-    assert "the file is a Git LFS pointer" in errors(external(tmp_path))[0].message
 
 
 def test_external_data_needs_the_path(tmp_path):

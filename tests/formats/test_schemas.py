@@ -1,5 +1,5 @@
 import pytest
-from jsonschema import Draft202012Validator
+from jsonschema_rs import Draft202012Validator, meta
 
 from onnx_conformance.claims.claim import store_claim
 from onnx_conformance.claims.profiles import PROFILES
@@ -15,7 +15,7 @@ from tests.reports.samples import CLAIM, VECTORS, report, wrong
 @pytest.mark.parametrize("name", ["claim", "report", "baseline", "manifest"])
 def test_schema_is_closed_and_describes_every_member(name):
     schema = load_schema(name)
-    Draft202012Validator.check_schema(schema)
+    meta.validate(schema)
     for part in (schema, *schema["$defs"].values()):
         assert part["additionalProperties"] is False
         assert all(member["description"] for member in part["properties"].values())
@@ -46,6 +46,10 @@ def test_schemas_list_what_the_code_knows():
     [
         ({"kind": "tensor", "type": "int8", "shape": []}, '$: lacks the member "data"'),
         ({"kind": "absent", "remark": ""}, '$: has an unknown member: "remark"'),
+        (
+            {"kind": "sequence", "items": [{"kind": "map", "values": []}]},
+            '$.items[0]: lacks the member "keys"',
+        ),
         ({"kind": "Tensor"}, '"Tensor"'),
     ],
 )
@@ -69,7 +73,9 @@ def test_stock_validator_accepts_a_report_and_wants_a_deviation():
         ({"opsets": {"ai.onnx": "21"}}, '$.opsets["ai.onnx"]: must be of type integer: found "21"'),
         ({"exclusions": [{"operator": "Relu\n"}]}, "$.exclusions[0].operator: does not match the pattern"),
         ({"exclusions": [{"reason": "none"}]}, '$.exclusions[0]: needs one of the members "operator"'),
-        ({"exclusions": [{"trait": "empty", "versions": [1]}]}, "'operator' is a dependency of 'versions'"),
+        ({"exclusions": [{"trait": "empty", "versions": [1]}]}, '"operator", which its other members need'),
+        ({"opsets": {"com.example": 1}}, 'found "com.example"'),
+        ({"ir_version": 2}, "$.ir_version: is less than 3: found 2"),
     ],
 )
 def test_problem_gives_its_path_and_cause(change, line):

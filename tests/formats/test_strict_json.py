@@ -24,21 +24,26 @@ def test_whole_number_written_as_a_real_is_an_integer():
 @pytest.mark.parametrize(
     ("data", "requirement", "cause"),
     [
-        (b"", "json.syntax", "it is empty"),
-        (b"\xef\xbb\xbf \r\n", "json.syntax", "it is empty"),
+        (b"", "json.syntax", "it is empty or truncated"),
+        (b"\xef\xbb\xbf \r\n", "json.syntax", "it is empty or truncated"),
         (b'{"a": 1, "b": {"c": 1, "c": 2}}', "json.duplicate-key", 'duplicate key "c"'),
         (b"[NaN]", "json.number", "literal NaN"),
         (b"[-Infinity]", "json.number", "literal -Infinity"),
         (b"[1e999]", "json.number", "beyond the range"),
         (b"[" + b"9" * 5000 + b"]", "json.number", "beyond the range"),
-        (b'<?xml version="1.0"?>\n<testsuites/>', "json.syntax", "JUnit XML"),
+        (b'<?xml version="1.0"?>\n<testsuites/>', "json.syntax", 'found "<?xml version'),
+        (b"version https://git-lfs.github.com/spec/v1", "json.syntax", 'found "version https://git-lfs'),
         (b'{"a": "caf\xe9"}', "json.encoding", "not UTF-8"),
         (b'["\\ud800"]', "json.encoding", "surrogate"),
-        (b"[1, 2,]", "json.syntax", "no comma before a closing bracket"),
-        (b'{\n// why\n"a": 1}', "json.syntax", "line 2, column 1: JSON has no comments"),
-        (b"{} {}", "json.syntax", "more text follows"),
-        (gzip.compress(b"{}"), "json.syntax", "gzip"),
+        (b'{"\\udc00": 1}', "json.encoding", "surrogate"),
+        (b'["\xed\xa0\xbd\xed\xb8\x80"]', "json.encoding", "surrogate"),  # `json` decodes these
+        ('["\ud800"]'.encode("utf-16", "surrogatepass"), "json.encoding", "surrogate"),
+        (b"[1, 2,]", "json.syntax", "not valid JSON at line 1"),
+        (b'{\n// why\n"a": 1}', "json.syntax", "line 2, column 1: Expecting property name"),
+        (b"{} {}", "json.syntax", 'column 4: Extra data; found "{}"'),
+        (gzip.compress(b"{}"), "json.encoding", "not UTF-8 text at byte 1"),
         (b"[" * 65 + b"]" * 65, "json.limits", "limit of 64"),
+        (b'{"a":' * 65 + b"1" + b"}" * 65, "json.limits", "limit of 64"),
         (b"[" * 1_000_000, "json.limits", "limit of 64"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -51,10 +56,10 @@ def test_bad_text_is_refused_with_its_cause(data, requirement, cause):
     assert cause in str(caught.value)
 
 
-def test_file_cut_anywhere_is_called_truncated():
+def test_file_cut_anywhere_is_refused_with_the_place():
     data = TEXT.rstrip().encode()
     for length in range(1, len(data)):
-        with pytest.raises(JsonError, match="truncated"):
+        with pytest.raises(JsonError, match=r"at (line|byte) \d"):
             parse_json(data[:length])
 
 
@@ -70,9 +75,9 @@ def test_file_over_the_size_limit_is_refused(tmp_path):
 
 
 def test_missing_file_and_directory_are_named(tmp_path):
-    with pytest.raises(InputError, match=r"absent\.json: there is no such file"):
+    with pytest.raises(InputError, match=r"absent\.json: No such file"):
         read_json(tmp_path / "absent.json")
-    with pytest.raises(InputError, match="it is a directory"):
+    with pytest.raises(InputError, match="Is a directory"):
         read_json(tmp_path)
 
 

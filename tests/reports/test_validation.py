@@ -7,11 +7,10 @@ from hypothesis import strategies as st
 
 from onnx_conformance.claims.claim import PRODUCER, Claim
 from onnx_conformance.corpus.filters import Filter
-from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.reports.files import render_report
 from onnx_conformance.reports.report import load_report
 from onnx_conformance.reports.results import Outcome, Result
-from onnx_conformance.reports.validation import form_problems, report_problems
+from onnx_conformance.reports.validation import report_problems
 from onnx_conformance.reports.verdict import describe_verdict
 from tests.reports.samples import VECTORS, manifest, report, wrong
 
@@ -117,14 +116,6 @@ def test_message_of_any_bytes_makes_a_valid_report():
 def test_verdict_follows_from_the_totals(counts, restrictions, verdict):
     totals = dict(zip(("pass", "fail", "unsupported", "error"), counts, strict=True))
     assert describe_verdict(totals, restrictions) == verdict
-
-
-@pytest.mark.parametrize("member", ["id", "outcome", "message", "refused", "deviation", "other"])
-def test_shortcut_for_plain_results_agrees_with_the_schema(member):
-    for value in ("", "fail", "error", True, 1, None, []):
-        document = stored()
-        document["results"][1][member] = value
-        assert form_problems(document) == schema_problems(document, "report")
 
 
 def places(value):

@@ -71,7 +71,7 @@ def test_strings_and_containers_survive():
     [
         (b"", "there is no reply"),
         (reply_with(TENSOR, b"ab")[:-1], "the reply is incomplete"),
-        (b'{"type": "refused", "id": 1, "id": 1}\n', "two members of one name"),
+        (b'{"type": "refused", "id": 1, "id": 1}\n', 'duplicate key "id"'),
         (b'{"type": "refused", "id": true}\n', "it has the id True"),
         (b'{"type": "refused", "id": 1, "mesage": ""}\n', "`refused` has no member 'mesage'"),
         (b'{"type": "accepted", "id": 1}\n', "the replies to `evaluate` are outputs, refused, failed"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from tools.project import ROOT
 
 _PACKAGE = ROOT / "conformance" / "onnx_conformance"
-_LIBRARIES = ("jsonschema", "ml_dtypes", "numpy", "onnx", "onnxruntime", "protobuf")
+_LIBRARIES = ("jsonschema-rs", "ml_dtypes", "numpy", "onnx", "onnxruntime", "protobuf")
 _INPUTS = ("vectors/**/*.*", "spec/records/**/*.*", "editions/*.*", "results/*.*", "constraints.txt")
 
 # Each names a function that returns, by requirement and fault, the vectors that caught the fault.

@@ -10,6 +10,7 @@ from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
+from onnx_conformance.formats.problems import json_path
 from tools.sphinxext.problems import fail
 from tools.sphinxext.tables import Cell, inline, paragraph, table
 
@@ -111,8 +112,7 @@ def _meaning(part: Schema) -> str:
 
 def example_block(directive: SphinxDirective, document: object, schema: str, text: str = "") -> nodes.Element:
     """A block of JSON that fails the build unless it meets `schema`: a name, or `name#/$defs/part`."""
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
+    from jsonschema_rs import Draft202012Validator
 
     name, _, pointer = schema.partition("#")
     root = _load(directive, name)
@@ -121,8 +121,9 @@ def example_block(directive: SphinxDirective, document: object, schema: str, tex
         fail(directive, f"the schema {name!r} has no part {pointer!r}", "Name one of its $defs")
     else:
         rules = {"$defs": root["$defs"], "$ref": f"#{pointer}"} if pointer else root
-        if error := best_match(Draft202012Validator(rules).iter_errors(document)):
-            message = f"the example breaks the schema {schema!r} at {error.json_path}: {error.message[:200]}"
+        if error := next(Draft202012Validator(rules).iter_errors(document), None):
+            place = json_path(*error.instance_path)
+            message = f"the example breaks the schema {schema!r} at {place}: {error.message[:200]}"
             fail(directive, message, "Mend the example or the schema")
     text = text or json.dumps(document, indent=2, ensure_ascii=False)
     return nodes.literal_block(text, text, language="json")

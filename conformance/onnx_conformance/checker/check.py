@@ -25,8 +25,7 @@ from onnx_conformance.checker.rules import (
     types,
 )
 from onnx_conformance.errors import InputError
-from onnx_conformance.formats.sniff import other_format
-from onnx_conformance.model.reading import MAX_BYTES, TOO_LARGE, decoded, model_file
+from onnx_conformance.model.reading import MAX_BYTES, TOO_LARGE, beginning, decoded, model_file, other_form
 
 _STRUCTURAL = (header, graphs, names, nodes, types, tensors, functions, external)
 
@@ -62,13 +61,14 @@ def inspect_model(
     model = None if scan.readable is None else decoded(bytes(scan.readable))
     if model is None and scan.readable is not None:
         raise ModelRefused("the protobuf library cannot decode the model")
-    if model is None or not model.HasField("graph"):
-        other = other_format(data)
-        if model is None or other:
-            fatal = scan.findings[-1] if model is None else finding("graph-missing", "model", "")
-            if other:
-                return ModelCheck((replace(fatal, where="model", message=f"the file is {other}"),)), None
-            return ModelCheck(tuple(scan.findings)), None
+    if (model is None or not model.HasField("graph")) and (other := other_form(data)):
+        code = "encoding-malformed" if model is None else "graph-missing"
+        return ModelCheck((finding(code, "model", f"the file is {other}"),)), None
+    if model is None:
+        *earlier, fatal = scan.findings
+        if "ModelProto.ir_version" not in scan.fields:  # so it does not even start like a model
+            fatal = replace(fatal, message=f"{fatal.message}; {beginning(data)}")
+        return ModelCheck((*earlier, fatal)), None
     if model.ir_version > onnx.IR_VERSION:
         raise ModelRefused(
             f"the model has IR version {model.ir_version}, and the installed onnx package knows versions up "

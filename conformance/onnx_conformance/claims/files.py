@@ -11,7 +11,7 @@ from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.corpus.manifest import Listed
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path, suggestion
-from onnx_conformance.formats.schemas import header, read_document, refuse_problems, schema_problems
+from onnx_conformance.formats.schemas import header, read_document, schema_problems
 from onnx_conformance.formats.writing import render_json, write_atomically
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
 from onnx_conformance.model.features import OperatorUse
@@ -19,9 +19,7 @@ from onnx_conformance.model.features import OperatorUse
 
 def read_claim(path: Path) -> Claim:
     """A user's claim file. Anything wrong with it is an `InputError` that lists every problem."""
-    claim = load_claim(read_document(path, "claim"))
-    refuse_problems(list(meaning_problems(claim)), f"{path} is not a valid claim")
-    return claim
+    return load_claim(read_document(path, "claim", claim_problems))
 
 
 def write_claim(path: Path, claim: Claim) -> None:

@@ -14,6 +14,7 @@ from onnx_conformance.corpus.vector import Vector, VectorKind, load_vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import suggestion
+from onnx_conformance.formats.schemas import read_document
 from onnx_conformance.resources import VECTORS
 
 INSTALLED_UPSTREAM = "upstream"
@@ -134,10 +135,5 @@ def _names(names: str | Iterable[str] | None) -> tuple[str, ...]:
 
 def _read_foreign_file(path: Path) -> list[Vector]:
     from onnx_conformance.corpus.file_rules import vector_file_problems
-    from onnx_conformance.formats.schemas import format_of, refuse_problems
-    from onnx_conformance.formats.strict_json import read_json
 
-    document = read_json(path)
-    format_of(document, ["vectors"], str(path))
-    refuse_problems(vector_file_problems(document), f"{path} is not a valid vector file")
-    return [load_vector(record) for record in document["vectors"]]
+    return list(map(load_vector, read_document(path, "vectors", vector_file_problems)["vectors"]))

@@ -1,8 +1,7 @@
 """Whether a vector file makes sense: its schema, then the rules of Clause 4 that no schema can state."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +13,7 @@ from onnx_conformance.corpus.validation import load_case
 from onnx_conformance.corpus.vector import content_digest
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
-from onnx_conformance.formats.schemas import load_schema, schema_problems
+from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.judge.compare import compare_outputs, compare_structure
 from onnx_conformance.judge.tolerances import (
     AnyOf,
@@ -41,21 +40,7 @@ Fault = tuple[Steps, str, str, str]  # where in the vector, the requirement, the
 
 def vector_file_problems(document: Any) -> list[Problem]:
     """Every problem of a vector file. Meaning is examined only once the form is right."""
-    problems = [] if _quick_check()(document) else schema_problems(document, "vectors")
-    return problems or meaning_problems(document)
-
-
-@cache
-def _quick_check() -> Callable[[Any], bool]:
-    """Whether a file meets the schema, by the compiled validator that editors have for a whole corpus.
-
-    Without it, and to explain any breach, the slower `jsonschema` does the work.
-    """
-    try:
-        from jsonschema_rs import Draft202012Validator
-    except ImportError:
-        return lambda _: False
-    return Draft202012Validator(load_schema("vectors")).is_valid
+    return schema_problems(document, "vectors") or meaning_problems(document)
 
 
 def meaning_problems(document: Mapping[str, Any]) -> list[Problem]:

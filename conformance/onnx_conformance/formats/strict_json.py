@@ -2,31 +2,15 @@
 
 import json
 import math
-import re
 from collections import Counter
-from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.formats.escaping import quoted
-from onnx_conformance.formats.sniff import LFS_ADVICE, LFS_POINTER
 
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 64
-
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_ARCHIVES = {b"\x1f\x8b": "compressed with gzip", b"PK\x03\x04": "a ZIP archive"}
-_TOO_LARGE = f"it is larger than the limit of {MAX_BYTES >> 20} MB"
-_MISTAKES = {
-    r"/[/*]|#": "JSON has no comments",
-    r"'": "JSON strings stand in double quotes",
-    r"[“”‘’]": "JSON strings stand in straight double quotes",
-    r"```": "remove the Markdown fence around it",
-    r"True|False|None": "JSON spells these true, false and null",
-}
 
 
 class JsonError(InputError):
@@ -38,81 +22,56 @@ class JsonError(InputError):
         self.cause = cause
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path) -> Json:
     """The value in a file. Every failure is an `InputError` that names the file and the cause."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise JsonError("json.limits", _TOO_LARGE, str(path))
         with path.open("rb") as file:
-            data = bytearray()  # a pipe has no size to check beforehand
-            while len(data) <= MAX_BYTES and (block := file.read(2**22)):
-                data += block
-    except FileNotFoundError:
-        raise InputError(f"cannot read {path}: there is no such file") from None
-    except IsADirectoryError:
-        raise InputError(f"cannot read {path}: it is a directory, not a file") from None
+            return parse_json(file.read(MAX_BYTES + 1), str(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    return parse_json(data, str(path))
 
 
-def parse_json(data: bytes | bytearray, name: str = "") -> Any:
+def parse_json(data: bytes, name: str = "") -> Json:
     """The value in UTF-8, UTF-16 or UTF-32 text. A number such as 14.0 is read as the integer it equals."""
+    if len(data) > MAX_BYTES:
+        raise JsonError("json.limits", f"it is larger than the limit of {MAX_BYTES >> 20} MB", name)
     try:
-        return _parse(_decode(data))
+        value: Json = json.loads(
+            data,
+            object_pairs_hook=unique_members,
+            parse_constant=no_constant,
+            parse_float=_real,
+            parse_int=_integer,
+        )
+        _check_depth_and_strings(value, MAX_DEPTH)
     except JsonError as error:
         raise JsonError(error.requirement, error.cause, name) from None
-
-
-def _decode(data: bytes | bytearray) -> str:
-    if len(data) > MAX_BYTES:
-        raise JsonError("json.limits", _TOO_LARGE)
-    for signature, kind in _ARCHIVES.items():
-        if data.startswith(signature):
-            raise JsonError("json.syntax", f"it is {kind}; unpack it first")
-    if data.startswith(LFS_POINTER):
-        raise JsonError("json.syntax", f"it is {LFS_ADVICE}")
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding).lstrip("\ufeff")
-    except UnicodeDecodeError as error:
-        if error.end == len(data) and error.reason in ("unexpected end of data", "truncated data"):
-            raise JsonError("json.syntax", "it is truncated: it ends within a character") from None
-        line = data.count(b"\n", 0, error.start) + 1
-        cause = f"it is not {encoding.removesuffix('-sig').upper()} text at line {line}; save JSON as UTF-8"
-        raise JsonError("json.encoding", cause) from None
-
-
-def _parse(text: str) -> Any:
-    if not text or text.isspace():
-        raise JsonError("json.syntax", "it is empty")
-    if text[:4096].lstrip().startswith("<"):
-        junit = "<testsuite" in text[:4096]
-        kind = "JUnit XML, not JSON; `run --report` writes a report" if junit else "XML or HTML, not JSON"
-        raise JsonError("json.syntax", f"it is {kind}")
-    _check_depth(text)
-    try:
-        value = json.loads(
-            text, object_pairs_hook=_object, parse_constant=_constant, parse_float=_real, parse_int=_integer
-        )
     except json.JSONDecodeError as error:
-        raise JsonError("json.syntax", _syntax_cause(error)) from None
-    if _SURROGATE_ESCAPE.search(text):
-        try:
-            json.dumps(value, ensure_ascii=False).encode()
-        except UnicodeEncodeError:
-            raise JsonError("json.encoding", "a string holds half of a surrogate pair") from None
+        raise JsonError("json.syntax", _syntax_cause(error), name) from None
+    except UnicodeDecodeError as error:
+        cause = f"it is not {error.encoding.upper()} text at byte {error.start} ({error.reason})"
+        raise JsonError("json.encoding", f"{cause}; save JSON as plain UTF-8", name) from None
+    except UnicodeEncodeError:
+        raise JsonError("json.encoding", "a string holds half of a surrogate pair", name) from None
+    except RecursionError:
+        raise JsonError(
+            "json.limits", f"it nests deeper than the limit of {MAX_DEPTH} levels", name
+        ) from None
     return value
 
 
-def _check_depth(text: str) -> None:
-    brackets = _STRING.sub(b"", text.encode()).translate(None, _NOT_BRACKETS)
-    depths = accumulate(1 if bracket in b"[{" else -1 for bracket in brackets)
-    if any(depth > MAX_DEPTH for depth in depths):
-        raise JsonError("json.limits", f"its nesting is deeper than the limit of {MAX_DEPTH} levels")
+def _check_depth_and_strings(value: Json, levels_left: int) -> None:
+    """The two rules for which `json` has no hook."""
+    if isinstance(value, str):
+        value.encode()
+    elif isinstance(value, (list, dict)):
+        if not levels_left:
+            raise RecursionError
+        for member in (*value, *value.values()) if isinstance(value, dict) else value:
+            _check_depth_and_strings(member, levels_left - 1)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_members(pairs: list[tuple[str, Json]]) -> JsonObject:
     members = dict(pairs)
     if len(members) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
@@ -120,7 +79,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _constant(literal: str) -> float:
+def no_constant(literal: str) -> float:
     raise JsonError("json.number", f"it holds the literal {literal}, which is not a JSON number")
 
 
@@ -138,16 +97,7 @@ def _integer(literal: str) -> int:
 
 
 def _syntax_cause(error: json.JSONDecodeError) -> str:
-    where = f"line {error.lineno}, column {error.colno}"
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].rstrip()
-    if error.msg == "Extra data":
-        return f"more text follows the end of the JSON value, at {where}"
-    cut_short = not rest or any(word.startswith(rest) for word in ("true", "false", "null", "-", "."))
-    in_string = error.msg.startswith("Unterminated") or re.fullmatch("u[0-9a-fA-F]{0,4}", rest)
-    if before and (cut_short or in_string):
-        return f"it is truncated: the JSON breaks off at {where}"
-    hints = [hint for start, hint in _MISTAKES.items() if re.match(start, rest)]
-    at_comma = error.msg.startswith("Illegal trailing comma")  # from Python 3.13; earlier ones stop after it
-    if at_comma or (before.endswith(",") and rest.startswith(("]", "}"))):
-        hints.append("JSON allows no comma before a closing bracket")
-    return f"it is not valid JSON at {where}: {hints[0] if hints else error.msg.removesuffix(' at')}"
+    rest = error.doc[error.pos : error.pos + 50]
+    found = f"found {quoted(rest, 50)}" if rest else "the text ends there, so it is empty or truncated"
+    reason = error.msg.removesuffix(" at").removesuffix(" starting")
+    return f"it is not valid JSON at line {error.lineno}, column {error.colno}: {reason}; {found}"

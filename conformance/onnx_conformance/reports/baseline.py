@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from onnx_conformance.formats.problems import Problem, json_path
-from onnx_conformance.formats.schemas import format_of, header, refuse_problems, schema_problems
-from onnx_conformance.formats.strict_json import read_json
+from onnx_conformance.formats.schemas import (
+    header,
+    read_document,
+    schema_problems,
+)
 from onnx_conformance.formats.writing import render_json, write_atomically
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome, Result
@@ -100,10 +103,7 @@ def load_baseline(stored: Mapping[str, Any]) -> Baseline:
 
 
 def read_baseline(path: Path) -> Baseline:
-    document = read_json(path)
-    format_of(document, ["baseline"], str(path))
-    refuse_problems(baseline_problems(document), f"{path} is not a valid baseline")
-    return load_baseline(document)
+    return load_baseline(read_document(path, "baseline", baseline_problems))
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:

@@ -1,20 +1,17 @@
 """Report files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from onnx_conformance.claims.claim import Claim
 from onnx_conformance.corpus.edition import find_manifest
 from onnx_conformance.corpus.manifest import Manifest
 from onnx_conformance.errors import InputError
-from onnx_conformance.formats.problems import Problem
-from onnx_conformance.formats.schemas import format_of, refuse_problems
-from onnx_conformance.formats.strict_json import read_json
+from onnx_conformance.formats.schemas import read_document
 from onnx_conformance.formats.writing import render_json, write_atomically
 from onnx_conformance.reports.report import Report, load_report, store_report
-from onnx_conformance.reports.validation import form_problems, report_problems
+from onnx_conformance.reports.validation import FindManifest, report_problems
 
 
 def render_report(report: Report) -> str:
@@ -27,27 +24,24 @@ def write_report(path: Path, report: Report) -> None:
 
 def read_report(path: Path) -> Report:
     """A report that meets its schema, of any edition, known or not."""
-    return _read(path, form_problems)
+    return load_report(read_document(path, "report"))
 
 
 def read_valid_reports(paths: Sequence[Path]) -> list[Report]:
     """Reports in which `validate` finds no problem; any other is an `InputError` that lists them."""
-    find_problems = partial(report_problems, find_manifest=cache(find_manifest))
-    return [_read(path, find_problems) for path in paths]
+    find = cache(find_manifest)
+    return [_read(path, find) for path in paths]
 
 
 def read_conformance_report(path: Path) -> tuple[Report, Claim, Manifest]:
     """A valid report on an edition, with its claim and that edition's manifest."""
     find = cache(find_manifest)
-    report = _read(path, partial(report_problems, find_manifest=find))
+    report = _read(path, find)
     manifest = find(report.package.digest) if report.package.edition else None
     if manifest is None or report.claim is None:
         raise InputError(f"{path} is not a conformance report: its vectors are not those of an edition")
     return report, report.claim, manifest
 
 
-def _read(path: Path, find_problems: Callable[[Any], list[Problem]]) -> Report:
-    document = read_json(path)
-    format_of(document, ["report"], str(path))
-    refuse_problems(find_problems(document), f"{path} is not a valid report")
-    return load_report(document)
+def _read(path: Path, find: FindManifest) -> Report:
+    return load_report(read_document(path, "report", partial(report_problems, find_manifest=find)))

@@ -17,12 +17,10 @@ from onnx_conformance.reports.results import Outcome, Result
 
 FindManifest = Callable[[str], Manifest | None]
 
-_PLAIN_MEMBERS = {"id": str, "outcome": str, "message": str, "refused": bool}
-
 
 def report_problems(document: Any, find_manifest: FindManifest) -> list[Problem]:
     """Every problem of a report. `find_manifest` gives the manifest that has a digest, if one is known."""
-    problems = [_charged(problem) for problem in form_problems(document)]
+    problems = [_charged(problem) for problem in schema_problems(document, "report")]
     if any(problem.requirement == "report.schema" for problem in problems):
         return problems
     report = load_report(document)
@@ -39,24 +37,6 @@ def report_problems(document: Any, find_manifest: FindManifest) -> list[Problem]
             problems += _selection_problems(report, report.claim, manifest)
     problems += _summary_problems(report, document)
     return problems
-
-
-def form_problems(document: Any) -> list[Problem]:
-    """The breaches of the schema. Its validator takes seconds on a whole report, so plain results skip it."""
-    if isinstance(document, dict) and isinstance(document.get("results"), list):
-        others = [result for result in document["results"] if not _is_plain(result)]
-        if not schema_problems(document | {"results": others}, "report"):
-            return []
-    return schema_problems(document, "report")
-
-
-def _is_plain(result: Any) -> bool:
-    return (
-        isinstance(result, dict)
-        and all(type(value) is _PLAIN_MEMBERS.get(name) for name, value in result.items())
-        and bool(result.get("id"))
-        and result.get("outcome") in ("pass", "unsupported", "error")
-    )
 
 
 def _charged(problem: Problem) -> Problem:

@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from onnx_conformance.formats.strict_json import no_constant, unique_members
+
 PROTOCOL_VERSION = 1
 MAX_HEADER = 2**24  # bytes, with the line feed
 MAX_BLOB = 2**40
 LENGTH_BYTES = 8
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=unique_members, parse_constant=no_constant)
 
 
 class Garbled(ValueError):
@@ -100,18 +105,3 @@ class MessageReader:
 
 def _excerpt(data: bytearray) -> str:
     return ascii(data[:80].decode("utf-8", "replace")) + ("..." if len(data) > 80 else "")
-
-
-def _unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise ValueError("an object has two members of one name")
-    return members
-
-
-def _no_constant(literal: str) -> None:
-    raise ValueError(f"{literal} is not a JSON number")
-
-
-_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique_members, parse_constant=_no_constant)

@@ -162,7 +162,7 @@ def test_report_resaved_by_powershell_gives_the_same_answers(shell):
 def test_junit_file_offered_as_a_report_is_named(shell):
     shell(f"{CLAIMED} --junit r.xml")
     done = shell("validate r.xml")
-    assert (done.status, "it is JUnit XML" in done.err) == (2, True)
+    assert (done.status, 'found "<?xml' in done.err) == (2, True)
 
 
 def test_validate_reads_vector_files(shell):

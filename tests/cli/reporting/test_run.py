@@ -106,7 +106,7 @@ def test_json_is_all_that_stdout_holds(shell):
         ("--profile statik", 'did you mean "static"?'),
         ("--class validating-consumer", "no validation vector; use --class evaluating-consumer"),
         ("--claim claim.json --profile core", "contradicts the claim"),
-        ("--claim absent.json", "absent.json: there is no such file"),
+        ("--claim absent.json", "absent.json: No such file"),
         ("--claim claim.json --report claim.json", "would overwrite claim.json"),
         ("--report absent/r.json", "the directory absent does not exist"),
         ("--baseline claim.json", 'expected "onnx-conformance-baseline"'),
@@ -192,7 +192,7 @@ def test_validator_without_codes_is_probed_as_rejection_alone(shell):
 
 
 def test_run_starts_its_worker_before_any_heavy_import():
-    code = "import sys, onnx_conformance.cli.run; print({'numpy', 'onnx', 'jsonschema'} & set(sys.modules))"
+    code = "import sys, onnx_conformance.cli.run; print({'numpy', 'onnx', 'jinja2'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 

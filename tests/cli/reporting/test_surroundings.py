@@ -15,8 +15,8 @@ POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:0123\nsize 12
 NO_MODELS = {
     "empty": b"",
     "truncated": VECTORS[0].model_bytes[:40],
-    "a Git LFS pointer": POINTER,
-    "compressed with gzip": gzip.compress(VECTORS[0].model_bytes),
+    "begins with 'version https://git-lfs": POINTER,
+    r"begins with '\x1f\x8b": gzip.compress(VECTORS[0].model_bytes),
     "protobuf's text format": str(VECTORS[0].model).encode(),
 }
 
@@ -43,7 +43,7 @@ def test_a_file_that_is_no_model_is_named_for_what_it_is(shell, command, status,
 
 def test_a_pointer_in_place_of_a_report_is_named(shell):
     Path("r.json").write_bytes(POINTER)
-    assert "r.json: it is a Git LFS pointer" in shell("validate r.json").err
+    assert 'found "version https://git-lfs' in shell("validate r.json").err
 
 
 def with_closed(redirection, *words):

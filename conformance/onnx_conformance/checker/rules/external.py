@@ -13,7 +13,6 @@ from onnx import TensorProto
 from onnx_conformance.checker.findings import Diagnostic, ModelRefused, finding, quoted
 from onnx_conformance.checker.outline import Outline
 from onnx_conformance.checker.rules.tensors import element_count, filled_data_fields, is_external, label
-from onnx_conformance.formats.sniff import LFS_ADVICE, LFS_POINTER
 from onnx_conformance.values.raw import byte_length
 from onnx_conformance.values.types import BY_CODE
 
@@ -21,7 +20,6 @@ _KEYS = ("location", "offset", "length", "checksum")
 _ESCAPES = re.compile(r"\A[/\\]|\A[A-Za-z]:[/\\]|(\A|[/\\])\.\.([/\\]|\Z)")  # on POSIX or on Windows
 _DECIMAL = re.compile(r"0*([0-9]{1,20})")
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
-_POINTER_SIZE = 1024  # a Git LFS pointer is smaller than this
 
 
 def check(outline: Outline) -> Iterator[Diagnostic]:
@@ -103,22 +101,14 @@ def _extent(
     size, offset = path.lstat().st_size, given.get("offset", 0)
     length, type_ = given.get("length", max(size - offset, 0)), BY_CODE.get(tensor.data_type)
     if offset + length > size:
-        problem = f"runs to byte {offset + length} of {quoted(location)}, which has {size}"
-        yield "external-range", problem + _pointer_hint(path, size)
+        yield "external-range", f"runs to byte {offset + length} of {quoted(location)}, which has {size}"
     elif type_ and type_.bits and min(tensor.dims, default=0) >= 0 and not tensor.HasField("segment"):
         wanted = byte_length(type_, element_count(tensor.dims))
         if length != wanted:
             problem = (
                 f"selects {length} bytes of {quoted(location)}, and its shape and type call for {wanted}"
             )
-            yield "external-size", problem + _pointer_hint(path, size)
-
-
-def _pointer_hint(path: Path, size: int) -> str:
-    if size >= _POINTER_SIZE:
-        return ""
-    with open(path, "rb", opener=_no_follow) as file:
-        return f"; the file is {LFS_ADVICE}" if file.read().startswith(LFS_POINTER) else ""
+            yield "external-size", problem
 
 
 def _no_follow(path: str, flags: int) -> int:

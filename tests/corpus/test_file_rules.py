@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from jsonschema import Draft202012Validator
+from jsonschema_rs import meta
 
 from onnx_conformance.corpus.file_rules import vector_file_problems
-from onnx_conformance.formats.schemas import load_schema, schema_problems
+from onnx_conformance.formats.schemas import load_schema
 from onnx_conformance.model.features import TRAITS
 from onnx_conformance.values.types import ELEMENT_TYPES
 from tools.harness.operations import OPERATIONS
@@ -57,14 +57,8 @@ def test_no_wrong_member_ends_in_a_traceback():
 
 def test_schema_is_valid_and_lists_what_the_code_knows():
     schema = load_schema("vectors")
-    Draft202012Validator.check_schema(schema)
+    meta.validate(schema)
     features = schema["$defs"]["features"]["properties"]
     assert set(features["traits"]["items"]["enum"]) == set(TRAITS)
     assert set(features["element_types"]["items"]["enum"]) == {type_.name for type_ in ELEMENT_TYPES}
     assert set(schema["$defs"]["harness"]["properties"]["test"]["enum"]) == set(OPERATIONS)
-
-
-def test_both_validators_read_the_schema_alike():
-    compiled = pytest.importorskip("jsonschema_rs").Draft202012Validator(load_schema("vectors"))
-    for document in [*DOCUMENTS.values(), DOCUMENTS["sound"] | {"triple": "ai.onnx/Relu/14\n"}]:
-        assert compiled.is_valid(document) == (not schema_problems(document, "vectors"))
