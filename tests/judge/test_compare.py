@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from onnx_conformance.formats.records import load
 from onnx_conformance.judge.accuracy import largest_errors
 from onnx_conformance.judge.compare import compare_outputs
-from onnx_conformance.judge.deviation import load_deviation, store_deviation
+from onnx_conformance.judge.deviation import Deviation, store_deviation
 from onnx_conformance.judge.numerals import read_numeral
 from onnx_conformance.judge.tolerances import (
     Allclose,
@@ -45,7 +46,7 @@ def test_every_element_type_is_judged_under_every_general_tolerance(type_):
         assert compare(right.copy(), right, tolerance) is None
         deviation = compare(wrong, right, tolerance)
         assert (deviation.index, deviation.failed, deviation.total) == ((1,), 1, 2)
-        assert load_deviation(json.loads(json.dumps(store_deviation(deviation)))) == deviation
+        assert load(Deviation, json.loads(json.dumps(store_deviation(deviation)))) == deviation
 
 
 def test_message_gives_place_bounds_and_count():

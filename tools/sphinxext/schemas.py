@@ -120,7 +120,7 @@ def example_block(directive: SphinxDirective, document: object, schema: str, tex
     if pointer and definition not in root.get("$defs", {}):
         fail(directive, f"the schema {name!r} has no part {pointer!r}", "Name one of its $defs")
     else:
-        rules = {"$defs": root["$defs"], "$ref": f"#{pointer}"} if pointer else root
+        rules = {"$defs": root["$defs"], "$ref": f"#{pointer}"} if pointer else dict(root)
         if error := next(Draft202012Validator(rules).iter_errors(document), None):
             place = json_path(*error.instance_path)
             message = f"the example breaks the schema {schema!r} at {place}: {error.message[:200]}"

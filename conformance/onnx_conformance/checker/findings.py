@@ -40,7 +40,3 @@ def finding(code: str, where: str, message: str) -> Diagnostic:
 def quoted(text: str | bytes, limit: int = 80) -> str:
     """Text from a model as it may stand in a message: in quotes, short, and with no control character."""
     return repr(text[:limit]) + ("..." if len(text) > limit else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -9,17 +9,6 @@ from onnx import defs
 from onnx_conformance.model.catalogue import Formal, OperatorVersion, history, selected
 
 
-@dataclass(frozen=True)
-class Parameter:
-    """A formal input or output. `variable` is empty where the values bound to it need not agree."""
-
-    name: str
-    optional: bool
-    variadic: bool
-    variable: str
-    types: frozenset[str]
-
-
 @dataclass(frozen=True, eq=False)
 class Operator:
     """One version of an operator. A deprecated version has the signature of the version before it."""
@@ -28,8 +17,8 @@ class Operator:
     version: int
     deprecated: bool
     schema: defs.OpSchema
-    inputs: tuple[Parameter, ...]
-    outputs: tuple[Parameter, ...]
+    inputs: Sequence[Formal]
+    outputs: Sequence[Formal]
     input_counts: Sequence[int]
     output_counts: Sequence[int]
     attributes: Mapping[str, int]
@@ -37,12 +26,6 @@ class Operator:
 
     def __str__(self) -> str:
         return f"{self.name}-{self.version}"
-
-
-def parameter_at(parameters: tuple[Parameter, ...], position: int) -> Parameter | None:
-    if position < len(parameters):
-        return parameters[position]
-    return parameters[-1] if parameters and parameters[-1].variadic else None
 
 
 def find_operator(domain: str, name: str, opset: int) -> Operator | None:
@@ -66,16 +49,10 @@ def _operator(entry: OperatorVersion) -> Operator:
         entry.version,
         entry.deprecated,
         schema,
-        tuple(_parameter(formal, signed) for formal in signed.inputs),
-        tuple(_parameter(formal, signed) for formal in signed.outputs),
+        signed.inputs,
+        signed.outputs,
         range(schema.min_input, schema.max_input + 1),
         output_counts,
         {name: attribute.kind for name, attribute in signed.attributes.items()},
         tuple(sorted(name for name, attribute in signed.attributes.items() if attribute.required)),
     )
-
-
-def _parameter(formal: Formal, entry: OperatorVersion) -> Parameter:
-    variable = formal.type if formal.homogeneous and formal.type in entry.constraints else ""
-    types = frozenset(entry.constraints.get(formal.type, [formal.type]))
-    return Parameter(formal.name, formal.optional, formal.variadic, variable, types)

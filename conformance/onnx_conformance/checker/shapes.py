@@ -10,8 +10,8 @@ from onnx import ModelProto, TypeProto, ValueInfoProto, shape_inference
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.judge.tolerances import AnyOf, Expected
-from onnx_conformance.model.interface import fed_inputs
-from onnx_conformance.model.notation import tensor_part
+from onnx_conformance.model.interface import fed_inputs, output_names
+from onnx_conformance.model.notation import shape_text, tensor_part
 from onnx_conformance.values import Array, Value, tensors_in
 from onnx_conformance.values.types import BY_CODE, element_type
 
@@ -40,7 +40,7 @@ def onnx_inference(model: ModelProto) -> ModelProto:
 def check_inference(vector: Vector, infer: Infer | None = None) -> InferenceResult:
     """Strip the output shapes from a vector's model, and compare what `infer` puts back with its outputs."""
     model = vector.model
-    inputs, names = fed_inputs(vector.model), [output.name for output in model.graph.output]
+    inputs, names = fed_inputs(vector.model), output_names(model)
     model.graph.ClearField("value_info")
     for output in model.graph.output:
         if (tensor := tensor_part(output.type)) is not None:
@@ -104,10 +104,7 @@ def _compare_tensor(
         return InferenceResult("less-precise", f"{name}: inferred no rank, expected {list(actual.shape)}")
     dims = tensor.shape.dim
     extents = [dim.dim_value if dim.HasField("dim_value") else symbols.get(dim.dim_param) for dim in dims]
-    shown = ", ".join(
-        str(dim.dim_value) if dim.HasField("dim_value") else dim.dim_param or "?" for dim in dims
-    )
-    message = one_line(f"{name}: inferred [{shown}], expected {list(actual.shape)}")
+    message = one_line(f"{name}: inferred {shape_text(tensor.shape)}, expected {list(actual.shape)}")
     if len(extents) != actual.ndim or any(
         e not in (None, n) for e, n in zip(extents, actual.shape, strict=True)
     ):

@@ -1,5 +1,6 @@
-"""Compare, merge and print `TypeProto`s. No function here changes its arguments."""
+"""Compare and merge `TypeProto`s. No function here changes its arguments."""
 
+from copy import deepcopy
 from typing import Literal
 
 from onnx import TypeProto
@@ -25,7 +26,7 @@ def merged(first: TypeProto, second: TypeProto) -> TypeProto:
         return first
     if ours is None:
         return second
-    result = copied(first)
+    result = deepcopy(first)
     tensor = tensor_part(result)
     assert tensor is not None
     for dim, extent in zip(tensor.shape.dim, theirs, strict=True):
@@ -35,13 +36,7 @@ def merged(first: TypeProto, second: TypeProto) -> TypeProto:
 
 
 def without_shapes(type_: TypeProto) -> TypeProto:
-    result = copied(type_)
+    result = deepcopy(type_)
     if (tensor := tensor_part(result)) is not None:
         tensor.ClearField("shape")
-    return result
-
-
-def copied(type_: TypeProto) -> TypeProto:
-    result = TypeProto()
-    result.CopyFrom(type_)
     return result

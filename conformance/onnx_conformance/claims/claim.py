@@ -1,18 +1,19 @@
 """What an implementation claims, and the JSON form of a claim."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
+from onnx_conformance.formats import JsonObject
+from onnx_conformance.formats.records import Stored, load, store
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
-from onnx_conformance.model.features import Features, OperatorUse
+from onnx_conformance.model.features import AttributeFeature, Features, OperatorUse
 
 EVALUATING = "evaluating-consumer"
 VALIDATING = "validating-consumer"
 PRODUCER = "producer"
 
 
-def _is_listed(value: Any, listed: list[Any]) -> bool:
+def _is_listed(value: AttributeFeature, listed: list[AttributeFeature]) -> bool:
     """Values are compared as JSON, in which `true` is not 1."""
     return any(value == other and isinstance(value, bool) == isinstance(other, bool) for other in listed)
 
@@ -30,7 +31,7 @@ class Exclusion:
     operator: str = ""
     versions: tuple[int, ...] = ()
     types: Mapping[str, list[str]] = field(default_factory=dict)
-    attributes: Mapping[str, list[Any]] = field(default_factory=dict)
+    attributes: Mapping[str, list[AttributeFeature]] = field(default_factory=dict)
     operands: tuple[str, ...] = ()
     element_type: str = ""
     trait: str = ""
@@ -66,7 +67,7 @@ class Exclusion:
     def __str__(self) -> str:
         """Such as `RNN, version 14 or 22, layout = 1`."""
 
-        def either(values: Any) -> str:
+        def either(values: Iterable[object]) -> str:
             return " or ".join(map(str, values))
 
         domain = "" if self.operator and self.domain == DEFAULT_DOMAIN else self.domain
@@ -97,27 +98,14 @@ class Claim:
     rejection_only: bool = False
 
 
-def store_exclusion(exclusion: Exclusion) -> dict[str, Any]:
-    members = {
-        "domain": "" if exclusion.operator and exclusion.domain == DEFAULT_DOMAIN else exclusion.domain,
-        "operator": exclusion.operator,
-        "versions": list(exclusion.versions),
-        "types": dict(exclusion.types),
-        "attributes": dict(exclusion.attributes),
-        "operands": list(exclusion.operands),
-        "element_type": exclusion.element_type,
-        "trait": exclusion.trait,
-        "reason": exclusion.reason,
-    }
-    return {key: value for key, value in members.items() if value}
+def _store_exclusion(exclusion: Exclusion) -> JsonObject:
+    stored = store(exclusion)
+    if exclusion.operator and exclusion.domain == DEFAULT_DOMAIN:
+        del stored["domain"]
+    return stored
 
 
-def load_exclusion(stored: Mapping[str, Any]) -> Exclusion:
-    sequences = {key: tuple(stored.get(key, ())) for key in ("versions", "operands")}
-    return Exclusion(**{**stored, **sequences})
-
-
-def store_claim(claim: Claim) -> dict[str, Any]:
+def store_claim(claim: Claim) -> JsonObject:
     """The members of a claim, as a report holds them. A claim file adds `format` and `format_version`."""
     return {
         "class": claim.conformance_class,
@@ -125,17 +113,10 @@ def store_claim(claim: Claim) -> dict[str, Any]:
         "ir_version": claim.ir_version,
         "opsets": dict(sorted(claim.opsets.items())),
         **({"rejection_only": True} if claim.rejection_only else {}),
-        "exclusions": [store_exclusion(exclusion) for exclusion in claim.exclusions],
+        "exclusions": [_store_exclusion(exclusion) for exclusion in claim.exclusions],
     }
 
 
-def load_claim(stored: Mapping[str, Any]) -> Claim:
+def load_claim(stored: Stored) -> Claim:
     """From members that meet the schema; `claims.files.read_claim` reads a user's file."""
-    return Claim(
-        stored["class"],
-        stored["profile"],
-        stored["ir_version"],
-        dict(stored["opsets"]),
-        tuple(map(load_exclusion, stored.get("exclusions", ()))),
-        stored.get("rejection_only", False),
-    )
+    return load(Claim, {**stored, "conformance_class": stored["class"]})

@@ -13,6 +13,7 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from onnx_conformance.claims.claim import Exclusion
+from onnx_conformance.formats.records import load
 from onnx_conformance.model.domains import is_standard
 from onnx_conformance.model.features import Features, OperatorUse
 
@@ -177,7 +178,7 @@ def _lone_features(refused: Sequence[Features], others: Sequence[Features]) -> I
             if feature not in answered:
                 covered[feature] = covered.get(feature, 0) | 1 << position
     for (member, value), vectors in covered.items():
-        yield _Candidate(vectors, 1, Exclusion(**{member: value}))  # type: ignore[arg-type]
+        yield _Candidate(vectors, 1, load(Exclusion, {member: value}))
 
 
 def _cover(candidates: Sequence[_Candidate]) -> list[Exclusion]:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from onnx_conformance.claims.claim import VALIDATING, Claim, Exclusion, load_claim, store_claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.corpus.manifest import Listed
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path, suggestion
 from onnx_conformance.formats.schemas import header, read_document, schema_problems
@@ -26,7 +26,7 @@ def write_claim(path: Path, claim: Claim) -> None:
     write_atomically(path, render_json(header("claim") | store_claim(claim), by_line=["exclusions"]))
 
 
-def claim_problems(document: Any) -> list[Problem]:
+def claim_problems(document: JsonObject) -> list[Problem]:
     """What is wrong with a claim document: its form, and if that is sound its meaning."""
     return schema_problems(document, "claim") or list(meaning_problems(load_claim(document)))
 

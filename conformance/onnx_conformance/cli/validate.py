@@ -6,15 +6,16 @@ A truthful report of failures is a valid report. Nothing is run: `verify` does t
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from onnx_conformance.claims.claim import load_claim
 from onnx_conformance.claims.files import claim_problems, unknown_names
 from onnx_conformance.cli.options import add_all_option, add_json_option, print_json
 from onnx_conformance.corpus.edition import find_manifest, read_entries
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.formats.problems import Problem, describe_problems
-from onnx_conformance.formats.schemas import format_of
+from onnx_conformance.formats.records import objects
+from onnx_conformance.formats.schemas import NOUNS, FindProblems, format_of
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.reports.baseline import baseline_problems, load_baseline
 from onnx_conformance.reports.facts import describe_claim, describe_totals
@@ -32,7 +33,8 @@ def main(arguments: argparse.Namespace) -> int:
     path = arguments.file
     document = read_json(path)
     name = format_of(document, list(_FORMATS), str(path))
-    noun, find_problems, describe = _FORMATS[name]
+    assert isinstance(document, dict)
+    noun, (find_problems, describe) = NOUNS.get(name, name), _FORMATS[name]
     problems = find_problems(document)
     notes = [] if problems else describe(document)
     if arguments.json:
@@ -48,7 +50,7 @@ def main(arguments: argparse.Namespace) -> int:
     return int(bool(problems))
 
 
-def _describe_report(document: Any) -> list[str]:
+def _describe_report(document: JsonObject) -> list[str]:
     report = load_report(document)
     edition = report.package.edition
     return [
@@ -59,14 +61,14 @@ def _describe_report(document: Any) -> list[str]:
     ]
 
 
-def _describe_claim(document: Any) -> list[str]:
+def _describe_claim(document: JsonObject) -> list[str]:
     claim = load_claim(document)
     warnings = unknown_names(claim, read_entries()) if claim.exclusions else []
     summary = f"{describe_claim(claim)}; {plural(len(claim.exclusions), 'exclusion')}"
     return [summary, *(f"warning: {warning}" for warning in warnings)]
 
 
-def _describe_baseline(document: Any) -> list[str]:
+def _describe_baseline(document: JsonObject) -> list[str]:
     failures = load_baseline(document).failures
     flaky = sum(known.flaky for known in failures.values())
     unknown = sorted(failures.keys() - {entry.id for entry in read_entries()}) if failures else []
@@ -77,19 +79,19 @@ def _describe_baseline(document: Any) -> list[str]:
     return [f"{plural(len(failures), 'known failure')}, {flaky:,} flaky", *warnings]
 
 
-def _vector_file_problems(document: Any) -> list[Problem]:
+def _describe_vectors(document: JsonObject) -> list[str]:
+    return [f"{plural(len(objects(document, 'vectors')), 'vector')} of {document['triple']}"]
+
+
+def _vector_file_problems(document: JsonObject) -> list[Problem]:
     from onnx_conformance.corpus.file_rules import vector_file_problems
 
     return vector_file_problems(document)
 
 
-_FORMATS: dict[str, tuple[str, Callable[[Any], list[Problem]], Callable[[Any], list[str]]]] = {
-    "report": ("report", lambda document: report_problems(document, find_manifest), _describe_report),
-    "claim": ("claim", claim_problems, _describe_claim),
-    "baseline": ("baseline", baseline_problems, _describe_baseline),
-    "vectors": (
-        "vector file",
-        _vector_file_problems,
-        lambda document: [f"{plural(document['count'], 'vector')} of {document['triple']}"],
-    ),
+_FORMATS: dict[str, tuple[FindProblems, Callable[[JsonObject], list[str]]]] = {
+    "report": (lambda document: report_problems(document, find_manifest), _describe_report),
+    "claim": (claim_problems, _describe_claim),
+    "baseline": (baseline_problems, _describe_baseline),
+    "vectors": (_vector_file_problems, _describe_vectors),
 }

@@ -1,18 +1,19 @@
 """Whether a vector file makes sense: its schema, then the rules of Clause 4 that no schema can state."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from google.protobuf.message import DecodeError
 from onnx import ModelProto
 
 from onnx_conformance.corpus.validation import load_case
-from onnx_conformance.corpus.vector import content_digest
+from onnx_conformance.corpus.vector import Vector, content_digest, load_vector
+from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
+from onnx_conformance.formats.records import Stored, objects
 from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.judge.compare import compare_outputs, compare_structure
 from onnx_conformance.judge.tolerances import (
@@ -25,11 +26,11 @@ from onnx_conformance.judge.tolerances import (
     load_expected,
 )
 from onnx_conformance.model.domains import domain_name, is_standard
-from onnx_conformance.model.features import Features, load_features
+from onnx_conformance.model.features import Features
 from onnx_conformance.model.interface import fed_inputs
 from onnx_conformance.model.walking import all_nodes, imports
 from onnx_conformance.values import Value, tensors_in
-from onnx_conformance.values.stored import decode_bytes, load_value
+from onnx_conformance.values.stored import load_value
 from onnx_conformance.values.types import element_type
 
 _KIND_OF_DOMAIN = {"conformance.model": "validation", "conformance.harness": "harness"}
@@ -38,53 +39,50 @@ Steps = tuple[str | int, ...]
 Fault = tuple[Steps, str, str, str]  # where in the vector, the requirement, the message and the detail
 
 
-def vector_file_problems(document: Any) -> list[Problem]:
+def vector_file_problems(document: JsonObject) -> list[Problem]:
     """Every problem of a vector file. Meaning is examined only once the form is right."""
-    return schema_problems(document, "vectors") or meaning_problems(document)
-
-
-def meaning_problems(document: Mapping[str, Any]) -> list[Problem]:
-    """The problems of a vector file that is known to meet its schema."""
-    records, problems, seen = document["vectors"], [], set()
+    if problems := schema_problems(document, "vectors"):
+        return problems
+    records, seen = objects(document, "vectors"), set()
     if document["count"] != len(records):
         detail = f"{document['count']} for {len(records)}"
         problems.append(Problem(json_path("count"), "vector.count", "is not the number of vectors", detail))
-    for position, record in enumerate(records):
-        faults = list(_record_faults(record, document["triple"]))
-        if record["id"] in seen:
-            faults.append((("id",), "vector.unique", "is repeated", quoted(record["id"])))
-        seen.add(record["id"])
+    for position, vector in enumerate(map(load_vector, records)):
+        faults = list(_vector_faults(vector, document["triple"]))
+        if vector.id in seen:
+            faults.append((("id",), "vector.unique", "is repeated", quoted(vector.id)))
+        seen.add(vector.id)
         problems += (Problem(json_path("vectors", position, *steps), *rest) for steps, *rest in faults)
     return problems
 
 
-def _record_faults(record: Mapping[str, Any], triple: str) -> Iterator[Fault]:
-    id_, content = record["id"], record["content"]
-    if id_.rpartition("/")[0] != triple:
+def _vector_faults(vector: Vector, triple: Json) -> Iterator[Fault]:
+    id_, content = vector.id, vector.content
+    if vector.triple != triple:
         yield ("id",), "vector.id", "does not begin with the triple of the file", quoted(id_)
-    if record["kind"] != (kind := _KIND_OF_DOMAIN.get(id_.partition("/")[0], "evaluation")):
+    if vector.kind != (kind := _KIND_OF_DOMAIN.get(id_.partition("/")[0], "evaluation")):
         yield ("kind",), "vector.id", "is not the kind of the id's domain", f"expected {quoted(kind)}"
-    if record["digest"] != (digest := content_digest(content)):
+    if vector.digest != (digest := content_digest(content)):
         yield ("digest",), "vector.digest", "is not the digest of the content", f"that is {digest}"
-    if record["kind"] == "evaluation":
-        yield from _evaluation_faults(content, load_features(record["features"]))
-    elif record["kind"] == "validation":
+    if vector.kind == "evaluation":
+        yield from _evaluation_faults(vector)
+    elif vector.kind == "validation":
         try:
             load_case(content)
         except ValueError as error:
             yield ("content",), "vector.validation", "is not a sound validation case", str(error)
 
 
-def _evaluation_faults(content: Mapping[str, Any], features: Features) -> Iterator[Fault]:
+def _evaluation_faults(vector: Vector) -> Iterator[Fault]:
     try:
-        model = ModelProto.FromString(decode_bytes(content["model"]))
+        model = vector.model
     except (ValueError, DecodeError) as error:
         yield ("content", "model"), "vector.model", "is not a serialised ModelProto in base64", str(error)
         return
-    if mismatch := _feature_mismatch(model, features):
+    if mismatch := _feature_mismatch(model, vector.features):
         yield ("features",), "vector.features", "do not describe the model", mismatch
     counts = {"inputs": len(fed_inputs(model)), "outputs": len(model.graph.output)}
-    for position, data_set in enumerate(content["data_sets"]):
+    for position, data_set in enumerate(vector.content["data_sets"]):
         place = ("content", "data_sets", position)
         for member, count in counts.items():
             if len(data_set[member]) != count:
@@ -93,20 +91,22 @@ def _evaluation_faults(content: Mapping[str, Any], features: Features) -> Iterat
         yield from _data_set_faults(data_set, place)
 
 
-def _data_set_faults(data_set: Mapping[str, Any], place: Steps) -> list[Fault]:
+def _data_set_faults(data_set: Stored, place: Steps) -> list[Fault]:
     faults: list[Fault] = []
-    loaded: dict[str, list[Any]] = {"inputs": [], "outputs": []}
-    for member, load in (("inputs", load_value), ("outputs", load_expected)):
-        for position, stored in enumerate(data_set[member]):
+    outputs: list[Expected] = []
+    for member in ("inputs", "outputs"):
+        for position, stored in enumerate(objects(data_set, member)):
             try:
-                loaded[member].append(load(stored))
+                if member == "outputs":
+                    outputs.append(load_expected(stored))
+                else:
+                    load_value(stored)
             except ValueError as error:
                 faults.append(
                     ((*place, member, position), "value.malformed", "cannot be decoded", str(error))
                 )
     if faults:
         return faults
-    outputs: list[Expected] = loaded["outputs"]
     for position in range(len(outputs)):
         if misfit := _misfit(outputs, position):
             steps = (*place, "outputs", position, "tolerance")

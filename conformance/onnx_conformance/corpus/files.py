@@ -5,10 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from onnx_conformance.corpus.vector import Vector, load_vector, store_vector
+from onnx_conformance.formats.schemas import header
 from onnx_conformance.resources import VECTORS
-
-FORMAT = "onnx-conformance-vectors"
-FORMAT_VERSION = 1
 
 
 def vector_files(root: Path = VECTORS, operators: Collection[str] = ()) -> list[Path]:
@@ -32,6 +30,6 @@ def iter_vectors(root: Path = VECTORS, operators: Collection[str] = ()) -> Itera
 def render_vector_file(triple: str, vectors: Iterable[Vector]) -> bytes:
     """The bytes of a vector file: vectors sorted by id, one to a line, so that a diff names what changed."""
     records = [store_vector(vector) for vector in sorted(vectors, key=lambda vector: vector.id)]
-    head = {"format": FORMAT, "format_version": FORMAT_VERSION, "triple": triple, "count": len(records)}
+    head = header("vectors") | {"triple": triple, "count": len(records)}
     lines = ",\n".join(json.dumps(record, separators=(",", ":"), ensure_ascii=False) for record in records)
     return f'{json.dumps(head)[:-1]}, "vectors": [\n{lines}\n]}}\n'.encode()

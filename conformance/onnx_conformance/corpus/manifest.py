@@ -3,31 +3,18 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import TypeAlias, TypeVar, cast
 
+from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.canonical import canonical_json
-from onnx_conformance.model.features import Features, load_features, store_features
+from onnx_conformance.formats.records import Stored, load, objects, part, store
+from onnx_conformance.model.features import Features, store_features, with_split_triples
 
 DRAFT = "draft"
 
-
-class Listed(Protocol):
-    """What a vector and its entry in a manifest have in common."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def revision(self) -> int: ...
-    @property
-    def digest(self) -> str: ...
-    @property
-    def kind(self) -> str: ...
-    @property
-    def informative(self) -> bool: ...
-    @property
-    def tags(self) -> tuple[str, ...]: ...
-    @property
-    def features(self) -> Features: ...
+_T = TypeVar("_T")
+_UNSTATED = {"revision": 1, "digest": "", "informative": False, "tags": ()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +26,16 @@ class Entry:
     informative: bool
     tags: tuple[str, ...]
     features: Features
+
+
+Listed: TypeAlias = Vector | Entry  # either serves wherever the content is not needed
+
+
+@dataclass(frozen=True)
+class _Erratum:
+    id: str
+    revision: int = 0
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,27 +62,18 @@ class Manifest:
 
 
 def entry_of(vector: Listed) -> Entry:
-    return Entry(
-        vector.id,
-        vector.revision,
-        vector.digest,
-        vector.kind,
-        vector.informative,
-        vector.tags,
-        vector.features,
-    )
+    return Entry(*[getattr(vector, name) for name in Entry.__match_args__])
 
 
 def entries_of(vectors: Iterable[Listed]) -> Iterator[Entry]:
     """Entries in which equal tags and features are one object, so that a whole corpus stays small."""
-    shared: dict[str, Any] = {}
+    shared: dict[str, object] = {}
 
-    def one(value: Any) -> Any:
-        return shared.setdefault(repr(value), value)
+    def one(value: _T) -> _T:
+        return cast(_T, shared.setdefault(repr(value), value))
 
     for vector in vectors:
-        features = vector.features
-        features = Features(**{name: one(member) for name, member in vars(features).items()})
+        features = Features(**{name: one(member) for name, member in vars(vector.features).items()})
         yield replace(entry_of(vector), tags=one(vector.tags), features=features)
 
 
@@ -95,7 +83,7 @@ def corpus_digest(vectors: Iterable[Listed]) -> str:
     return hashlib.sha256(b"[" + b",".join(text for _, text in entries) + b"]").hexdigest()
 
 
-def store_entry(vector: Listed) -> dict[str, Any]:
+def store_entry(vector: Listed) -> JsonObject:
     return {
         "id": vector.id,
         "revision": vector.revision,
@@ -107,43 +95,30 @@ def store_entry(vector: Listed) -> dict[str, Any]:
     }
 
 
-def load_entry(stored: Mapping[str, Any]) -> Entry:
+def load_entry(stored: Stored) -> Entry:
     """Only `id` and `kind` are needed, so that an example can leave out what does not bear on it."""
-    return Entry(
-        stored["id"],
-        stored.get("revision", 1),
-        stored.get("digest", ""),
-        stored["kind"],
-        stored.get("informative", False),
-        tuple(stored.get("tags", ())),
-        load_features(stored.get("features", {})),
-    )
+    return load(Entry, {**_UNSTATED, **stored, "features": with_split_triples(part(stored, "features"))})
 
 
-def store_manifest(manifest: Manifest) -> dict[str, Any]:
+def store_manifest(manifest: Manifest) -> JsonObject:
     """The members of a manifest file that follow `format` and `format_version`."""
+    errata = manifest.errata
     return {
         "edition": manifest.edition,
         "digest": manifest.digest,
-        "revisions": [
-            {"id": vector_id, "revision": revision, "reason": reason}
-            for (vector_id, revision), reason in sorted(manifest.errata.revisions.items())
-        ],
+        "revisions": [store(_Erratum(*key, reason)) for key, reason in sorted(errata.revisions.items())],
         "withdrawals": [
-            {"id": vector_id, "reason": reason}
-            for vector_id, reason in sorted(manifest.errata.withdrawals.items())
+            store(_Erratum(id_, 0, reason)) for id_, reason in sorted(errata.withdrawals.items())
         ],
         "vectors": [store_entry(entry) for entry in manifest.entries],
     }
 
 
-def load_manifest(stored: Mapping[str, Any]) -> Manifest:
-    entries = tuple(map(load_entry, stored["vectors"]))
-    return Manifest(stored["edition"], stored["digest"], entries, load_errata(stored))
+def load_manifest(stored: Stored) -> Manifest:
+    entries = tuple(map(load_entry, objects(stored, "vectors")))
+    return Manifest(str(stored["edition"]), str(stored["digest"]), entries, load_errata(stored))
 
 
-def load_errata(stored: Mapping[str, Any]) -> Errata:
-    return Errata(
-        {(item["id"], item["revision"]): item["reason"] for item in stored.get("revisions", ())},
-        {item["id"]: item["reason"] for item in stored.get("withdrawals", ())},
-    )
+def load_errata(stored: Stored) -> Errata:
+    revised, withdrawn = (load(list[_Erratum], stored.get(key, ())) for key in ("revisions", "withdrawals"))
+    return Errata({(e.id, e.revision): e.reason for e in revised}, {e.id: e.reason for e in withdrawn})

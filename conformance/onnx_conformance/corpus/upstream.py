@@ -1,7 +1,6 @@
 """Reads test cases in the directory layout of ONNX's backend tests. They are no part of Part 3's corpus."""
 
 import hashlib
-import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +11,7 @@ from onnx import ModelProto, ValueInfoProto
 
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.records import load
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.judge.tolerances import Allclose, Expected
 from onnx_conformance.model.domains import domain_name
@@ -153,11 +153,10 @@ def _read_tolerance(path: Path) -> Allclose:
     stated = read_json(path)
     if not isinstance(stated, dict):
         raise InputError(f"{path} is not a JSON object")
-    limits = {name: stated[name] for name in ("rtol", "atol") if name in stated}
-    for name, limit in limits.items():
-        if type(limit) not in (int, float) or not 0 <= limit < math.inf:
+    for name in ("rtol", "atol"):
+        if type(limit := stated.get(name, 0)) not in (int, float) or limit < 0:
             raise InputError(f"{path}: {name} is not a number of 0 or more")
-    return Allclose(**limits)
+    return load(Allclose, stated)
 
 
 def _read(path: str) -> bytes:

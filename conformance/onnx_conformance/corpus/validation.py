@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Literal
 
 from onnx_conformance.errors import InputError
-from onnx_conformance.values.stored import decode_bytes, encode_bytes
+from onnx_conformance.formats import JsonObject
+from onnx_conformance.formats.records import Stored, load, store
 
 MODEL_PATH = "model/model.onnx"  # one level down, so that a vector can put a file outside the model's folder
 _PATH = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)*")
@@ -50,19 +51,22 @@ class ValidationCase:
         return (self.specimen, self.twin) if self.twin else (self.specimen,)
 
 
-def store_case(case: ValidationCase) -> dict[str, Any]:
-    content = {**_store_specimen(case.specimen), "expect": "accept" if case.conforms else "reject"}
+def store_case(case: ValidationCase) -> JsonObject:
+    content = store(case.specimen) | {"expect": "accept" if case.conforms else "reject"}
     if case.diagnostics:
         content["diagnostics"] = list(case.diagnostics)
     if case.twin:
-        content["twin"] = _store_specimen(case.twin)
+        content["twin"] = store(case.twin)
     return content
 
 
-def load_case(content: Mapping[str, Any]) -> ValidationCase:
+def load_case(content: Stored) -> ValidationCase:
     """Decode the `content` of a vector. Raises ValueError where it makes no sense."""
     twin = _load_specimen(content["twin"]) if "twin" in content else None
-    conforms, diagnostics = content["expect"] == "accept", tuple(content.get("diagnostics", ()))
+    conforms, diagnostics = (
+        content["expect"] == "accept",
+        load(tuple[str, ...], content.get("diagnostics", ())),
+    )
     if not conforms and not diagnostics:
         raise InputError("a vector that expects rejection lists at least one diagnostic")
     if bool(diagnostics) != bool(twin):
@@ -103,20 +107,7 @@ def _check_layout(specimen: Specimen) -> None:
             raise InputError(f"the link {link.path!r} leads to {link.target!r}, which the vector lacks")
 
 
-def _store_specimen(specimen: Specimen) -> dict[str, Any]:
-    stored: dict[str, Any] = {"model": encode_bytes(specimen.model)}
-    if specimen.files:
-        stored["files"] = {path: encode_bytes(data) for path, data in specimen.files.items()}
-    if specimen.links:
-        stored["links"] = [vars(link).copy() for link in specimen.links]
-    return stored
-
-
-def _load_specimen(stored: Mapping[str, Any]) -> Specimen:
-    specimen = Specimen(
-        decode_bytes(stored["model"]),
-        {path: decode_bytes(text) for path, text in stored.get("files", {}).items()},
-        tuple(Link(link["path"], link["target"], link["kind"]) for link in stored.get("links", ())),
-    )
+def _load_specimen(stored: object) -> Specimen:
+    specimen = load(Specimen, stored)
     _check_layout(specimen)
     return specimen

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.canonical import canonical_json
-from onnx_conformance.model.features import Features, load_features, store_features
+from onnx_conformance.formats.records import Stored, load, part
+from onnx_conformance.model.features import Features, store_features, with_split_triples
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -92,11 +94,11 @@ class Vector:
         )
 
 
-def content_digest(content: Mapping[str, Any]) -> str:
+def content_digest(content: Stored) -> str:
     return hashlib.sha256(canonical_json(content)).hexdigest()
 
 
-def store_vector(vector: Vector) -> dict[str, Any]:
+def store_vector(vector: Vector) -> JsonObject:
     """The record for a vector file, with the digest of the content as it is now."""
     return {
         "id": vector.id,
@@ -112,16 +114,5 @@ def store_vector(vector: Vector) -> dict[str, Any]:
     }
 
 
-def load_vector(record: Mapping[str, Any]) -> Vector:
-    return Vector(
-        id=record["id"],
-        kind=record["kind"],
-        purpose=record["purpose"],
-        content=record["content"],
-        features=load_features(record["features"]),
-        requirements=tuple(record["requirements"]),
-        tags=tuple(record["tags"]),
-        question=record.get("question"),
-        revision=record["revision"],
-        digest=record["digest"],
-    )
+def load_vector(record: Stored) -> Vector:
+    return load(Vector, {**record, "features": with_split_triples(part(record, "features"))})

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
 
 from onnx import ModelProto
 
+from onnx_conformance.formats import JsonObject
+from onnx_conformance.formats.records import store
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.judge.tolerances import Expected
 from onnx_conformance.runner.replies import Identity
@@ -122,36 +123,31 @@ class Comparison:
         }.get(self.whole.verdict, "no node could be judged")
 
 
-def store_identity(identity: Identity) -> dict[str, Any]:
-    return {"name": identity.name, "version": identity.version, "settings": dict(identity.settings)}
-
-
-def store_comparison(comparison: Comparison, model: str) -> dict[str, Any]:
-    first, fused = comparison.first_divergence, comparison.fused
-    whole = {"heuristic": True, **_store_finding(comparison.whole)}
+def store_comparison(comparison: Comparison, model: str) -> JsonObject:
+    identity, first, fused = comparison.implementation, comparison.first_divergence, comparison.fused
+    whole: JsonObject = {"heuristic": True, **store(comparison.whole)}
     return header("comparison") | {
         "model": model,
-        "implementation": store_identity(comparison.implementation),
+        "implementation": {
+            "name": identity.name,
+            "version": identity.version,
+            "settings": dict(identity.settings),
+        },
         "agrees": comparison.agrees,
         "complete": comparison.complete,
-        "first_divergence": first and _store_place(first),
+        "first_divergence": _store_place(first) if first else None,
         "whole_model": whole | ({"fused": _store_place(fused)} if fused else {}),
         "method": "traced" if comparison.traced else "single-nodes",
         "totals": comparison.totals,
         "nodes": [
             _store_place(node)
             | {"index": node.index, "outputs": list(node.outputs)}
-            | _store_finding(node.finding)
+            | store(node.finding)
             | ({} if node.drift is None else {"drift": node.drift})
             for node in comparison.nodes
         ],
     }
 
 
-def _store_place(node: NodeFinding) -> dict[str, Any]:
+def _store_place(node: NodeFinding) -> JsonObject:
     return {"node": node.node, "op_type": node.op_type}
-
-
-def _store_finding(finding: Finding) -> dict[str, Any]:
-    given = {"message": finding.message or None, "error": finding.error, "share": finding.share}
-    return {"verdict": str(finding.verdict)} | {key: v for key, v in given.items() if v is not None}

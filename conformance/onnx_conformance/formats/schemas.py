@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, reduce
-from operator import getitem
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -118,7 +117,10 @@ def _in_form_meant(error: "ValidationError") -> list["ValidationError"]:
 def _explain(error: "ValidationError", name: str) -> Iterator[tuple[str, str]]:
     """Messages and details. The library's own messages quote the whole instance, which may be megabytes."""
     *steps, keyword = error.schema_path
-    schema, found = reduce(getitem, steps, load_schema(name)), error.instance
+    schema: Any = load_schema(name)
+    for step in steps:
+        schema = schema[step]
+    found = error.instance
     if keyword == "additionalProperties":
         for key in error.kind.value:
             yield "has an unknown member", quoted(key) + suggestion(key, schema.get("properties", ()))

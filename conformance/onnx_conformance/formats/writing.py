@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats import Json
 
 
 def check_destination(path: Path) -> None:
@@ -36,11 +36,11 @@ def write_atomically(path: Path, data: bytes | str) -> None:
         raise _cannot_write(path, error) from None
 
 
-def render_json(document: Mapping[str, Any], by_line: Collection[str] = ()) -> str:
+def render_json(document: Mapping[str, Json], by_line: Collection[str] = ()) -> str:
     """Indented JSON. Each item of an array named in `by_line` takes one line, for `grep` and `diff`."""
     members = []
     for key, value in document.items():
-        if key in by_line and value:
+        if key in by_line and isinstance(value, list | tuple) and value:
             items = ",\n".join(f"  {json.dumps(item, allow_nan=False)}" for item in value)
             text = f"[\n{items}\n]"
         elif isinstance(value, Mapping) and value:

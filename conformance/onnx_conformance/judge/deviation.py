@@ -1,8 +1,9 @@
 """How an output differs from its expected value."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+
+from onnx_conformance.formats import JsonObject
+from onnx_conformance.formats.records import store
 
 # The requirements of Clause 6 that a deviation can name, each with the words that open its message.
 RULES = {
@@ -79,12 +80,6 @@ class Deviation:
         return f"{place}{problem}: expected {self.expected}{bounds}, got {self.actual}{count}"
 
 
-def store_deviation(deviation: Deviation) -> dict[str, Any]:
+def store_deviation(deviation: Deviation) -> JsonObject:
     """The JSON form, in which a member at its default is left out."""
-    members = {f.name: v for f in fields(deviation) if (v := getattr(deviation, f.name)) != f.default}
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in members.items()}
-
-
-def load_deviation(stored: Mapping[str, Any]) -> Deviation:
-    members: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
-    return Deviation(**members)
+    return store(deviation)

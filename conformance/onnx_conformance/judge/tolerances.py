@@ -1,9 +1,12 @@
 """The forms in which a vector states a tolerance, and their JSON."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
+import numpy as np
+
+from onnx_conformance.formats import JsonObject
+from onnx_conformance.formats.records import Stored, load, objects, part, store
 from onnx_conformance.values import Value
 from onnx_conformance.values.stored import load_value, store_value
 
@@ -94,20 +97,16 @@ class Expected:
     tolerance: Tolerance
 
 
-def store_tolerance(tolerance: Tolerance) -> dict[str, Any]:
+def store_tolerance(tolerance: Tolerance) -> JsonObject:
     """The JSON form. Real numbers are decimal strings, so that a digest needs no rule for printing them."""
-    fields: dict[str, Any]
+    fields: JsonObject
     match tolerance:
-        case Exact(signed_zero):
-            fields = {"signed_zero": True} if signed_zero else {}
+        case Exact() | Unordered() | NumericString():
+            fields = store(tolerance)
         case Interval(lower, upper):
             fields = {"lower": store_value(lower), "upper": store_value(upper)}
         case AnyOf(alternatives, elementwise):
             fields = {"alternatives": [store_value(a) for a in alternatives], "elementwise": elementwise}
-        case Unordered(axis, outputs):
-            fields = {"axis": axis, "outputs": list(outputs)}
-        case NumericString(element_type):
-            fields = {"element_type": element_type}
         case Distribution(law, parameters, distance, ascent, probabilities):
             fields = {"law": law, "parameters": [repr(float(p)) for p in parameters]}
             if probabilities:
@@ -118,32 +117,29 @@ def store_tolerance(tolerance: Tolerance) -> dict[str, Any]:
     return {"kind": KINDS[type(tolerance)], **fields}
 
 
-def load_tolerance(stored: Mapping[str, Any]) -> Tolerance:
+def load_tolerance(stored: Stored) -> Tolerance:
     match stored["kind"]:
         case "exact":
-            return Exact(stored.get("signed_zero", False))
+            return load(Exact, stored)
         case "interval":
             return Interval(load_value(stored["lower"]), load_value(stored["upper"]))
         case "any-of":
-            return AnyOf(tuple(map(load_value, stored["alternatives"])), stored["elementwise"])
+            return AnyOf(tuple(map(load_value, objects(stored, "alternatives"))), bool(stored["elementwise"]))
         case "unordered":
-            return Unordered(stored["axis"], tuple(stored["outputs"]))
+            return load(Unordered, stored)
         case "numeric-string":
-            return NumericString(stored["element_type"])
+            return load(NumericString, stored)
         case "distribution":
-            return Distribution(
-                stored["law"],
-                tuple(map(float, stored["parameters"])),
-                float(stored["distance"]),
-                float(stored["ascent"]),
-                tuple(map(float, stored.get("probabilities", ()))),
+            decimals = stored.keys() - {"kind", "law"}
+            return load(
+                Distribution, {**stored, **{k: np.array(stored[k], float).tolist() for k in decimals}}
             )
     raise ValueError(f"tolerance kind {stored['kind']!r} is unknown")
 
 
-def store_expected(expected: Expected, kind: str | None = None) -> dict[str, Any]:
+def store_expected(expected: Expected, kind: str | None = None) -> JsonObject:
     return {"value": store_value(expected.value, kind), "tolerance": store_tolerance(expected.tolerance)}
 
 
-def load_expected(stored: Mapping[str, Any]) -> Expected:
-    return Expected(load_value(stored["value"]), load_tolerance(stored["tolerance"]))
+def load_expected(stored: Stored) -> Expected:
+    return Expected(load_value(stored["value"]), load_tolerance(part(stored, "tolerance")))

@@ -1,7 +1,7 @@
 """The operator versions that the installed `onnx` defines, and their cells."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple, cast
@@ -27,14 +27,18 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Formal:
-    """An input or output of an operator. `type` is a type variable, or a type."""
+    """An input or output of an operator. `type` is a type variable or a type, and `allowed` what it admits.
+
+    `variable` is empty where the values bound to the parameter need not agree with any other.
+    """
 
     name: str
     description: str
     type: str
     optional: bool
     variadic: bool
-    homogeneous: bool
+    variable: str
+    allowed: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -90,16 +94,30 @@ class OperatorVersion:
 
     @cached_property
     def inputs(self) -> list[Formal]:
-        return list(map(_formal, self.schema.inputs))
+        return list(map(self._formal, self.schema.inputs))
 
     @cached_property
     def outputs(self) -> list[Formal]:
-        return list(map(_formal, self.schema.outputs))
+        return list(map(self._formal, self.schema.outputs))
 
     @cached_property
     def cells(self) -> tuple[Cell, ...]:
         pairs = ((variable, type_) for variable, types in self.constraints.items() for type_ in types)
         return tuple(Cell(self.triple, v, t) for v, t in dict.fromkeys(pairs) if t.startswith("tensor("))
+
+    def _formal(self, stated: defs.OpSchema.FormalParameter) -> Formal:
+        type_, options = stated.type_str, defs.OpSchema.FormalParameterOption
+        optional, variadic = stated.option == options.Optional, stated.option == options.Variadic
+        variable = type_ if stated.is_homogeneous and type_ in self.constraints else ""
+        allowed = frozenset(self.constraints.get(type_, [type_]))
+        return Formal(stated.name, stated.description, type_, optional, variadic, variable, allowed)
+
+
+def formal_at(formals: Sequence[Formal], position: int) -> Formal | None:
+    """The parameter to which a node's input or output at this position is bound."""
+    if position < len(formals):
+        return formals[position]
+    return formals[-1] if formals and formals[-1].variadic else None
 
 
 @cache
@@ -161,9 +179,3 @@ def exercised_cells(triple: str, features: Iterable[Features]) -> set[Cell]:
     """The cells of an operator version that vectors with these features bind."""
     uses = (use for entry in features for use in entry.operators if use.triple == triple)
     return {Cell(triple, variable, t) for use in uses for variable, types in use.types.items() for t in types}
-
-
-def _formal(stated: defs.OpSchema.FormalParameter) -> Formal:
-    options = defs.OpSchema.FormalParameterOption
-    optional, variadic = stated.option == options.Optional, stated.option == options.Variadic
-    return Formal(stated.name, stated.description, stated.type_str, optional, variadic, stated.is_homogeneous)

@@ -1,19 +1,19 @@
 """The features of a model or of one node, which selection reads in its place."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from onnx import AttributeProto, ModelProto, NodeProto, TypeProto, checker, inliner, shape_inference
 
 from onnx_conformance.model.catalogue import (
     OperatorVersion,
+    formal_at,
     newest_opset,
     newest_opsets,
     release_ir_version,
     version_of,
 )
-from onnx_conformance.model.features import Features, OperatorUse
+from onnx_conformance.model.features import AttributeFeature, Features, OperatorUse
 from onnx_conformance.model.notation import element_types_in, known_extents, known_notation, notation
 from onnx_conformance.model.walking import imports, subgraphs, typed_nodes
 from onnx_conformance.values import Array
@@ -123,8 +123,9 @@ def operator_use(node: NodeProto, entry: OperatorVersion, types: Mapping[str, Ty
     bound: dict[str, set[str]] = {}
     operands = []
     for names, parameters in ((node.input, entry.inputs), (node.output, entry.outputs)):
-        for position, name in enumerate(names if parameters else ()):
-            parameter = parameters[min(position, len(parameters) - 1)]
+        for position, name in enumerate(names):
+            if (parameter := formal_at(parameters, position)) is None:
+                continue
             if name and parameter.optional:
                 operands.append(parameter.name)
             if (
@@ -170,15 +171,15 @@ def _names(elements: Iterable[ElementType]) -> tuple[str, ...]:
     return tuple(sorted(element.name for element in elements))
 
 
-def _attribute_feature(attribute: AttributeProto) -> Any:
-    def plain(value: Any) -> Any:
+def _attribute_feature(attribute: AttributeProto) -> AttributeFeature:
+    def plain(value: int | float | bytes) -> int | str:
         if isinstance(value, bytes):
             return value.decode(errors="backslashreplace")
         if isinstance(value, float):
             return str(np.float32(value))
         return str(value) if abs(value) >= 2**53 else value
 
-    single = {
+    single: dict[int, int | float | bytes] = {
         AttributeProto.INT: attribute.i,
         AttributeProto.FLOAT: attribute.f,
         AttributeProto.STRING: attribute.s,
@@ -186,6 +187,6 @@ def _attribute_feature(attribute: AttributeProto) -> Any:
     if attribute.type in single:
         return plain(single[attribute.type])
     if attribute.type in (AttributeProto.INTS, AttributeProto.FLOATS, AttributeProto.STRINGS):
-        values = [*attribute.ints, *attribute.floats, *attribute.strings]
+        values: list[int | float | bytes] = [*attribute.ints, *attribute.floats, *attribute.strings]
         return [plain(value) for value in values] if len(values) <= _LONGEST_LIST else True
     return True

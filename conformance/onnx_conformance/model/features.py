@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from onnx_conformance.formats.members import given
+from onnx_conformance.formats import JsonObject
+from onnx_conformance.formats.records import Stored, load, non_empty, objects
+
+AttributeFeature = int | str | bool | list[int | str]
 
 TRAITS = {
     "control-flow": "The model holds a subgraph.",
@@ -37,7 +39,7 @@ class OperatorUse:
     operator: str
     version: int
     types: Mapping[str, list[str]] = field(default_factory=dict)
-    attributes: Mapping[str, Any] = field(default_factory=dict)
+    attributes: Mapping[str, AttributeFeature] = field(default_factory=dict)
     operands: tuple[str, ...] = ()
 
     @property
@@ -60,10 +62,10 @@ class Features:
     profile: str = ""
 
 
-def store_features(features: Features) -> dict[str, Any]:
+def store_features(features: Features) -> JsonObject:
     """The JSON form, in which a member with nothing to say is left out."""
     operators = [
-        given(
+        non_empty(
             {
                 "triple": use.triple,
                 "types": dict(use.types),
@@ -73,7 +75,7 @@ def store_features(features: Features) -> dict[str, Any]:
         )
         for use in features.operators
     ]
-    return given(
+    return non_empty(
         {
             "ir_version": features.ir_version,
             "opsets": {domain: list(span) for domain, span in features.opsets.items()},
@@ -85,18 +87,15 @@ def store_features(features: Features) -> dict[str, Any]:
     )
 
 
-def load_features(stored: Mapping[str, Any]) -> Features:
-    return Features(
-        stored.get("ir_version", 0),
-        {domain: (first, last) for domain, (first, last) in stored.get("opsets", {}).items()},
-        tuple(map(_load_use, stored.get("operators", ()))),
-        tuple(stored.get("element_types", ())),
-        tuple(stored.get("traits", ())),
-        stored.get("profile", ""),
-    )
+def load_features(stored: Stored) -> Features:
+    return load(Features, with_split_triples(stored))
 
 
-def _load_use(stored: Mapping[str, Any]) -> OperatorUse:
-    domain, operator, version = stored["triple"].split("/")
-    types, attributes = stored.get("types", {}), stored.get("attributes", {})
-    return OperatorUse(domain, operator, int(version), types, attributes, tuple(stored.get("operands", ())))
+def with_split_triples(stored: Stored) -> Stored:
+    """The stored form with the members of `Features`: a use has the three parts of its triple."""
+    uses = [
+        {**use, "domain": domain, "operator": operator, "version": int(version)}
+        for use in objects(stored, "operators")
+        for domain, operator, version in [str(use["triple"]).split("/")]
+    ]
+    return {**stored, "operators": uses}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
-from onnx import TypeProto, helper
+from onnx import TensorShapeProto, TypeProto, helper
 
 from onnx_conformance.formats.escaping import one_line, quoted
 from onnx_conformance.values import Value, tensors_in
@@ -71,12 +71,16 @@ def type_text(type_: TypeProto) -> str:
     tensor, element = tensor_part(type_), BY_CODE.get(type_.tensor_type.elem_type)
     if tensor is None or not tensor.HasField("shape"):
         return f"{element} of any shape" if element else notation(type_) if type_.ByteSize() else "any type"
-    dims = tensor.shape.dim
+    return f"{element or notation(type_)}{shape_text(tensor.shape)}"
+
+
+def shape_text(shape: TensorShapeProto) -> str:
+    dims = shape.dim
     shown = [
         str(dim.dim_value) if dim.HasField("dim_value") else one_line(dim.dim_param, 80) or "?"
         for dim in dims[:_MOST_SHOWN]
     ]
-    return f"{element or notation(type_)}[{', '.join(shown + ['...'] * (len(dims) > _MOST_SHOWN))}]"
+    return f"[{', '.join(shown + ['...'] * (len(dims) > _MOST_SHOWN))}]"
 
 
 def notation_of(value: Value) -> str | None:

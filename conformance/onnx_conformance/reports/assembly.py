@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from onnx_conformance.claims.claim import store_claim
 from onnx_conformance.claims.drafting import draft_exclusions
 from onnx_conformance.claims.selection import ExclusionIndex
 from onnx_conformance.corpus.manifest import Listed
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.reports.report import Report, largest_errors
 from onnx_conformance.reports.results import Outcome, Result
@@ -44,7 +44,7 @@ def assemble(head: Report, results: Iterable[Result], vectors: Mapping[str, List
     return replace(head, claim=claim, results=counted, observations=observed, accuracy=accuracy)
 
 
-def setup_of(report: Report) -> dict[str, Any]:
+def setup_of(report: Report) -> JsonObject:
     """All that two runs must share for their results to stand in one report, by its name in words."""
     run, claim = report.run, store_claim(report.claim) if report.claim else {}
     if run.probed:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.formats.problems import Problem, json_path
+from onnx_conformance.formats.records import Stored, load, objects, store
 from onnx_conformance.formats.schemas import (
     header,
     read_document,
@@ -81,25 +82,21 @@ def _is_setback(result: Result) -> bool:
     return result.failed or result.refused
 
 
-def baseline_problems(document: Any) -> list[Problem]:
+def baseline_problems(document: JsonObject) -> list[Problem]:
     problems = schema_problems(document, "baseline")
-    seen: set[str] = set()
-    for position, entry in enumerate(() if problems else document["failures"]):
+    seen = set()
+    for position, entry in enumerate(() if problems else objects(document, "failures")):
         if entry["id"] in seen:
             path = json_path("failures", position)
-            problems.append(Problem(path, "baseline.schema", "repeats an earlier id", entry["id"]))
+            problems.append(Problem(path, "baseline.schema", "repeats an earlier id", str(entry["id"])))
         seen.add(entry["id"])
     return problems
 
 
-def load_baseline(stored: Mapping[str, Any]) -> Baseline:
-    failures = {
-        entry["id"]: KnownFailure(
-            Outcome(entry["outcome"]), entry.get("flaky", False), entry.get("reason", "")
-        )
-        for entry in stored["failures"]
-    }
-    return Baseline(failures, stored.get("implementation", ""))
+def load_baseline(stored: Stored) -> Baseline:
+    return load(
+        Baseline, {**stored, "failures": {entry["id"]: entry for entry in objects(stored, "failures")}}
+    )
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -107,9 +104,8 @@ def read_baseline(path: Path) -> Baseline:
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:
-    failures = [
-        {"id": vector_id} | {member: value for member, value in vars(known).items() if value}
-        for vector_id, known in sorted(baseline.failures.items())
+    failures: Json = [
+        {"id": vector_id, **store(known)} for vector_id, known in sorted(baseline.failures.items())
     ]
     document = header("baseline") | {"implementation": baseline.implementation, "failures": failures}
     write_atomically(path, render_json(document, by_line=["failures"]))

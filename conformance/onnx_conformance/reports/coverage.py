@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from onnx import ModelProto, defs
+from onnx import ModelProto
 
 from onnx_conformance.claims.claim import Claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.claims.selection import ExclusionIndex
 from onnx_conformance.corpus.manifest import Manifest
 from onnx_conformance.formats.escaping import plural
-from onnx_conformance.model.catalogue import version_of
+from onnx_conformance.model.catalogue import OperatorVersion, version_of
 from onnx_conformance.model.derivation import inferred, node_features
 from onnx_conformance.model.domains import domain_name
 from onnx_conformance.model.features import Features, OperatorUse
@@ -67,7 +67,7 @@ def model_coverage(model: ModelProto, report: Report, claim: Claim, manifest: Ma
         elif exclusion := exclusions.covering(features):
             covered.append(replace(record, status="excluded", reason=f"the claim excludes {exclusion}"))
         else:
-            covered.append(_judged(record, use, version.schema, evidence.get(use.triple, ())))
+            covered.append(_judged(record, use, version, evidence.get(use.triple, ())))
     return covered
 
 
@@ -85,11 +85,11 @@ def _beyond(claim: Claim, domain: str, features: Features) -> str:
 
 
 def _judged(
-    record: NodeCoverage, use: OperatorUse, schema: defs.OpSchema, evidence: _Evidence
+    record: NodeCoverage, use: OperatorUse, version: OperatorVersion, evidence: _Evidence
 ) -> NodeCoverage:
-    if schema.type_constraints and not use.types:
+    if version.constraints and not use.types:
         return replace(record, reason="its types are neither declared nor can be inferred")
-    alike = [(tested, result) for tested, result in evidence if _alike(use, tested, schema)]
+    alike = [(tested, result) for tested, result in evidence if _alike(use, tested, version)]
     passed = [tested for tested, result in alike if result.outcome is Outcome.PASS]
     if failures := tuple(dict.fromkeys(result.id for _, result in alike if result.failed)):
         reason = f"{len(failures):,} of {plural(len(alike), 'vector')} did not pass, such as {failures[0]}"
@@ -105,13 +105,13 @@ def _judged(
     return replace(record, status="passed", reason=f"{plural(len(passed), 'vector')} passed{caveat}")
 
 
-def _alike(use: OperatorUse, tested: OperatorUse, schema: defs.OpSchema) -> bool:
+def _alike(use: OperatorUse, tested: OperatorUse, version: OperatorVersion) -> bool:
     """The same types, and the same value of each attribute that names a mode."""
     for variable, bound in use.types.items():
         if set(bound).isdisjoint(tested.types.get(variable, bound)):
             return False
-    for name, attribute in schema.attributes.items():
-        default = attribute.default_value.s.decode()
+    for name, attribute in version.attributes.items():
+        default = attribute.default and attribute.default.s.decode()
         if default and use.attributes.get(name, default) != tested.attributes.get(name, default):
             return False
     return True

@@ -1,7 +1,6 @@
 """What every rendering of a report says about the run as a whole."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from onnx_conformance.claims.claim import Claim
 from onnx_conformance.corpus.filters import operator_of
@@ -13,7 +12,7 @@ def describe_totals(totals: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in totals.items())
 
 
-def describe_settings(settings: Mapping[str, Any]) -> str:
+def describe_settings(settings: Mapping[str, object]) -> str:
     return ", ".join(f"{key}={value}" for key, value in sorted(settings.items()))
 
 

@@ -3,18 +3,18 @@
 import math
 import platform
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
 
 from onnx_conformance._version import __version__
 from onnx_conformance.claims.claim import Claim, load_claim, store_claim
 from onnx_conformance.corpus.filters import Filter, Shard
+from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.formats.escaping import printable
-from onnx_conformance.formats.members import given
+from onnx_conformance.formats.records import Stored, load, non_empty, part, store
 from onnx_conformance.formats.schemas import header
-from onnx_conformance.reports.results import Outcome, Result, count_outcomes, load_result, store_result
+from onnx_conformance.reports.results import Outcome, Result, count_outcomes, store_result
 from onnx_conformance.reports.verdict import Conformance, describe_verdict, verdict_of
 
 NOT_CONFORMANCE = "This is not a conformance report: its vectors are not those of an edition."
@@ -27,7 +27,7 @@ class Implementation:
 
     name: str
     version: str
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, str | int | float | bool] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()
@@ -72,7 +72,7 @@ class Run:
     settings: Mapping[str, str] = field(default_factory=dict)
     adapter: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
-    timeout: float | None = None
+    timeout: int | float | None = None
     memory: int | None = None
     claim_file: str = ""
     vectors: str = ""
@@ -86,7 +86,7 @@ class Run:
 class Accuracy:
     """The largest error in one element type among the passes, and the vector in which it arose."""
 
-    ulps: float
+    ulps: int | float
     vector: str
 
 
@@ -152,62 +152,33 @@ def largest_errors(results: Iterable[Result], *earlier: Mapping[str, Accuracy]) 
     return largest
 
 
-def store_report(report: Report) -> dict[str, Any]:
-    implementation, package = report.implementation, report.package
+def store_report(report: Report) -> JsonObject:
+    package = report.package
     return header("report") | {
         **({} if package.edition else {"notice": NOT_CONFORMANCE}),
-        "implementation": _as_text(
-            {"name": implementation.name, "version": implementation.version}
-            | given({"settings": dict(implementation.settings)})
+        "implementation": _as_text(store(report.implementation)),
+        "package": non_empty(
+            {"version": package.version, "edition": package.edition, "digest": package.digest}
         ),
-        "package": given({"version": package.version, "edition": package.edition, "digest": package.digest}),
-        "run": _as_text(_store_run(report.run)),
+        "run": _as_text(store(report.run)),
         "verdict": report.verdict.value,
         "totals": dict(report.totals),
-        **given({"accuracy": {name: dict(vars(found)) for name, found in report.accuracy.items()}}),
+        **non_empty({"accuracy": {name: store(found) for name, found in report.accuracy.items()}}),
         **({"claim": store_claim(report.claim)} if report.claim else {}),
         "results": [store_result(result) for result in report.results],
         "observations": [store_result(result) for result in report.observations],
     }
 
 
-def load_report(stored: Mapping[str, Any]) -> Report:
+def load_report(stored: Stored) -> Report:
     """From a document that meets the schema. Totals and verdict are computed again, never taken on trust."""
-    return Report(
-        Implementation(**stored["implementation"]),
-        Package(**stored["package"]),
-        _load_run(stored["run"]),
-        load_claim(stored["claim"]) if "claim" in stored else None,
-        tuple(map(load_result, stored["results"])),
-        tuple(map(load_result, stored.get("observations", ()))),
-        {name: Accuracy(**found) for name, found in stored.get("accuracy", {}).items()},
-    )
+    claim = load_claim(part(stored, "claim")) if "claim" in stored else None
+    report = load(Report, {**stored, "claim": claim})
+    return replace(report, run=replace(report.run, date=_in_utc(report.run.date)))
 
 
-def _store_run(run: Run) -> dict[str, Any]:
-    narrowed = run.filter
-    stored = {
-        "settings": dict(run.settings),
-        "options": dict(run.options),
-        "filter": given(
-            {"operators": list(narrowed.operators), "tags": list(narrowed.tags), "pattern": narrowed.pattern}
-        ),
-        "shard": run.shard and dict(vars(run.shard)),
-    }
-    return given(vars(run) | stored)
-
-
-def _load_run(stored: Mapping[str, Any]) -> Run:
-    given = stored.get("filter", {})
-    narrowed = Filter(
-        tuple(given.get("operators", ())), tuple(given.get("tags", ())), given.get("pattern", "")
-    )
-    shard = Shard(**stored["shard"]) if "shard" in stored else None
-    return Run(**{**stored, "date": _in_utc(stored["date"]), "filter": narrowed, "shard": shard})
-
-
-def _as_text(value: Any) -> Any:
+def _as_text(value: Json) -> Json:
     """Arguments and handshakes can hold lone surrogates, which no JSON file may."""
     if isinstance(value, dict):
-        return {_as_text(key): _as_text(member) for key, member in value.items()}
+        return {printable(key): _as_text(member) for key, member in value.items()}
     return printable(value) if isinstance(value, str) else value

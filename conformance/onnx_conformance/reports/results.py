@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
 
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import printable, shorten
-from onnx_conformance.judge.deviation import Deviation, load_deviation, store_deviation
+from onnx_conformance.judge.deviation import Deviation, store_deviation
 
 MAX_MESSAGE = 4000  # characters that a report keeps of one message
 
@@ -51,8 +51,8 @@ def count_outcomes(results: Iterable[Result]) -> dict[str, int]:
     return {outcome.value: counts[outcome] for outcome in Outcome}
 
 
-def store_result(result: Result) -> dict[str, Any]:
-    stored: dict[str, Any] = {"id": result.id, "outcome": result.outcome.value}
+def store_result(result: Result) -> JsonObject:
+    stored: JsonObject = {"id": result.id, "outcome": result.outcome.value}
     if result.deviation:
         stored["deviation"] = store_deviation(result.deviation)
     if result.message:
@@ -60,13 +60,3 @@ def store_result(result: Result) -> dict[str, Any]:
     if result.refused:
         stored["refused"] = True
     return stored
-
-
-def load_result(stored: Mapping[str, Any]) -> Result:
-    return Result(
-        stored["id"],
-        Outcome(stored["outcome"]),
-        load_deviation(stored["deviation"]) if "deviation" in stored else None,
-        stored.get("message", ""),
-        stored.get("refused", False),
-    )

@@ -1,16 +1,17 @@
 """Whether a report is consistent: with its schema, with its edition's manifest, and with itself."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from onnx_conformance.claims.claim import PRODUCER, Claim
 from onnx_conformance.claims.files import meaning_problems
 from onnx_conformance.claims.selection import ExclusionIndex, selects
 from onnx_conformance.corpus.manifest import DRAFT, Entry, Manifest
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
+from onnx_conformance.formats.records import Stored, part
 from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.results import Outcome, Result
@@ -18,7 +19,7 @@ from onnx_conformance.reports.results import Outcome, Result
 FindManifest = Callable[[str], Manifest | None]
 
 
-def report_problems(document: Any, find_manifest: FindManifest) -> list[Problem]:
+def report_problems(document: JsonObject, find_manifest: FindManifest) -> list[Problem]:
     """Every problem of a report. `find_manifest` gives the manifest that has a digest, if one is known."""
     problems = [_charged(problem) for problem in schema_problems(document, "report")]
     if any(problem.requirement == "report.schema" for problem in problems):
@@ -146,9 +147,9 @@ def _producer_problems(report: Report) -> Iterator[Problem]:
         yield Problem(json_path(member, position), "report.producer", message, result.id)
 
 
-def _summary_problems(report: Report, document: Mapping[str, Any]) -> Iterator[Problem]:
+def _summary_problems(report: Report, document: Stored) -> Iterator[Problem]:
     for outcome, count in report.totals.items():
-        if (stated := document["totals"][outcome]) != count:
+        if (stated := part(document, "totals")[outcome]) != count:
             detail = f"found {stated:,}, counted {count:,}"
             yield Problem(json_path("totals", outcome), "report.totals", "differs from the results", detail)
     if document["verdict"] != report.verdict:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from onnx import ModelProto, ValueInfoProto
 
@@ -15,6 +15,7 @@ from onnx_conformance.formats.schemas import header, read_document
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.formats.writing import render_json, write_atomically
 from onnx_conformance.model.interface import input_names, message_kind_of
+from onnx_conformance.model.notation import known_extents
 from onnx_conformance.runner.replies import Failed, Identity, Outputs, Refused, Reply
 from onnx_conformance.runner.requests import raised_model
 from onnx_conformance.runner.wire import describe_value, read_value
@@ -155,15 +156,10 @@ def _with_file_names(description: Any, names: Sequence[str]) -> Any:
 
 def _fixed_layout(declared: ValueInfoProto) -> tuple[ElementType, list[int]] | None:
     """The element type and shape, where the model's declaration is enough to read raw bytes."""
-    tensor = declared.type.tensor_type
-    type_ = BY_CODE.get(tensor.elem_type, STRING)
-    if (
-        type_ is STRING
-        or not tensor.HasField("shape")
-        or not all(d.HasField("dim_value") for d in tensor.shape.dim)
-    ):
+    type_, extents = BY_CODE.get(declared.type.tensor_type.elem_type, STRING), known_extents(declared.type)
+    if type_ is STRING or extents is None or None in extents:
         return None
-    return type_, [dimension.dim_value for dimension in tensor.shape.dim]
+    return type_, cast(list[int], extents)
 
 
 def _stem(vector: Vector, data_set: int, role: str, position: int) -> str:

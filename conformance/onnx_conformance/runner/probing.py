@@ -13,7 +13,7 @@ from onnx import ModelProto, TensorProto, helper
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.model.catalogue import newest_opsets, release_ir_version
-from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN
+from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, stored_domain
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.replies import Failed, Outputs, Reply, Verdict
 from onnx_conformance.runner.requests import evaluation_request, validation_request
@@ -107,12 +107,8 @@ def _down(first: int, stop: int) -> range:
 
 
 def _model(domain: str, operator: str, opsets: Mapping[str, int], ir_version: int) -> ModelProto:
-    def spelled(name: str) -> str:
-        return "" if name == DEFAULT_DOMAIN else name
-
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 2]) for name in "xy")
-    graph = helper.make_graph(
-        [helper.make_node(operator, ["x"], ["y"], domain=spelled(domain))], "probe", [x], [y]
-    )
-    imports = [helper.make_opsetid(spelled(name), version) for name, version in opsets.items()]
+    node = helper.make_node(operator, ["x"], ["y"], domain=stored_domain(domain))
+    graph = helper.make_graph([node], "probe", [x], [y])
+    imports = [helper.make_opsetid(stored_domain(name), version) for name, version in opsets.items()]
     return helper.make_model(graph, opset_imports=imports, ir_version=ir_version)

@@ -1,12 +1,13 @@
 """What the control-flow operators pass to their subgraphs, and take back."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 
 from onnx import AttributeProto, TensorProto, TypeProto, helper
 
-from onnx_conformance.checker.findings import counted
 from onnx_conformance.checker.outline import Site
-from onnx_conformance.checker.value_types import copied, without_shapes
+from onnx_conformance.checker.value_types import without_shapes
+from onnx_conformance.formats.escaping import plural
 
 MaybeType = TypeProto | None
 
@@ -32,9 +33,9 @@ def signature_problems(site: Site) -> Iterator[tuple[str, str]]:
         constants = {name for _, name, _ in body.initializers()}
         surplus = [name for _, name in body.names("input")[wanted[0] :] if name not in constants]
         if surplus or found[0] < wanted[0]:
-            yield body.where, f"{name} has {counted(found[0], 'input')}, and {site} passes {wanted[0]}"
+            yield body.where, f"{name} has {plural(found[0], 'input')}, and {site} passes {wanted[0]}"
         if found[1] != wanted[1]:
-            yield body.where, f"{name} has {counted(found[1], 'output')}, and {site} takes {wanted[1]}"
+            yield body.where, f"{name} has {plural(found[1], 'output')}, and {site} takes {wanted[1]}"
         elif site.operator.name == "Loop" and outputs < inputs - 2:
             yield (
                 body.where,
@@ -66,6 +67,6 @@ def supplied_types(
 def _slice_of(type_: MaybeType, axis: int) -> MaybeType:
     if type_ is None or not -len(type_.tensor_type.shape.dim) <= axis < len(type_.tensor_type.shape.dim):
         return type_ and without_shapes(type_)
-    part = copied(type_)
+    part = deepcopy(type_)
     del part.tensor_type.shape.dim[axis]
     return part

@@ -12,7 +12,7 @@ import onnx
 from onnx import AttributeProto, SparseTensorProto, TensorProto, TypeProto, helper
 
 from onnx_conformance.checker.findings import Diagnostic, ModelRefused, finding, quoted
-from onnx_conformance.checker.operators import Operator, parameter_at
+from onnx_conformance.checker.operators import Operator
 from onnx_conformance.checker.outline import Body, Outline, Site
 from onnx_conformance.checker.rules.attribute_values import value_problems
 from onnx_conformance.checker.rules.control import supplied_types
@@ -29,6 +29,7 @@ from onnx_conformance.checker.rules.signatures import (
 from onnx_conformance.checker.rules.tensors import element_count, is_external, tensor_faults
 from onnx_conformance.checker.rules.types import type_faults
 from onnx_conformance.checker.value_types import conflict, merged
+from onnx_conformance.model.catalogue import formal_at
 from onnx_conformance.model.notation import known_extents, notation, type_text
 
 MAX_NESTING = 64  # calls and subgraphs inside one another
@@ -255,7 +256,7 @@ def _inferable(operator: Operator, inputs: Sequence[KnownValues], attributes: At
     """Inference needs every type, and whatever is required. A call may have left something out."""
     for position, value in enumerate(inputs):
         if value.type is None:
-            parameter = parameter_at(operator.inputs, position)
+            parameter = formal_at(operator.inputs, position)
             if not (value.absent and parameter and parameter.optional):
                 return False
     return not operator.schema.deprecated and all(name in attributes for name in operator.required)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from onnx import FunctionProto
 
 from onnx_conformance.checker.cycles import components
-from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
+from onnx_conformance.checker.findings import Diagnostic, finding, quoted
 from onnx_conformance.checker.operators import find_operator
 from onnx_conformance.checker.outline import Body, Outline, Site, listed, repeats
 from onnx_conformance.checker.rules.nodes import filled_fields
+from onnx_conformance.formats.escaping import plural
 from onnx_conformance.model.walking import function_key
 
 
@@ -70,7 +71,7 @@ def _declaration(where: str, function: FunctionProto) -> Iterator[Diagnostic]:
 def _call(site: Site, callee: Body, attributes: set[str]) -> Iterator[Diagnostic]:
     for side, names in (("input", site.inputs), ("output", site.outputs)):
         if len(names) > (limit := len(getattr(callee.proto, side))):
-            message = f"{site} has {counted(len(names), side)}, and its function has {limit}"
+            message = f"{site} has {plural(len(names), side)}, and its function has {limit}"
             yield finding("function-call", site.where, message)
     for where, attribute in listed(site.node, "attribute", site.where):
         if attribute.name and attribute.name not in attributes:

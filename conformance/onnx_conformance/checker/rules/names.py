@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from onnx_conformance.checker.cycles import components
-from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
+from onnx_conformance.checker.findings import Diagnostic, finding, quoted
 from onnx_conformance.checker.outline import Body, Outline, Site, listed, repeats
+from onnx_conformance.formats.escaping import plural
 
 _GIVEN = -1  # the position of an input or initializer: before every node
 
@@ -38,7 +39,7 @@ def check(outline: Outline) -> Iterator[Diagnostic]:
     graphs = ((b.where, b.proto.name) for b in outline.bodies if b.role != "function" and b.proto.name)
     if again := list(repeats(graphs)):
         where, name, first = again[0]
-        more = f" (and {counted(len(again) - 1, 'more such graph')})" if again[1:] else ""
+        more = f" (and {plural(len(again) - 1, 'more such graph')})" if again[1:] else ""
         yield finding("name-style", where, f"the graph at {first} is also named {quoted(name)}{more}")
 
 
@@ -148,5 +149,5 @@ def _style(body: Body, values: dict[str, int]) -> Iterator[Diagnostic]:
     names += [dim.dim_param for _, info in body.declarations() for dim in info.type.tensor_type.shape.dim]
     odd = list(dict.fromkeys(name for name in names if name and not (name.isascii() and name.isidentifier())))
     if odd:
-        more = f" (and {counted(len(odd) - 1, 'more such name')})" if odd[1:] else ""
+        more = f" (and {plural(len(odd) - 1, 'more such name')})" if odd[1:] else ""
         yield finding("name-style", body.where, f"{quoted(odd[0])} is no C identifier{more}")

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from onnx import AttributeProto
 
-from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
-from onnx_conformance.checker.operators import Operator, parameter_at
+from onnx_conformance.checker.findings import Diagnostic, finding, quoted
+from onnx_conformance.checker.operators import Operator
 from onnx_conformance.checker.outline import Outline, Site, listed, repeats
 from onnx_conformance.checker.rules.control import signature_problems
-from onnx_conformance.model.catalogue import history, newest_opsets
+from onnx_conformance.formats.escaping import plural
+from onnx_conformance.model.catalogue import formal_at, history, newest_opsets
 
 VALUE_FIELDS: dict[str, int] = {
     "f": AttributeProto.FLOAT,
@@ -95,12 +96,12 @@ def _operands(site: Site, operator: Operator) -> Iterator[Diagnostic]:
         ("output", site.outputs, operator.outputs, operator.output_counts),
     ):
         if len(names) not in counts:
-            message = f"{site} has {counted(len(names), side)}, and {operator} has {_span(counts)}"
+            message = f"{site} has {plural(len(names), side)}, and {operator} has {_span(counts)}"
             yield finding(f"{side}-count", site.where, message)
         if "" not in names or (operator.name, side) == ("Gradient", "output"):  # its text lets any be skipped
             continue
         for index, name in enumerate(names):
-            parameter = parameter_at(parameters, index)
+            parameter = formal_at(parameters, index)
             if not name and parameter and not parameter.optional:
                 message = f"{site} leaves out its {side} {parameter.name}, which is not optional"
                 yield finding("required-io-empty", f"{site.where}.{side}[{index}]", message)

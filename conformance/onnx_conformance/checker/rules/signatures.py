@@ -7,8 +7,9 @@ from onnx import AttributeProto, NodeProto, TensorProto, TypeProto, helper, shap
 from onnx.checker import ValidationError
 from onnx.numpy_helper import from_array, to_array
 
-from onnx_conformance.checker.operators import Operator, Parameter, parameter_at
+from onnx_conformance.checker.operators import Operator
 from onnx_conformance.checker.value_types import without_shapes
+from onnx_conformance.model.catalogue import Formal, formal_at
 from onnx_conformance.model.domains import domain_name
 from onnx_conformance.model.notation import known_extents, notation, tensor_part, type_text
 
@@ -39,16 +40,16 @@ _NEEDS_EXTENTS: dict[str, int | None] = {
 
 
 def constraint_problems(
-    side: str, parameters: tuple[Parameter, ...], values: Sequence[KnownValues]
+    side: str, parameters: Sequence[Formal], values: Sequence[KnownValues]
 ) -> Iterator[Problem]:
     bound: dict[str, str] = {}
     for position, value in enumerate(values):
-        parameter = parameter_at(parameters, position)
+        parameter = formal_at(parameters, position)
         if value.type is None or parameter is None:
             continue
         actual = notation(value.type)
-        if actual not in parameter.types:
-            allowed = sorted(parameter.types)
+        if actual not in parameter.allowed:
+            allowed = sorted(parameter.allowed)
             hint = f"; it may be {', '.join(allowed)}" if len(allowed) <= 6 else ""
             yield "type-constraint", f"cannot have {actual} as its {side} {parameter.name}{hint}"
         elif parameter.variable and bound.setdefault(parameter.variable, actual) != actual:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from onnx import SparseTensorProto, TensorProto
 
-from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
+from onnx_conformance.checker.findings import Diagnostic, finding, quoted
 from onnx_conformance.checker.outline import Outline
 from onnx_conformance.checker.rules.types import element_type_faults
+from onnx_conformance.formats.escaping import plural
 from onnx_conformance.values.raw import byte_length
 from onnx_conformance.values.types import BY_CODE, ElementType
 
@@ -91,7 +92,7 @@ def _inline_data(where: str, tensor: TensorProto, type_: ElementType) -> Iterato
     packed = raw or type_.bits in (2, 4)  # six-bit elements take one `int32_data` entry each
     wanted = byte_length(type_, count) if packed else count * (2 if type_.kind == "complex" else 1)
     if len(data) != wanted and not tensor.HasField("segment"):
-        held = counted(len(data), "byte" if raw else "value")
+        held = plural(len(data), "byte" if raw else "value")
         message = f"{label(tensor)} has {held} in {filled[0]}, and its shape and type call for {wanted}"
         yield finding("tensor-data-size", where, message)
     elif not len(data):
