@@ -1,10 +1,11 @@
+from html import escape
 from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onnx_conformance.formats.escaping import html_text, markdown_text, one_line, printable
+from onnx_conformance.formats.escaping import markdown_text, one_line, printable
 
 
 def test_terminal_controls_are_spelled_out():
@@ -14,7 +15,7 @@ def test_terminal_controls_are_spelled_out():
 
 @given(st.text(st.characters()))
 def test_any_text_stays_text_in_xml(text):
-    assert ElementTree.fromstring(f"<a>{html_text(text)}</a>").text in (printable(text), None)
+    assert ElementTree.fromstring(f"<a>{escape(printable(text))}</a>").text in (printable(text), None)
 
 
 def test_any_markup_stays_text_in_markdown():

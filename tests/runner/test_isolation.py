@@ -16,7 +16,6 @@ from onnx_conformance.runner.run import run_vectors
 from tests.runner.toy_vectors import neg_vector
 
 UNRULY = "exec:" + shlex.join([sys.executable, "-S", str(Path(__file__).with_name("unruly.py"))])
-needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 def run(names, options=None, **limits):
@@ -77,7 +76,6 @@ def test_a_hang_costs_one_vector_and_its_processes_end(tmp_path):
     eventually(lambda: all(map(has_ended, pids)))
 
 
-@needs_proc
 def test_a_memory_blow_up_costs_one_vector():
     results = run(["do_bloat", "next"], memory=100 << 20)
     assert results["do_bloat"].message == "out of memory: it took more than 100 MiB"

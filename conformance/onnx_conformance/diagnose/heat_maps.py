@@ -1,12 +1,12 @@
 """Tensors as small PNG images: blue below zero, red above, and black where an element is not finite."""
 
 import math
-import struct
-import zlib
 from base64 import b64encode
 from dataclasses import dataclass
+from io import BytesIO
 
 import numpy as np
+from PIL import Image
 
 from onnx_conformance.values import Array
 
@@ -34,7 +34,9 @@ def heat_map(tensor: Array, limit: float | None = None) -> HeatMap:
     with np.errstate(over="ignore"):
         level = np.where(finite, cells, 0.0) / (limit or 1.0)
     channels = [np.interp(level, (-1, 0, 1), ends) for ends in zip(_NEGATIVE, _ZERO, _POSITIVE, strict=True)]
-    return HeatMap(_png(np.rint(np.stack(channels, -1) * finite[..., None]).astype(np.uint8)), limit)
+    pixels, png = np.rint(np.stack(channels, -1) * finite[..., None]).astype(np.uint8), BytesIO()
+    Image.fromarray(pixels).save(png, "PNG")
+    return HeatMap(png.getvalue(), limit)
 
 
 @np.errstate(all="ignore")
@@ -59,18 +61,3 @@ def _pooled(matrix: Array) -> Array:
     starts = np.arange(_MOST_CELLS) * len(matrix) // _MOST_CELLS
     high, low = np.maximum.reduceat(matrix, starts), np.minimum.reduceat(matrix, starts)
     return np.where(high >= -low, high, low)
-
-
-def _png(pixels: Array) -> bytes:
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    height, width, _ = pixels.shape
-    head = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8 bits each of red, green and blue
-    rows = b"".join(b"\0" + row.tobytes() for row in pixels)
-    return (
-        b"\x89PNG\r\n\x1a\n"
-        + chunk(b"IHDR", head)
-        + chunk(b"IDAT", zlib.compress(rows))
-        + chunk(b"IEND", b"")
-    )

@@ -2,7 +2,6 @@
 
 import json
 import re
-from html import escape
 
 # Control characters but tab and line feed, direction overrides, lone surrogates, and what XML forbids.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -26,11 +25,6 @@ def shorten(text: str, limit: int | None) -> str:
 def quoted(value: object, limit: int = 80) -> str:
     """A JSON value as a message cites it."""
     return shorten(printable(json.dumps(value, ensure_ascii=False)), limit)
-
-
-def html_text(text: str) -> str:
-    """Content or an attribute's value in HTML or XML."""
-    return escape(printable(text))
 
 
 def markdown_text(text: str) -> str:

@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
+
 # Remembers the last list of process groups that it was told. Its input ends when the harness does, even by
 # SIGKILL, which no handler inside the harness could see.
 _GUARD_SCRIPT = """
@@ -39,12 +41,12 @@ class Guard:
 
     def kill(self, group: int) -> None:
         """End a worker, its process group, and those of its descendants that have left the group."""
-        family = descendants(group)
+        family = _family(group)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(group, signal.SIGKILL)
-        for pid in family:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.kill(pid, signal.SIGKILL)
+        for process in family:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
         self._groups.discard(group)
         self._tell()
 
@@ -61,26 +63,30 @@ class Guard:
             self._shell.stdin.write(" ".join(map(str, self._groups)).encode() + b"\n")
 
 
-def descendants(pid: int) -> list[int]:
-    """The living descendants of a process; none where the system has no /proc."""
-    children: list[int] = []
-    with contextlib.suppress(OSError):
-        for task in os.listdir(f"/proc/{pid}/task"):
-            children += map(int, _read(f"/proc/{pid}/task/{task}/children").split())
-    return [*children, *(later for child in children for later in descendants(child))]
+def _family(pid: int) -> list[psutil.Process]:
+    """A process and its living descendants."""
+    try:
+        process = psutil.Process(pid)
+        return [process, *process.children(recursive=True)]
+    except psutil.Error:
+        return []
 
 
 def resident_bytes(pid: int) -> int:
-    """The memory that a process and its descendants occupy; 0 where the system has no /proc."""
-    fields = (_read(f"/proc/{member}/statm").split() for member in (pid, *descendants(pid)))
-    return sum(int(pages[1]) for pages in fields if pages) * os.sysconf("SC_PAGE_SIZE")
+    """The memory that a process and its descendants occupy."""
+    total = 0
+    for process in _family(pid):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
 
 
 def machine_bytes() -> int:
     """The memory of this machine, or of the container if that is less."""
-    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    limit = _read("/sys/fs/cgroup/memory.max").strip()
-    return min(physical, int(limit)) if limit.isdigit() else physical
+    physical = psutil.virtual_memory().total
+    with contextlib.suppress(OSError, ValueError):  # there is no such limit, or it reads `max`
+        return min(physical, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return physical
 
 
 def usable_cores() -> int:
@@ -92,10 +98,3 @@ def describe_exit(status: int) -> str:
         return f"it exited with status {status}"
     names = {number.value: number.name for number in signal.Signals}
     return f"it was killed by {names.get(-status, f'signal {-status}')}"
-
-
-def _read(path: str) -> str:
-    try:
-        return Path(path).read_text()
-    except OSError:
-        return ""
