@@ -7,7 +7,6 @@ import unittest
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from onnx import ModelProto
 
@@ -27,15 +26,14 @@ from onnx_conformance.formats.escaping import printable
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.implementations import check_name
 from onnx_conformance.runner.probing import probe_claim
-from onnx_conformance.runner.run import run_vectors
+from onnx_conformance.runner.run import run_trials
 
-__unittest = (
-    True  # A failure's traceback leaves out the frames of this module, which say nothing of its cause.
-)
+# A failure's traceback leaves out the frames of this module, which say nothing of its cause.
+__unittest = True
 
 
 def make_test_class(
-    backend: Any,
+    backend: object,
     vectors: Iterable[Vector] | None = None,
     *,
     op: str | Iterable[str] | None = None,
@@ -71,7 +69,7 @@ def make_test_class(
     if not chosen:
         raise InputError("there is no vector to test" + (f" that the claim {claim} selects" if claim else ""))
     subject = _Subject(backend, stated, options or {}, timeout)
-    members: dict[str, Any] = {
+    members: dict[str, object] = {
         "__module__": sys._getframe(1).f_globals.get("__name__", __name__),
         "tearDownClass": classmethod(lambda _: subject.close()),
     }
@@ -88,7 +86,7 @@ class _Subject:
     """The implementation under test. It starts with the first test, so collecting tests starts nothing."""
 
     def __init__(
-        self, backend: Any, claim: Claim | None, options: Mapping[str, str], timeout: float | None
+        self, backend: object, claim: Claim | None, options: Mapping[str, str], timeout: float | None
     ) -> None:
         self._backend, self._stated, self._options, self._timeout = backend, claim, options, timeout
         self._probed: dict[str, Claim] = {}
@@ -138,13 +136,7 @@ def _conformance_test(subject: _Subject, vector: Vector) -> Callable[[unittest.T
         claim = subject.claim_for(vector)
         if claim and not selects(claim, vector):
             case.skipTest("the vector is newer than the operator sets that the implementation loads")
-        (result,) = run_vectors(
-            subject.connection,
-            [vector],
-            opsets=claim.opsets if claim else None,
-            ir_version=claim.ir_version if claim else None,
-            rejection_only=claim.rejection_only if claim else None,
-        )
+        (result,) = (trial.result for trial in run_trials(subject.connection, [vector], claim))
         if result.failed:
             problem = printable(
                 f"{vector.id}: {'refused' if result.refused else result.outcome}: {result.explanation}"
@@ -170,7 +162,7 @@ def _inference_test(
     return test
 
 
-def _add(members: dict[str, Any], vector: Vector, suffix: str, test: Callable[..., None]) -> None:
+def _add(members: dict[str, object], vector: Vector, suffix: str, test: Callable[..., None]) -> None:
     name = "test_" + re.sub(r"\W", "_", case_name(vector).removeprefix("test_")) + suffix
     while name in members:
         name += "_"

@@ -265,10 +265,11 @@ def test_openvino_never_imports_its_telemetry(tmp_path, monkeypatch):
     assert not list(tmp_path.glob("*.imported"))
 
 
-def test_the_onnxruntime_worker_imports_neither_onnx_nor_ml_dtypes():
+def test_the_onnxruntime_worker_imports_nothing_but_numpy_and_the_runtime():
     script = (
-        "import sys, onnx_conformance.adapters.worker, onnx_conformance.adapters.ort; print(*sys.modules)"
+        "import sys, numpy, onnxruntime; before = set(sys.modules);"
+        "import onnx_conformance.adapters.worker, onnx_conformance.adapters.ort;"
+        "print(*{name.partition('.')[0] for name in sys.modules.keys() - before})"
     )
-    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    assert "onnxruntime" in modules
-    assert not {"onnx", "ml_dtypes"} & set(modules)
+    packages = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert set(packages) - sys.stdlib_module_names - {"numpy"} == {"onnx_conformance"}

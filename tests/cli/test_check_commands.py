@@ -54,7 +54,7 @@ def test_a_model_with_no_verdict_does_not_stop_the_others(tmp_path, capsys):
     assert main(["check-model", "--json", str(tmp_path / "absent.onnx"), str(tmp_path), future, good]) == 2
     out, err = capsys.readouterr()
     assert [entry["valid"] for entry in json.loads(out)] == [None, None, None, True]
-    assert all(words in err for words in ("No such file", "it is a folder", "IR version 999"))
+    assert all(words in err for words in ("No such file", "Is a directory", "IR version 999"))
 
 
 def test_producer_report_names_each_model_by_digest_and_validates(tmp_path, capsys):

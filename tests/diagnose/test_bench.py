@@ -23,20 +23,20 @@ def clock(*milliseconds):
     ],
 )
 def test_runs_continue_while_they_vary_up_to_the_cap(times, runs, steady):
-    figures = measure(clock(*times), warmup=1, most_runs=5).figures()
-    assert (figures["runs"], figures["steady"]) == (runs, steady)
+    figures = measure(clock(*times), warmup=1, most_runs=5)
+    assert (figures.runs, figures.steady) == (runs, steady)
 
 
 def test_figures_are_those_of_single_inferences():
-    figures = measure(clock(100, 10, 20, 60), warmup=1, most_runs=3).figures()
-    assert [figures[key] for key in ("inferences", "mean_ms", "median_ms", "p95_ms")] == [6, 30, 20, 60]
-    assert figures["inferences_per_second"] == pytest.approx(1000 / 30)
+    figures = measure(clock(100, 10, 20, 60), warmup=1, most_runs=3)
+    assert [figures.inferences, figures.mean_ms, figures.median_ms, figures.p95_ms] == [6, 30, 20, 60]
+    assert figures.inferences_per_second == pytest.approx(1000 / 30)
 
 
 def test_machine_lists_vector_extensions_only(tmp_path):
     (tmp_path / "cpuinfo").write_text("model name\t: Some CPU\nflags\t\t: fpu avx2 sse4_2 smep\n")
     found = machine(tmp_path / "cpuinfo")
-    assert (found["cpu"], found["instruction_sets"]) == ("Some CPU", ["avx2", "sse4_2"])
+    assert (found.cpu, found.instruction_sets) == ("Some CPU", ["avx2", "sse4_2"])
 
 
 def test_both_executors_of_onnxruntime_are_timed(command, layer):

@@ -4,7 +4,7 @@ from onnx import helper, parser
 
 from onnx_conformance import InputError, ReferenceEvaluator
 from onnx_conformance.corpus.upstream import read_cases
-from onnx_conformance.model.catalogue import operator_versions, selected
+from onnx_conformance.model.catalogue import formal_at, operator_versions, selected
 from onnx_conformance.model.derivation import model_features
 from onnx_conformance.model.notation import notation, parse_type
 from onnx_conformance.model.reading import read_model
@@ -56,3 +56,12 @@ def test_unreadable_model_names_the_cause(content, cause, tmp_path):
         (tmp_path / "m.onnx").write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_model(tmp_path / "m.onnx")
+
+
+def test_operand_beyond_the_last_parameter_belongs_to_it_only_if_that_is_variadic():
+    concat, where = selected("", "Concat", 13).inputs, selected("", "Where", 16).inputs
+    assert (formal_at(concat, 5).variable, formal_at(where, 3)) == ("T", None)
+    assert formal_at(where, 0).allowed == {"tensor(bool)"}
+    assert (
+        formal_at(selected("", "Loop", 16).inputs, 2).variable == ""
+    )  # its carried values may differ in type

@@ -64,6 +64,7 @@ def test_foreign_text_stays_text_in_every_rendering():
     parser.feed(page)
     junit = render_junit(FULL_OF_MARKUP)
     statement = render_statement(FULL_OF_MARKUP, FULL_OF_MARKUP.claim)
+    assert "&lt;script&gt;" in page and "&amp;lt;" not in page
     assert "script" not in tags | {element.tag for element in ElementTree.fromstring(junit).iter()}
     assert not re.search(r"(?<!\\)(<script|\[a\])", statement)
     assert not re.search("[\x00\x1b]", page + junit + statement)

@@ -24,8 +24,8 @@ def test_claim_and_baseline_keep_their_meaning():
     report = read_report(FILES / "report.json")
     assert report.totals == {"pass": 4, "fail": 1, "unsupported": 2, "error": 1}
     assert read_claim(FILES / "claim.json") == report.claim
-    standing = against_baseline(report, read_baseline(FILES / "baseline.json"))
-    assert (len(standing.regressions), len(standing.known), len(standing.fixed)) == (0, 2, 0)
+    check = against_baseline(report, read_baseline(FILES / "baseline.json"))
+    assert (len(check.regressions), len(check.known), len(check.fixed)) == (0, 2, 0)
 
 
 def test_edition_1_is_as_it_was_published():

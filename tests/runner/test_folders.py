@@ -85,9 +85,7 @@ def test_a_saved_failure_is_a_case_in_upstreams_layout_with_the_answer(tmp_path)
     board(tmp_path / "in", sign=2)
     with Connection(f"outputs:{tmp_path / 'in'}") as connection:
         (trial,) = run_trials(connection, [vector])
-        folder = save_failure(
-            tmp_path / "bugs", trial, connection.identity, opsets=CLAIM.opsets, command="again"
-        )
+        folder = save_failure(tmp_path / "bugs", trial, connection.identity, CLAIM, command="again")
     (case,) = read_cases(folder)
     assert case.id == "upstream/Neg/21/test_Neg_13_wrong"
     assert case.data_sets[0].outputs[0].value.tolist() == [-1, 2]

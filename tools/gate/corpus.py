@@ -43,8 +43,9 @@ def _file_problems(path: Path) -> list[BuildProblem]:
         steps = found.path.replace("]", "[").split("[")
         line = int(steps[1]) + 2 if steps[0] == "$.vectors" and len(steps) > 1 else 1  # a vector to a line
         problems.append(BuildProblem("vector-schema", str(path), line, str(found), _REGENERATE))
-    if not problems and not path.as_posix().endswith(f"/{document['triple']}.json"):
-        message = f"the vectors of {document['triple']} are in the file of another triple"
+    triple = document.get("triple") if isinstance(document, dict) else None
+    if not problems and not path.as_posix().endswith(f"/{triple}.json"):
+        message = f"the vectors of {triple} are in the file of another triple"
         problems.append(BuildProblem("vector-schema", str(path), 1, message, _REGENERATE))
     return problems
 

@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 from onnx_conformance.errors import InputError
 from onnx_conformance.runner.implementations import ADAPTERS, entry_points_by_name
@@ -29,10 +29,10 @@ def create_adapter(name: str, options: Mapping[str, str]) -> "Adapter":
     return adapter
 
 
-def _built_in(name: str) -> Any:
+def _built_in(name: str) -> "type[Adapter]":
     module, attribute, extra = ADAPTERS[name]
     try:
-        return getattr(importlib.import_module(f"{__name__}.{module}"), attribute)
+        return cast("type[Adapter]", getattr(importlib.import_module(f"{__name__}.{module}"), attribute))
     except ModuleNotFoundError as error:
         if extra is None:
             raise

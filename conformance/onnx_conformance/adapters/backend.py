@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import metadata
 from typing import Any
 
@@ -15,7 +15,7 @@ from onnx_conformance.values import Value
 class Backend(Adapter):
     """The option `device` is that of the interface. Any other goes to `prepare` as a keyword argument."""
 
-    def __init__(self, backend: Any, reference: str, options: Mapping[str, str]) -> None:
+    def __init__(self, backend: object, reference: str, options: Mapping[str, str]) -> None:
         super().__init__({})
         self._backend = _backend_in(backend, reference)
         self._device = options.get("device", "CPU")
@@ -48,7 +48,7 @@ class Backend(Adapter):
 
         return run
 
-    def _call(self, function: Any, *arguments: Any) -> Any:
+    def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
         """A backend that knows only the CPU often has no parameter for the device."""
         try:
             inspect.signature(function).bind(*arguments, **self._keywords)
@@ -75,11 +75,11 @@ def _backend_in(found: Any, reference: str) -> Any:
     return found() if isinstance(found, type) and any(map(inspect.isfunction, methods)) else found
 
 
-def _is_backend(candidate: Any) -> bool:
+def _is_backend(candidate: object) -> bool:
     return any(callable(getattr(candidate, name, None)) for name in ("prepare", "run_model"))
 
 
-def _version_of(module: str, backend: Any) -> str:
+def _version_of(module: str, backend: object) -> str:
     package = module.partition(".")[0]
     for holder in (backend, sys.modules.get(module), sys.modules.get(package)):
         if isinstance(version := getattr(holder, "__version__", None), str) and version:

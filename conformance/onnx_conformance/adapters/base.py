@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
 
 from onnx_conformance.errors import InputError, MarshallingError
 from onnx_conformance.runner.replies import Verdict
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 Run: TypeAlias = Callable[[dict[str, Value]], Sequence[Value]]
+_Choice = TypeVar("_Choice")
 
 
 class Model:
@@ -85,14 +86,14 @@ class Adapter:
         """Say whether the model is valid. An exception is a refusal to judge it, not a rejection."""
         raise NotImplementedError(f"{self.name} does not validate models")
 
-    def unpack(self, data: bytes, type_: ElementType, shape: Sequence[int]) -> Any:
+    def unpack(self, data: bytes, type_: ElementType, shape: Sequence[int]) -> object:
         """An input tensor from its raw bytes. It is a copy, since some runtimes refuse a read-only array."""
         return from_raw(data, type_, shape).copy()
 
     def close(self) -> None:
         """Release a device or a licence at the end of a run."""
 
-    def choice(self, option: str, choices: Mapping[str, Any]) -> Any:
+    def choice(self, option: str, choices: Mapping[str, _Choice]) -> _Choice:
         """What the value of an option stands for."""
         if self.settings[option] not in choices:
             raise InputError(

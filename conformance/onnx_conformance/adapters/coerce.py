@@ -4,29 +4,29 @@ A declared type settles only what the Python object leaves open, such as the ele
 An array keeps its own type and shape, so that a wrong one is seen.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from onnx import MapProto, OptionalProto, SequenceProto, TensorProto, TypeProto, ValueInfoProto
+from onnx import TypeProto, ValueInfoProto
 
 from onnx_conformance.errors import MarshallingError
 from onnx_conformance.values import Array, Value
-from onnx_conformance.values.proto import from_proto
+from onnx_conformance.values.proto import ValueMessage, from_proto
 from onnx_conformance.values.raw import from_strings, string_bytes, string_text
 from onnx_conformance.values.types import BY_CODE, BY_NAME, STRING, element_type
 
 
-def plain_input(value: Value) -> Any:
-    """Maps hold Python numbers and strings, by the custom of most Python runtimes."""
+def plain_input(value: Value, scalar: Callable[[Array], object] = np.ndarray.item) -> object:
+    """Maps hold Python numbers and strings, by the custom of most Python runtimes, or what `scalar` makes."""
     if isinstance(value, list):
-        return [plain_input(item) for item in value]
+        return [plain_input(item, scalar) for item in value]
     if isinstance(value, dict):
-        return {k: v.item() if isinstance(v, np.ndarray) and not v.ndim else v for k, v in value.items()}
+        return {k: scalar(v) if isinstance(v, np.ndarray) and not v.ndim else v for k, v in value.items()}
     return value
 
 
-def graph_outputs(result: Any, declared: list[ValueInfoProto]) -> list[Value]:
+def graph_outputs(result: object, declared: list[ValueInfoProto]) -> list[Value]:
     """The outputs in order, from a list, a tuple, a mapping by name, or the one output by itself."""
     if isinstance(result, Mapping) and all(output.name in result for output in declared):
         result = [result[output.name] for output in declared]
@@ -39,12 +39,12 @@ def graph_outputs(result: Any, declared: list[ValueInfoProto]) -> list[Value]:
         raise MarshallingError(f"an output is no ONNX value: {error}") from None
 
 
-def as_value(item: Any, declared: TypeProto) -> Value:
+def as_value(item: object, declared: TypeProto) -> Value:
     if declared.HasField("optional_type"):
         declared = declared.optional_type.elem_type
     if item is None:
         return None
-    if isinstance(item, TensorProto | SequenceProto | MapProto | OptionalProto):
+    if isinstance(item, ValueMessage):
         return from_proto(item)
     if isinstance(item, Mapping):
         return {_key(key): as_value(value, declared.map_type.value_type) for key, value in item.items()}
@@ -71,7 +71,7 @@ def _tensor(item: Any, declared_code: int) -> Array:
     return tensor
 
 
-def _typed(item: Any) -> bool:
+def _typed(item: object) -> bool:
     return hasattr(item, "dtype") or hasattr(item, "__array__")
 
 
@@ -88,7 +88,7 @@ def _from_torch(tensor: Any) -> Array:
     return np.asarray(tensor.numpy())
 
 
-def _key(key: Any) -> int | str:
+def _key(key: object) -> int | str:
     if isinstance(key, bytes):
         return string_text(key)
     if isinstance(key, str):

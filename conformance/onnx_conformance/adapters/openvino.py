@@ -3,11 +3,12 @@
 # ruff: noqa: E402
 import sys
 from collections.abc import Mapping
-from typing import Any, ClassVar, cast
+from types import ModuleType
+from typing import ClassVar, cast
 
 # Importing openvino imports its model converter, which reports the import to a server if the telemetry
 # package is installed. An entry of None makes an import fail, and openvino works without either.
-sys.modules.update(dict.fromkeys(["openvino_telemetry", "openvino.tools.ovc"], cast(Any, None)))
+sys.modules.update(dict.fromkeys(["openvino_telemetry", "openvino.tools.ovc"], cast(ModuleType, None)))
 
 import numpy as np
 import openvino
@@ -47,7 +48,7 @@ class OpenVino(Adapter):
         if device not in (devices := self._core.available_devices) and f"{device}.0" not in devices:
             raise InputError(f"OpenVINO finds no device {device!r}, only {', '.join(devices)}")
         precision = self.choice("precision", {name: name for name in ("f32", "f16", "bf16")})
-        self._config: dict[str, Any] = {"INFERENCE_PRECISION_HINT": precision}
+        self._config: dict[str, object] = {"INFERENCE_PRECISION_HINT": precision}
         if device == "CPU":  # Pinned workers would all choose the same core.
             self._config |= {"INFERENCE_NUM_THREADS": self.count("threads"), "ENABLE_CPU_PINNING": False}
 
@@ -67,13 +68,13 @@ class OpenVino(Adapter):
         return run
 
 
-def _input_for(port: Any, position: int, inputs: dict[str, Value]) -> Value:
+def _input_for(port: openvino.ConstOutput, position: int, inputs: dict[str, Value]) -> Value:
     """An input that passes straight to an output can lose its name to that output."""
     names = [name for name in inputs if name in port.get_names()]
     return inputs[names[0]] if names else list(inputs.values())[position]
 
 
-def _to_tensor(value: Value) -> Any:
+def _to_tensor(value: Value) -> openvino.Tensor:
     if not isinstance(value, np.ndarray):
         raise NotImplementedError(f"OpenVINO takes no {kind_of(value)} as an input")
     type_ = element_type(value)
@@ -87,12 +88,12 @@ def _to_tensor(value: Value) -> Any:
     return tensor
 
 
-def _from_tensor(tensor: Any) -> Array:
+def _from_tensor(tensor: openvino.Tensor) -> Array:
     type_, shape = _OURS[tensor.element_type.get_type_name()], list(tensor.shape)
     if type_ is STRING:
         return from_strings(tensor.bytes_data.flat if tensor.size else (), shape)
     return from_raw(_bytes_of(tensor).tobytes() if tensor.size else b"", type_, shape)
 
 
-def _bytes_of(tensor: Any) -> Array:
-    return tensor.data.reshape(-1).view(np.uint8)
+def _bytes_of(tensor: openvino.Tensor) -> Array:
+    return np.asarray(tensor.data).reshape(-1).view(np.uint8)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 import tract
@@ -12,13 +11,8 @@ from onnx_conformance.adapters.base import Adapter, Model, Run
 from onnx_conformance.values import Array, Value, kind_of
 from onnx_conformance.values.types import element_type
 
-_PASSED = {
-    "bool",
-    "float16",
-    "float32",
-    "float64",
-    *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)),
-}
+_PASSED = {"bool", "float16", "float32", "float64"}
+_PASSED |= {f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)}
 
 
 class Tract(Adapter):
@@ -37,7 +31,7 @@ class Tract(Adapter):
         return lambda inputs: [_from_tensor(t) for t in runnable.run([_to_tensor(inputs[n]) for n in names])]
 
 
-def _to_tensor(value: Value) -> Any:
+def _to_tensor(value: Value) -> tract.Tensor:
     """Its own conversion goes by the size of an element, and would take float8 for something else."""
     if not isinstance(value, np.ndarray):
         raise NotImplementedError(f"tract takes no {kind_of(value)} as an input")
@@ -46,7 +40,7 @@ def _to_tensor(value: Value) -> Any:
     return tract.Tensor.from_numpy(value)
 
 
-def _from_tensor(tensor: Any) -> Array:
+def _from_tensor(tensor: tract.Tensor) -> Array:
     try:
         tensor.datum_type()
     except tract.TractError as error:

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import onnx
 
 from onnx_conformance.adapters.base import Adapter, Model, Run, verdict_of
-from onnx_conformance.adapters.coerce import graph_outputs
+from onnx_conformance.adapters.coerce import graph_outputs, plain_input
 from onnx_conformance.runner.replies import Verdict
 from onnx_conformance.values import Value
 
@@ -31,7 +31,9 @@ class UpstreamReference(Adapter):
         declared = list(proto.graph.output)
 
         def run(inputs: dict[str, Value]) -> list[Value]:
-            results = evaluator.run(None, {name: _typed_input(value) for name, value in inputs.items()})
+            # It takes types from the values, not from the model, so a map holds NumPy's scalars.
+            feeds = {name: plain_input(value, lambda tensor: tensor[()]) for name, value in inputs.items()}
+            results = evaluator.run(None, feeds)
             return graph_outputs(list(map(_unwrapped, results, declared)), declared)
 
         return run
@@ -50,16 +52,7 @@ class UpstreamChecker(Adapter):
         return verdict_of(lambda path: onnx.checker.check_model(path, full_check=self._full_check), model)
 
 
-def _typed_input(value: Value) -> Any:
-    """It takes types from the values, not from the model, so a map holds NumPy's scalars and not Python's."""
-    if isinstance(value, list):
-        return [_typed_input(item) for item in value]
-    if isinstance(value, dict):
-        return {k: v[()] if isinstance(v, np.ndarray) and not v.ndim else v for k, v in value.items()}
-    return value
-
-
-def _unwrapped(result: Any, declared: onnx.ValueInfoProto) -> Any:
+def _unwrapped(result: object, declared: onnx.ValueInfoProto) -> object:
     """Its Optional operator returns the content, or None, inside a list of one."""
     if not declared.type.HasField("optional_type") or not isinstance(result, list) or len(result) != 1:
         return result

@@ -4,18 +4,32 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, TypedDict, cast
 
 from onnx_conformance.adapters import create_adapter
 from onnx_conformance.adapters.base import Adapter, Model
 from onnx_conformance.errors import InputError, MarshallingError
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.runner.framing import PROTOCOL_VERSION, Message, MessageReader, encode_message
-from onnx_conformance.runner.wire import blob_lookup, describe_value, read_value
+from onnx_conformance.runner.wire import FindBlob, blob_lookup, describe_value, read_value
 from onnx_conformance.values import Value
 
 _MESSAGE_LIMIT = 2000
+
+
+class _Request(TypedDict, total=False):
+    """A header from the harness, which is trusted. `schemas/protocol.schema.json` defines the members."""
+
+    type: str
+    id: int
+    options: dict[str, str]
+    model: int
+    path: str
+    outputs: list[str]
+    sets: list[list[JsonObject]]
+    timing: dict[str, int]
 
 
 def main(name: str) -> None:
@@ -38,7 +52,7 @@ def main(name: str) -> None:
 
 def answer(adapter: Adapter, request: Message) -> Message:
     """An exception from the implementation is its refusal, unless memory ran out or the fault is ours."""
-    header, blob = request.header, blob_lookup(request.blobs)
+    header, blob = cast(_Request, request.header), blob_lookup(request.blobs)
     source = Path(header["path"]) if "path" in header else blob(header["model"])
     blobs: list[bytes] = []
     with contextlib.closing(Model(source, tuple(header.get("outputs", ())))) as model:
@@ -55,18 +69,14 @@ def answer(adapter: Adapter, request: Message) -> Message:
 
 
 def _evaluate(
-    adapter: Adapter,
-    model: Model,
-    header: Mapping[str, Any],
-    blob: Callable[[Any], bytes],
-    blobs: list[bytes],
-) -> dict[str, Any]:
+    adapter: Adapter, model: Model, header: _Request, blob: FindBlob, blobs: list[bytes]
+) -> JsonObject:
     started = time.perf_counter_ns()
     run = adapter.load(model)
     load_ns = time.perf_counter_ns() - started
     sets, run_ns = [], []
     for entries in header["sets"]:
-        inputs = {entry["name"]: read_value(entry["value"], blob, adapter.unpack) for entry in entries}
+        inputs = {str(entry["name"]): read_value(entry["value"], blob, adapter.unpack) for entry in entries}
         outputs = run(inputs)
         try:
             sets.append([describe_value(value, blobs) for value in outputs])
@@ -77,7 +87,7 @@ def _evaluate(
         if timing := header.get("timing"):
             durations = [_duration(run, inputs) for _ in range(timing["warmup"] + timing["repeat"])]
             run_ns.append(durations[timing["warmup"] :])
-    measured = {"timing": {"load_ns": load_ns, "run_ns": run_ns}} if "timing" in header else {}
+    measured: JsonObject = {"timing": {"load_ns": load_ns, "run_ns": run_ns}} if "timing" in header else {}
     return {"type": "outputs", "sets": sets, **measured}
 
 
@@ -87,9 +97,9 @@ def _duration(run: Callable[[dict[str, Value]], object], inputs: dict[str, Value
     return time.perf_counter_ns() - started
 
 
-def _validate(adapter: Adapter, model: Model) -> dict[str, Any]:
+def _validate(adapter: Adapter, model: Model) -> JsonObject:
     verdict = adapter.validate(model)
-    reply: dict[str, Any] = {"type": "accepted" if verdict.valid else "rejected"}
+    reply: JsonObject = {"type": "accepted" if verdict.valid else "rejected"}
     if verdict.message:
         reply["message"] = verdict.message[:_MESSAGE_LIMIT]
     if verdict.diagnostics is not None:
@@ -99,7 +109,7 @@ def _validate(adapter: Adapter, model: Model) -> dict[str, Any]:
 
 def _greet(name: str, hello: Message) -> tuple[Adapter | None, Message]:
     try:
-        adapter = create_adapter(name, hello.header.get("options", {}))
+        adapter = create_adapter(name, cast(_Request, hello.header).get("options", {}))
     except Exception as error:
         reason = str(error) if isinstance(error, InputError) else _describe(error)
         return None, Message({"type": "failed", "message": reason})
@@ -108,7 +118,7 @@ def _greet(name: str, hello: Message) -> tuple[Adapter | None, Message]:
 
 def introduction(adapter: Adapter) -> Message:
     """The reply to `hello`."""
-    header = {
+    header: JsonObject = {
         "type": "hello",
         "protocol": PROTOCOL_VERSION,
         "name": str(adapter.name),

@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+from google.protobuf.message import Message
 from onnx import (
     AttributeProto,
     FunctionProto,
@@ -26,6 +27,7 @@ from onnx_conformance.model.walking import FunctionKey, call_key, function_key, 
 
 # A detached graph (for training, or the default of a function's attribute) has no node that holds it.
 Role = Literal["main", "subgraph", "function", "detached"]
+_Key = TypeVar("_Key")
 
 
 @dataclass(eq=False)
@@ -170,20 +172,20 @@ class Outline:
             self.tensors.extend(present(tensor, where, "values", "indices"))
 
 
-def listed(message: Any, member: str, where: str = "") -> Iterator[tuple[str, Any]]:
+def listed(message: Message, member: str, where: str = "") -> Iterator[tuple[str, Any]]:
     """The place and value of each entry of a repeated field."""
     prefix = f"{where}.{member}" if where else member
     return ((f"{prefix}[{index}]", entry) for index, entry in enumerate(getattr(message, member)))
 
 
-def present(message: Any, where: str, *members: str) -> list[tuple[str, Any]]:
+def present(message: Message, where: str, *members: str) -> list[tuple[str, Any]]:
     """The place and value of each of these singular fields that is set."""
     return [(f"{where}.{member}", getattr(message, member)) for member in members if message.HasField(member)]
 
 
-def repeats(entries: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any, str]]:
+def repeats(entries: Iterable[tuple[str, _Key]]) -> Iterator[tuple[str, _Key, str]]:
     """Of (place, key) pairs, those whose key came before, each with the place where it first came."""
-    first: dict[Any, str] = {}
+    first: dict[_Key, str] = {}
     for where, key in entries:
         if key in first:
             yield where, key, first[key]

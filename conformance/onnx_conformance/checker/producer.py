@@ -17,14 +17,14 @@ from onnx_conformance.reports.results import Outcome, Result
 
 
 @dataclass(frozen=True)
-class Submission:
+class ProducedModel:
     """The result for one model, and the name and version of the producer that the model itself states."""
 
     result: Result
     producer: tuple[str, str] = ("", "")
 
 
-def judge_submission(path: Path, claim: Claim) -> Submission:
+def judge_produced_model(path: Path, claim: Claim) -> ProducedModel:
     """A model is named by the digest of its file. Raises InputError if the file cannot be read."""
     data = b""
     try:
@@ -32,7 +32,7 @@ def judge_submission(path: Path, claim: Claim) -> Submission:
         check, outline = inspect_model(data, path.parent, claim.profile)
     except (ModelRefused, ModelTooLarge) as refusal:
         result = Result(_identify(path, data), Outcome.ERROR, message=f"{path.name}: {refusal}")
-        return Submission(result)
+        return ProducedModel(result)
     errors = [diagnostic for diagnostic in check.diagnostics if diagnostic.severity == "error"]
     deviations = list(_beyond_claim(outline, claim)) if outline else []
     if errors:
@@ -42,8 +42,8 @@ def judge_submission(path: Path, claim: Claim) -> Submission:
     outcome = Outcome.FAIL if deviations else Outcome.PASS
     result = Result(_identify(path, data), outcome, next(iter(deviations), None), path.name)
     if outline is None:
-        return Submission(result)
-    return Submission(result, (outline.model.producer_name, outline.model.producer_version))
+        return ProducedModel(result)
+    return ProducedModel(result, (outline.model.producer_name, outline.model.producer_version))
 
 
 def _identify(path: Path, data: bytes) -> str:

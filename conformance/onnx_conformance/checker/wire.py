@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import cast
 
 import numpy as np
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor import FieldDescriptor as Field
 from onnx import ModelProto
 
 from onnx_conformance.checker.findings import Diagnostic, ModelRefused, finding, quoted
+from onnx_conformance.values import Array
 
 MAX_DEPTH = 100  # messages inside messages, which is also where protobuf libraries stop
 _FIXED_WIDTHS = {1: 8, 5: 4}
@@ -39,11 +41,11 @@ class _Field:
     full_name: str
     type: int
     repeated: bool
-    message: Any
+    message: Descriptor | None
 
 
 @cache
-def _fields(descriptor: Any) -> dict[int, _Field]:
+def _fields(descriptor: Descriptor) -> dict[int, _Field]:
     return {
         f.number: _Field(f.name, f.full_name.removeprefix("onnx."), f.type, f.is_repeated, f.message_type)
         for f in descriptor.fields
@@ -53,7 +55,7 @@ def _fields(descriptor: Any) -> dict[int, _Field]:
 def scan(data: bytes) -> Scan:
     scanner = _Scanner(data)
     try:
-        scanner.message(ModelProto.DESCRIPTOR, 0, len(data))
+        scanner.message(cast(Descriptor, ModelProto.DESCRIPTOR), 0, len(data))
     except _Broken as broken:
         scanner.report("encoding-malformed", str(broken))
         scanner.result.readable = None
@@ -72,7 +74,7 @@ class _Scanner:
     def report(self, code: str, message: str) -> None:
         self.result.findings.append(finding(code, self.where(), message))
 
-    def message(self, descriptor: Any, at: int, end: int) -> None:
+    def message(self, descriptor: Descriptor, at: int, end: int) -> None:
         if len(self.path) > MAX_DEPTH:
             raise ModelRefused(f"messages are nested more than {MAX_DEPTH} deep, which is the limit")
         known, seen, used = _fields(descriptor), dict[int, int](), self.result.fields
@@ -169,9 +171,9 @@ class _Scanner:
             start += int(stops[-1])
 
 
-def _is_small_negative(chunk: Any, stops: Any, lengths: Any) -> Any:
+def _is_small_negative(chunk: Array, stops: Array, lengths: Array) -> Array:
     """Which integers take ten bytes and have bits 28 to 63 set."""
-    found = (lengths == 10) & (chunk[stops - 1] == 1)
+    found: Array = (lengths == 10) & (chunk[stops - 1] == 1)
     for back in range(2, 7):
         found &= chunk[np.maximum(stops - back, 0)] == 255
     return found

@@ -90,4 +90,4 @@ def _dispatch(words: tuple[str, ...]) -> int:
         arguments = parser.parse_args(words)
     except SystemExit as stop:
         return int(stop.code or 0)
-    return arguments.main(arguments)
+    return int(arguments.main(arguments))

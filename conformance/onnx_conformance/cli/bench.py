@@ -6,27 +6,26 @@ Exit status 0: it was timed. 1: the outputs are wrong or there are none, so it w
 
 import argparse
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
-
-from onnx import ModelProto
 
 from onnx_conformance.cli.compare import summary
-from onnx_conformance.cli.model_options import TIMEOUT, add_model_options, model_and_inputs, whole
+from onnx_conformance.cli.model_options import TIMEOUT, add_model_options, model_and_inputs, whole_number
 from onnx_conformance.cli.options import positive, print_json
-from onnx_conformance.diagnose.bench import LEAST_RUNS, STEADY, machine, measure
+from onnx_conformance.diagnose.bench import LEAST_RUNS, STEADY, Figures, Machine, machine, measure
 from onnx_conformance.diagnose.compare import compare_model
 from onnx_conformance.diagnose.findings import Comparison
 from onnx_conformance.diagnose.judging import equal
 from onnx_conformance.errors import InputError
 from onnx_conformance.evaluators.interface import value_text
 from onnx_conformance.formats.escaping import one_line
+from onnx_conformance.formats.records import store
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.model.interface import output_names
 from onnx_conformance.reports.facts import describe_settings
 from onnx_conformance.runner.connection import Connection, NoAnswer
-from onnx_conformance.runner.replies import Failed, Outputs, Refused, Timing
+from onnx_conformance.runner.framing import Message
+from onnx_conformance.runner.replies import Timing
 from onnx_conformance.runner.requests import evaluation_request
 from onnx_conformance.values import Value
 
@@ -45,7 +44,11 @@ _COLUMNS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     parser.add_argument(
-        "--warmup", type=whole, default=3, metavar="N", help="untimed inferences before each run (default: 3)"
+        "--warmup",
+        type=whole_number,
+        default=3,
+        metavar="N",
+        help="untimed inferences before each run (default: 3)",
     )
     parser.add_argument(
         "--max-runs",
@@ -64,37 +67,37 @@ def main(arguments: argparse.Namespace) -> int:
     both = arguments.impl == "onnxruntime" and "executor" not in options
     variants = [{"executor": "sequential"}, {"executor": "parallel"}] if both else [{}]
     comparison, problem, timings = None, "", []
+    request = partial(evaluation_request, arguments.model, [feeds], output_names(model))
+    timeout = arguments.timeout or TIMEOUT
     for variant in variants:
-        timeout = arguments.timeout or TIMEOUT
         with Connection(arguments.impl, options | variant, jobs=1, timeout=timeout) as connection:
-            ask = partial(_ask, connection, arguments, model, feeds)
             try:
-                if comparison is None or not _repeats(comparison, ask(None).sets[0]):
+                if comparison is None or not _repeats(comparison, connection.outputs_for(request()).sets[0]):
                     comparison = compare_model(connection, model, feeds, arguments.model)
                 if _is_wrong(comparison):
                     problem = comparison.headline
                     break
-                timed = partial(_timed, ask, connection.name)
-                figures = measure(timed, arguments.warmup, arguments.max_runs).figures()
+                figures = measure(partial(_timed, connection, request), arguments.warmup, arguments.max_runs)
             except NoAnswer as error:
                 problem = f"gave no answer while it was timed: {error}"
                 break
-            timings.append({"settings": dict(connection.identity.settings), **figures})
+            timings.append((dict(connection.identity.settings), figures))
     assert comparison is not None
-    identity = comparison.implementation
+    identity, host = comparison.implementation, machine()
+    inputs = {name: value_text(value) for name, value in feeds.items()}
     document = header("bench") | {
         "model": str(arguments.model),
-        "inputs": {name: value_text(value) for name, value in feeds.items()},
+        "inputs": inputs,
         "implementation": {"name": identity.name, "version": identity.version},
-        "machine": machine(),
+        "machine": store(host),
         "check": {"agrees": comparison.agrees, "complete": comparison.complete},
         **({"problem": problem} if problem else {}),
-        "timings": timings,
+        "timings": [{"settings": settings, **store(figures)} for settings, figures in timings],
     }
     if arguments.json:
         print_json(document)
     else:
-        print(*summary(comparison), *_table(document), sep="\n")
+        print(*summary(comparison), *_table(timings, inputs, host), sep="\n")
     if problem:
         print(one_line(f"Not timed: {identity.name} {problem}"), file=sys.stderr)
     return 1 if problem else 0
@@ -110,47 +113,35 @@ def _repeats(comparison: Comparison, outputs: list[Value]) -> bool:
     return equal(outputs, [actual for _, actual in comparison.outputs.values()])
 
 
-def _ask(
-    connection: Connection,
-    arguments: argparse.Namespace,
-    model: ModelProto,
-    feeds: Mapping[str, Value],
-    timing: tuple[int, int] | None,
-) -> Outputs:
-    reply = connection.ask(evaluation_request(arguments.model, [feeds], output_names(model), timing))
-    if isinstance(reply, Refused | Failed):
-        raise NoAnswer(reply)
-    assert isinstance(reply, Outputs)
-    return reply
-
-
-def _timed(ask: "partial[Outputs]", name: str, warmup: int, repeat: int) -> Timing:
-    timing = ask((warmup, repeat)).timing
+def _timed(connection: Connection, request: Callable[..., Message], warmup: int, repeat: int) -> Timing:
+    timing = connection.outputs_for(request((warmup, repeat))).timing
     if timing is None or not timing.run_ns or not timing.run_ns[0]:
-        raise InputError(f"{name} does not answer the protocol's request for `timing`, so it cannot be timed")
+        cause = "does not answer the protocol's request for `timing`"
+        raise InputError(f"{connection.name} {cause}, so it cannot be timed")
     return timing
 
 
-def _table(document: Mapping[str, Any]) -> Iterator[str]:
-    timings, host = document["timings"], document["machine"]
+def _table(
+    timings: Sequence[tuple[dict[str, str], Figures]], inputs: Mapping[str, str], host: Machine
+) -> Iterator[str]:
     if not timings:
         return
     rows = [list(_COLUMNS)]
-    for timing in timings:
-        fields = {key: one_line(timing["settings"].get(key, "-")) for key in ("executor", "threads")} | timing
+    for settings, figures in timings:
+        fields = {key: one_line(settings.get(key, "-")) for key in ("executor", "threads")} | vars(figures)
         rows.append([form.format(**fields) for form in _COLUMNS.values()])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield ""
     for first, *others in rows:
         yield "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])
     yield ""
-    if not all(timing["steady"] for timing in timings):
+    if not all(figures.steady for _, figures in timings):
         yield f"The runs still vary by more than {STEADY:.1%}. Is the machine busy?"
-    shared = {key: value for key, value in timings[0]["settings"].items() if key != "executor"}
+    shared = {key: value for key, value in timings[0][0].items() if key != "executor"}
     facts = {
-        "Inputs": ", ".join(f"{name} {text}" for name, text in document["inputs"].items()),
+        "Inputs": ", ".join(f"{name} {text}" for name, text in inputs.items()),
         "Settings": describe_settings(shared),
-        "CPU": f"{host['cpu']}, {host['cores']} usable cores, {host['platform']}",
-        "Instruction sets": " ".join(host["instruction_sets"]),
+        "CPU": f"{host.cpu}, {host.cores} usable cores, {host.platform}",
+        "Instruction sets": " ".join(host.instruction_sets),
     }
     yield from (one_line(f"{label}: {text}") for label, text in facts.items() if text)

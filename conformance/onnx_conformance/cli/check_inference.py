@@ -6,6 +6,7 @@ contradicts an expected output, or the function raised. A shape that is only les
 
 import argparse
 from collections import Counter
+from typing import cast
 
 from onnx_conformance.adapters.base import import_object
 from onnx_conformance.checker.shapes import OUTCOMES, Infer, check_inference
@@ -54,4 +55,4 @@ def _import_function(name: str) -> Infer:
         raise InputError(f"{name!r} cannot be imported: {type(error).__name__}: {error}") from None
     if not callable(function):
         raise InputError(f"{name} is not a function; name one as MODULE:NAME")
-    return function
+    return cast(Infer, function)

@@ -6,7 +6,6 @@ Exit status 0: every model conforms. 1: one does not. 2: one could not be read, 
 import argparse
 import sys
 from dataclasses import asdict
-from typing import Any
 
 from onnx_conformance.checker.check import check_model
 from onnx_conformance.checker.codes import PROFILES
@@ -14,6 +13,7 @@ from onnx_conformance.checker.findings import ModelCheck
 from onnx_conformance.cli import PROGRAM
 from onnx_conformance.cli.options import add_json_option, print_json
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import one_line, plural
 
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    entries: list[dict[str, Any]] = []
+    entries: list[JsonObject] = []
     status = 0
     for path in arguments.models:
         try:

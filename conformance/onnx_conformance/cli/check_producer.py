@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from onnx_conformance.checker.producer import Submission, judge_submission
+from onnx_conformance.checker.producer import ProducedModel, judge_produced_model
 from onnx_conformance.claims.claim import PRODUCER, Claim
 from onnx_conformance.claims.files import read_claim
 from onnx_conformance.cli import PROGRAM
@@ -32,26 +32,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     claim, paths = _producer_claim(arguments.claim), list(_model_files(arguments.models))
-    if arguments.report and arguments.report.resolve() in {p.resolve() for p in (*paths, arguments.claim)}:
-        raise InputError(f"the report would overwrite {arguments.report}, which is an input")
     if arguments.report:
-        check_destination(arguments.report)
-    submissions = [judge_submission(path, claim) for path in paths]
+        check_destination(arguments.report, arguments.claim, *paths)
+    models = [judge_produced_model(path, claim) for path in paths]
     edition = current_edition()
     report = Report(
-        _implementation(submissions, arguments.name, arguments.version),
+        _implementation(models, arguments.name, arguments.version),
         Package(edition.digest, edition.name),
         Run(shlex.join([PROGRAM, *arguments.words])),
         claim,
-        _distinct(submission.result for submission in submissions),
+        _distinct(model.result for model in models),
     )
     if arguments.report:
         write_report(arguments.report, report)
     if arguments.json:
         print(render_report(report), end="")
     else:
-        for path, submission in zip(paths, submissions, strict=True):
-            result = submission.result
+        for path, model in zip(paths, models, strict=True):
+            result = model.result
             reason = f": {result.explanation.removeprefix(f'{path.name}: ')}" if result.failed else ""
             print(f"{result.outcome:<5} {result.id[:19]} {one_line(f'{path}{reason}')}")
         summary = (
@@ -86,9 +84,9 @@ def _distinct(results: Iterable[Result]) -> tuple[Result, ...]:
     return tuple(by_id.values())
 
 
-def _implementation(submissions: list[Submission], name: str | None, version: str | None) -> Implementation:
+def _implementation(models: list[ProducedModel], name: str | None, version: str | None) -> Implementation:
     def stated(position: int, what: str) -> str:
-        values = {submission.producer[position] for submission in submissions} - {""}
+        values = {model.producer[position] for model in models} - {""}
         if len(values) > 1:
             listed = one_line(", ".join(sorted(values)), 200)
             raise InputError(f"the models state several producer {what}s ({listed}); choose with --{what}")

@@ -90,10 +90,8 @@ def summary(comparison: "Comparison", everything: bool = False) -> Iterator[str]
 
 
 def _check_destinations(arguments: argparse.Namespace) -> None:
-    if page := arguments.html:
-        check_destination(page)
-        if any(path and path.resolve() == page.resolve() for path in (arguments.model, arguments.inputs)):
-            raise InputError(f"--html would overwrite {page}, which this command reads")
+    if arguments.html:
+        check_destination(arguments.html, arguments.model, arguments.inputs)
     if (folder := arguments.save_case) and folder.exists() and not folder.is_dir():
         raise InputError(f"cannot save a case in {folder}: it is not a directory")
 
@@ -104,7 +102,7 @@ def _save(comparison: "Comparison", folder: Path) -> str:
     first = comparison.first_divergence
     if first is None:
         return "No case is saved, since no node diverges."
-    if first.index not in comparison.exhibits:
+    if first.index not in comparison.cases:
         return f"No case is saved, since the reference evaluator has no result for {first}."
-    path = save_case(folder, first, comparison.exhibits[first.index])
+    path = save_case(folder, first, comparison.cases[first.index])
     return f"Saved {path}. Run it with: onnx-conformance run --vectors {folder} --impl NAME"

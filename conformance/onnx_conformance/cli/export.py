@@ -23,7 +23,7 @@ from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import plural, printable
 from onnx_conformance.judge.tolerances import Allclose
 from onnx_conformance.runner.exchange_folder import CLAIM, MANIFEST, export_inputs
-from onnx_conformance.runner.requests import raised_model
+from onnx_conformance.runner.requests import model_as_sent
 
 _NOTES = "README.txt"
 _LIMITS = """\
@@ -106,7 +106,7 @@ def _upstream_layout(root: Path, vectors: Sequence[Vector], claim: Claim | None)
         name = case_name(vector)
         while (root / name).exists():  # Two ids can differ only in what a folder's name does not keep.
             name += "_"
-        model = raised_model(vector, claim.opsets, claim.ir_version) if claim else vector.model
+        model = model_as_sent(vector, claim)
         write_case(root / name, model, data_sets, tolerance)
         written.append(f"{name} {vector.id}")
         widened += tolerance != Allclose()

@@ -39,7 +39,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=N",
         help="the extent of a symbolic dimension of the random inputs (default: 1); repeatable",
     )
-    group.add_argument("--seed", type=whole, metavar="N", help="the seed of the random inputs (default: 0)")
+    group.add_argument(
+        "--seed", type=whole_number, metavar="N", help="the seed of the random inputs (default: 0)"
+    )
     add_json_option(parser)
 
 
@@ -66,7 +68,7 @@ def reuse_freed_memory() -> None:
         library.mallopt(_M_TRIM_THRESHOLD, 2**29)
 
 
-def whole(text: str) -> int:
+def whole_number(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
     return int(text)
@@ -74,4 +76,4 @@ def whole(text: str) -> int:
 
 def _extent(text: str) -> tuple[str, int]:
     name, extent = key_value(text)
-    return name, whole(extent)
+    return name, whole_number(extent)

@@ -10,7 +10,7 @@ from onnx_conformance.cli.summary import summarise
 from onnx_conformance.corpus.edition import find_manifest, installed_vectors
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats.writing import write_atomically
-from onnx_conformance.reports.baseline import Baseline, Standing, against_baseline, read_baseline
+from onnx_conformance.reports.baseline import Baseline, BaselineCheck, against_baseline, read_baseline
 from onnx_conformance.reports.files import render_report, write_report
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome
@@ -29,26 +29,26 @@ def publish(
     vectors: VectorsById | None = None,
 ) -> int:
     """Files come before the terminal, so that a closed pipe loses nothing. Returns the exit status."""
-    standing = against_baseline(report, baseline) if baseline else None
+    check = against_baseline(report, baseline) if baseline else None
     if arguments.report:
         write_report(arguments.report, report)
     if arguments.junit:
-        _write_junit(arguments.junit, report, standing)
+        _write_junit(arguments.junit, report, check)
     if arguments.html:
         _write_page(arguments.html, report, vectors or (lambda ids: _edition_vectors(report, ids)))
     if arguments.save_claim:
         _save_claim(arguments.save_claim, report)
-    lines = "\n".join(summarise(report, standing, arguments.all))
+    lines = "\n".join(summarise(report, check, arguments.all))
     print(lines, file=sys.stderr if arguments.json else sys.stdout)
     if arguments.json:
         print(render_report(report), end="")
-    return int(bool(standing.regressions or report.run.interrupted) if standing else not report.succeeded)
+    return int(bool(check.regressions or report.run.interrupted) if check else not report.succeeded)
 
 
-def _write_junit(path: Path, report: Report, standing: Standing | None) -> None:
+def _write_junit(path: Path, report: Report, check: BaselineCheck | None) -> None:
     from onnx_conformance.reports.junit import render_junit
 
-    known, regressions = (standing.known, standing.regressions) if standing else ((), ())
+    known, regressions = (check.known, check.regressions) if check else ((), ())
     write_atomically(path, render_junit(report, {r.id for r in known}, {r.id for r in regressions}))
 
 

@@ -56,17 +56,11 @@ def execute(arguments: argparse.Namespace, connection: Connection) -> int:
 def _send(
     plan: Plan, results: dict[str, Result], arguments: argparse.Namespace, connection: Connection
 ) -> None:
-    claim, pending = plan.head.claim, plan.pending
+    pending = plan.pending
     others = f" ({len(results):,} more are excluded or done)" if results else ""
     heading = f"Running {plural(len(pending), 'vector')} on {plan.head.implementation}{others}"
     print(one_line(heading), file=sys.stderr)
-    trials = run_trials(
-        connection,
-        plan.vectors(pending),
-        opsets=claim.opsets if claim else None,
-        ir_version=claim.ir_version if claim else None,
-        rejection_only=claim.rejection_only if claim else None,
-    )
+    trials = run_trials(connection, plan.vectors(pending), plan.head.claim)
     progress, saved = Progress(len(pending)), time.monotonic()
     checkpoint = arguments.report
     if checkpoint and checkpoint.exists() and not checkpoint.is_file():
@@ -102,18 +96,11 @@ def _prepare_folder(folder: Path) -> None:
 
 def _save_failure(folder: Path, trial: Trial, head: Report, connection: Connection) -> None:
     """A probed refusal is on its way to being an exclusion, and is no bug to report."""
-    result, claim = trial.result, head.claim
+    result = trial.result
     if result.failed and not trial.vector.informative and not (result.refused and head.run.probed):
         from onnx_conformance.runner.bug_report import save_failure
 
-        save_failure(
-            folder,
-            trial,
-            connection.identity,
-            opsets=claim.opsets if claim else None,
-            ir_version=claim.ir_version if claim else None,
-            command=rerun_command(head, result.id),
-        )
+        save_failure(folder, trial, connection.identity, head.claim, rerun_command(head, result.id))
 
 
 @contextmanager

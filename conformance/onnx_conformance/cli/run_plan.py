@@ -35,21 +35,21 @@ from onnx_conformance.runner.probing import probe_claim
 class Plan:
     """`head` is the report without results. `settled` are the excluded and the resumed ones.
 
-    `brought` are the vectors of `--vectors`. Of the installed corpus only entries are kept in memory.
+    `foreign` are the vectors of `--vectors`. Of the installed corpus only entries are kept in memory.
     """
 
     head: Report
     selected: Mapping[str, Listed]
     settled: Mapping[str, Result]
-    brought: Sequence[Vector]
+    foreign: Sequence[Vector]
 
     @property
     def pending(self) -> set[str]:
         return self.selected.keys() - self.settled.keys()
 
     def vectors(self, ids: Collection[str]) -> Iterable[Vector]:
-        if self.brought:
-            return (vector for vector in self.brought if vector.id in ids)
+        if self.foreign:
+            return (vector for vector in self.foreign if vector.id in ids)
         return installed_vectors(self.selected[vector_id] for vector_id in ids)
 
 
@@ -58,9 +58,9 @@ def make_plan(arguments: argparse.Namespace, connection: Connection, source: Sou
     given = _given_claim(arguments, connection, source)
     conformance_class, profile = _class_and_profile(arguments, given)
     narrowed.check_operators(source.operators())
-    brought = list(source.vectors()) if arguments.vectors else []
-    entries: Sequence[Listed] = brought or list(entries_of(source.vectors(narrowed.operators)))
-    package = _package(source, brought)
+    foreign = list(source.vectors()) if arguments.vectors else []
+    entries: Sequence[Listed] = foreign or list(entries_of(source.vectors(narrowed.operators)))
+    package = _package(source, foreign)
     if given and not arguments.vectors and not narrowed.operators:
         for warning in unknown_names(given, entries):
             print(one_line(f"warning: {arguments.claim or 'the claim'}: {warning}"), file=sys.stderr)
@@ -91,7 +91,7 @@ def make_plan(arguments: argparse.Namespace, connection: Connection, source: Sou
         shard=arguments.shard,
     )
     head = Report(Implementation(identity.name, identity.version, identity.settings), package, run, claim, ())
-    plan = Plan(head, selected, settled, brought)
+    plan = Plan(head, selected, settled, foreign)
     return _resumed(plan, arguments.report) if arguments.resume else plan
 
 
@@ -130,12 +130,12 @@ def _class_and_profile(arguments: argparse.Namespace, claim: Claim | None) -> tu
     return conformance_class, profile
 
 
-def _package(source: Source, brought: Sequence[Vector]) -> Package:
+def _package(source: Source, foreign: Sequence[Vector]) -> Package:
     """Vector files from elsewhere make a conformance report only if they are exactly a known edition's."""
     if source.upstream:
-        return Package(cases_digest(brought))
+        return Package(cases_digest(foreign))
     current = current_edition()
-    digest = corpus_digest(brought) if brought else current.digest
+    digest = corpus_digest(foreign) if foreign else current.digest
     return Package(digest, next((e.name for e in (current, *published_editions()) if e.digest == digest), ""))
 
 

@@ -7,8 +7,7 @@ Where only the vendor knows the answer, a marked blank is left. A run's `--set l
 import argparse
 from pathlib import Path
 
-from onnx_conformance.errors import InputError
-from onnx_conformance.formats.writing import write_atomically
+from onnx_conformance.formats.writing import check_destination, write_atomically
 from onnx_conformance.reports.files import read_conformance_report
 from onnx_conformance.reports.statement import render_statement
 
@@ -21,10 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     report, claim, _ = read_conformance_report(arguments.report)
     text = render_statement(report, claim)
-    if not arguments.output:
-        print(text, end="")
-    elif arguments.output.resolve() == arguments.report.resolve():
-        raise InputError(f"--output would overwrite the report {arguments.report}")
-    else:
+    if arguments.output:
+        check_destination(arguments.output, arguments.report)
         write_atomically(arguments.output, text)
+    else:
+        print(text, end="")
     return 0

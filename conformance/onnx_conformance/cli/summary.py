@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 from onnx_conformance.formats.escaping import one_line, plural
-from onnx_conformance.reports.baseline import Standing
+from onnx_conformance.reports.baseline import BaselineCheck
 from onnx_conformance.reports.facts import by_operator, describe_claim, describe_settings, describe_totals
 from onnx_conformance.reports.report import NOT_CONFORMANCE, Report
 from onnx_conformance.reports.rerun import rerun_command
@@ -13,14 +13,14 @@ from onnx_conformance.reports.results import Result, count_outcomes
 SHOWN = 20  # items of a list, unless all are asked for
 
 
-def summarise(report: Report, standing: Standing | None, everything: bool = False) -> Iterator[str]:
+def summarise(report: Report, check: BaselineCheck | None, everything: bool = False) -> Iterator[str]:
     """Failures first, so that totals and verdict are what stays on the screen."""
-    failures = standing.regressions if standing else report.failures
-    if not standing and not report.totals["pass"]:  # the refusals are then all there is to go on
+    failures = check.regressions if check else report.failures
+    if not check and not report.totals["pass"]:  # the refusals are then all there is to go on
         failures = [result for result in report.results if result.failed or result.refused]
     yield from describe_failures(report, failures, everything)
-    if standing and standing.fixed:
-        yield from listed([f"now passes: {result.id}" for result in standing.fixed], everything)
+    if check and check.fixed:
+        yield from listed([f"now passes: {result.id}" for result in check.fixed], everything)
         yield ""
     settings = describe_settings(report.implementation.settings)
     yield one_line(f"{report.implementation} ({settings})" if settings else str(report.implementation))
@@ -30,9 +30,9 @@ def summarise(report: Report, standing: Standing | None, everything: bool = Fals
     yield f"Results: {describe_totals(report.totals)}"
     if report.observations:
         yield f"Informative, not counted: {describe_totals(count_outcomes(report.observations))}"
-    if standing:
-        counts = f"{len(standing.known):,} known, {len(standing.fixed):,} now passing"
-        yield f"Baseline: {plural(len(standing.regressions), 'regression')}, {counts}"
+    if check:
+        counts = f"{len(check.known):,} known, {len(check.fixed):,} now passing"
+        yield f"Baseline: {plural(len(check.regressions), 'regression')}, {counts}"
     yield f"Verdict: {report.verdict_in_words}"
     if report.restrictions == ["probed"]:
         yield "For a verdict, save the claim with --save-claim, review it, and run again with --claim."

@@ -23,7 +23,7 @@ from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import store_result
 from onnx_conformance.reports.verification import FINDINGS, Rerun, draw_sample, findings_of
 from onnx_conformance.runner.replies import Identity
-from onnx_conformance.runner.run import run_vectors
+from onnx_conformance.runner.run import run_trials
 
 _LISTED = ("differs", "wrong", "broke")
 
@@ -55,15 +55,9 @@ def main(arguments: argparse.Namespace) -> int:
         notes = list(_setup_notes(report, connection.identity, dict(arguments.option)))
         print(f"Rerunning {len(reported):,} of {plural(len(report.results), 'result')}", file=sys.stderr)
         progress = Progress(len(reported))
-        for result in run_vectors(
-            connection,
-            vectors,
-            opsets=claim.opsets,
-            ir_version=claim.ir_version,
-            rejection_only=claim.rejection_only,
-        ):
-            observed.append(result)
-            progress.advance(result)
+        for trial in run_trials(connection, vectors, claim):
+            observed.append(trial.result)
+            progress.advance(trial.result)
         progress.finish()
     if not observed:
         raise InputError(f"{arguments.report} has no result whose vector is installed, so none can be rerun")

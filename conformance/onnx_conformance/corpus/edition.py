@@ -64,11 +64,6 @@ def current_edition(root: Path = VECTORS, editions: Path = EDITIONS) -> Edition:
     return next((e for e in published_editions(editions) if e.digest == digest), Edition(DRAFT, digest))
 
 
-def current_manifest(root: Path = VECTORS, editions: Path = EDITIONS) -> Manifest:
-    edition = current_edition(root, editions)
-    return Manifest(edition.name, edition.digest, tuple(read_entries(root)), read_errata(editions))
-
-
 def read_entries(root: Path = VECTORS) -> Iterator[Entry]:
     return entries_of(iter_vectors(root))
 
@@ -99,7 +94,9 @@ def find_manifest(digest: str, root: Path = VECTORS, editions: Path = EDITIONS) 
     for edition in published_editions(editions):
         if edition.digest == digest:
             return published_manifest(edition.name, editions)
-    return current_manifest(root, editions) if current_edition(root, editions).digest == digest else None
+    if (current := current_edition(root, editions)).digest != digest:
+        return None
+    return Manifest(current.name, digest, tuple(read_entries(root)), read_errata(editions))
 
 
 def read_errata(editions: Path = EDITIONS) -> Errata:

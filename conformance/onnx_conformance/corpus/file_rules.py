@@ -10,7 +10,7 @@ from onnx import ModelProto
 
 from onnx_conformance.corpus.validation import load_case
 from onnx_conformance.corpus.vector import Vector, content_digest, load_vector
-from onnx_conformance.formats import Json, JsonObject
+from onnx_conformance.formats import Json
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
 from onnx_conformance.formats.records import Stored, objects
@@ -39,10 +39,11 @@ Steps = tuple[str | int, ...]
 Fault = tuple[Steps, str, str, str]  # where in the vector, the requirement, the message and the detail
 
 
-def vector_file_problems(document: JsonObject) -> list[Problem]:
+def vector_file_problems(document: Json) -> list[Problem]:
     """Every problem of a vector file. Meaning is examined only once the form is right."""
     if problems := schema_problems(document, "vectors"):
         return problems
+    assert isinstance(document, dict)
     records, seen = objects(document, "vectors"), set()
     if document["count"] != len(records):
         detail = f"{document['count']} for {len(records)}"

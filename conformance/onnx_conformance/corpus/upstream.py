@@ -64,15 +64,10 @@ class UpstreamCase(Vector):
         )
 
 
-def case_folders(root: Path) -> list[str]:
-    """The folders at or below `root` that hold a model, in the order of their paths."""
-    return list(_case_folders(os.path.abspath(root), set()))
-
-
 def read_cases(root: Path) -> list[UpstreamCase]:
     """The cases at or below `root`. Ids are `upstream/<operator>/<opset>/<folder name>`."""
     cases: dict[str, UpstreamCase] = {}
-    for folder in case_folders(root):
+    for folder in _case_folders(os.path.abspath(root), set()):
         case = _listed(folder, DOMAIN)
         if case.id in cases:  # Two folders of one name, in different places.
             place = os.path.relpath(os.path.dirname(folder), root).replace(os.sep, ".")
@@ -89,6 +84,7 @@ def cases_digest(cases: Iterable[Vector]) -> str:
 
 
 def _case_folders(folder: str, seen: set[tuple[int, int]]) -> Iterator[str]:
+    """The folders at or below this one that hold a model, in the order of their paths."""
     if os.path.lexists(f"{folder}/{MODEL_FILE}"):
         yield folder
         return

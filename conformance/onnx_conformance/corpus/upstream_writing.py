@@ -5,10 +5,9 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from onnx import ModelProto, OptionalProto, SequenceProto, TensorProto, TypeProto, ValueInfoProto
+from onnx import ModelProto, OptionalProto, SequenceProto, ValueInfoProto
 
 from onnx_conformance.corpus.upstream import MODEL_FILE, TOLERANCE_FILE, UpstreamCase
 from onnx_conformance.corpus.vector import DataSet, Vector
@@ -16,9 +15,7 @@ from onnx_conformance.judge.tolerances import Allclose, Expected
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
 from onnx_conformance.model.interface import fed_inputs, message_kind_of
 from onnx_conformance.values import Value
-from onnx_conformance.values.proto import from_proto, to_proto
-
-_ELEMENT_CODES = {"tensor_type": 1, "sequence_type": 3, "map_type": 4, "optional_type": 5}
+from onnx_conformance.values.proto import ELEMENT_CODES, ValueMessage, from_proto, to_proto
 
 
 def case_name(vector: Vector) -> str:
@@ -69,19 +66,21 @@ def write_installed_cases(root: Path) -> None:
         write_case(root / case.name, case.model, data_sets, tolerance)
 
 
-def _message(value: Value, declared: ValueInfoProto) -> Any:
+def _message(value: Value, declared: ValueInfoProto) -> ValueMessage:
     """Runners match a file to an input by its name, and read even an empty container's element type."""
     message = to_proto(value, "optional" if message_kind_of(declared) == "optional" else None)
     message.name = declared.name
-    type_: TypeProto = declared.type
-    if value is None or (isinstance(message, SequenceProto) and not value):
-        container = type_.optional_type if isinstance(message, OptionalProto) else type_.sequence_type
-        message.elem_type = _ELEMENT_CODES.get(container.elem_type.WhichOneof("value") or "", 0)
+    if (isinstance(message, OptionalProto) and value is None) or (
+        isinstance(message, SequenceProto) and not value
+    ):
+        held = declared.type.optional_type if value is None else declared.type.sequence_type
+        kind = held.elem_type.WhichOneof("value") or ""
+        message.elem_type = ELEMENT_CODES.get(kind.removesuffix("_type"), 0)
     return message
 
 
-def _value(item: Any) -> Value:
-    if isinstance(item, TensorProto | SequenceProto | OptionalProto):
+def _value(item: object) -> Value:
+    if isinstance(item, ValueMessage):
         return from_proto(item)
     if isinstance(item, dict):
         return {key: _value(member) for key, member in item.items()}

@@ -77,24 +77,28 @@ def load_case(content: Stored) -> ValidationCase:
 @contextmanager
 def laid_out(specimen: Specimen) -> Iterator[Path]:
     """Write a specimen into a new temporary folder, and yield the path of its model."""
-    _check_layout(specimen)
     with TemporaryDirectory(prefix="onnx-conformance-") as folder:
-        root = Path(folder).resolve()
-        for path, data in {MODEL_PATH: specimen.model, **specimen.files}.items():
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_bytes(data)
-        for link in specimen.links:
-            place, target = root / link.path, root / link.target
-            place.parent.mkdir(parents=True, exist_ok=True)
-            if link.kind == "hard":
-                place.hardlink_to(target)
-            else:
-                place.symlink_to(os.path.relpath(target, place.parent), target.is_dir())
-        yield root / MODEL_PATH
+        yield write_specimen(Path(folder).resolve(), specimen)
+
+
+def write_specimen(root: Path, specimen: Specimen) -> Path:
+    """Write a specimen into a folder that is new or empty, and return the path of its model."""
+    _check_layout(specimen)
+    for path, data in {MODEL_PATH: specimen.model, **specimen.files}.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_bytes(data)
+    for link in specimen.links:
+        place, target = root / link.path, root / link.target
+        place.parent.mkdir(parents=True, exist_ok=True)
+        if link.kind == "hard":
+            place.hardlink_to(target)
+        else:
+            place.symlink_to(os.path.relpath(target, place.parent), target.is_dir())
+    return root / MODEL_PATH
 
 
 def _check_layout(specimen: Specimen) -> None:
-    """A vector may come from anyone, so nothing in it may lead out of the temporary folder."""
+    """A vector may come from anyone, so nothing in it may lead out of its folder."""
     entries = [MODEL_PATH, *specimen.files, *(link.path for link in specimen.links)]
     for path in (*entries, *(link.target for link in specimen.links)):
         if not _PATH.fullmatch(path):

@@ -1,1 +1,1 @@
-"""Real models: two more evaluators, the first node that goes wrong, and timing."""
+"""Real models: the first node that goes wrong, and timing."""

@@ -7,7 +7,6 @@ import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -22,47 +21,48 @@ _VECTOR_EXTENSION = re.compile(r"s?sse\d.*|avx.*|amx.*|fma|f16c|neon|asimd.*|sve
 
 
 @dataclass(frozen=True)
-class Measurement:
-    """The nanoseconds of each inference of each run."""
+class Figures:
+    """Of single inferences, except `relative_deviation`, which is that of the runs' means."""
 
-    load_ns: int
+    load_ms: float
     warmup: int
-    runs: tuple[tuple[int, ...], ...]
-
-    @property
-    def deviation(self) -> float:
-        means = [statistics.fmean(run) for run in self.runs]
-        return statistics.stdev(means) / (statistics.fmean(means) or 1)
-
-    def figures(self) -> dict[str, Any]:
-        milliseconds = np.maximum(np.concatenate(self.runs), 1) / 1e6
-        return {
-            "load_ms": self.load_ns / 1e6,
-            "warmup": self.warmup,
-            "runs": len(self.runs),
-            "inferences": milliseconds.size,
-            "mean_ms": float(milliseconds.mean()),
-            "median_ms": float(np.median(milliseconds)),
-            "p95_ms": float(np.percentile(milliseconds, 95)),
-            "inferences_per_second": float(1000 / milliseconds.mean()),
-            "relative_deviation": self.deviation,
-            "steady": self.deviation <= STEADY,
-        }
+    runs: int
+    inferences: int
+    mean_ms: float
+    median_ms: float
+    p95_ms: float
+    inferences_per_second: float
+    relative_deviation: float
+    steady: bool
 
 
-def measure(timed: Callable[[int, int], Timing], warmup: int, most_runs: int) -> Measurement:
+@dataclass(frozen=True)
+class Machine:
+    cpu: str
+    cores: int
+    instruction_sets: list[str]
+    platform: str
+
+
+def measure(timed: Callable[[int, int], Timing], warmup: int, most_runs: int) -> Figures:
     """Take three runs, and more while they vary. `timed(warmup, repeat)` loads the model and evaluates it."""
     trial = timed(warmup, 1)
     length = min(math.ceil(_RUN_NS / max(trial.run_ns[0][0], 1)), _MOST_PER_RUN)
-    runs: tuple[tuple[int, ...], ...] = ()
-    while True:
-        runs += (timed(warmup, length).run_ns[0],)
-        measurement = Measurement(trial.load_ns, warmup, runs)
-        if len(runs) >= LEAST_RUNS and (measurement.deviation <= STEADY or len(runs) >= most_runs):
-            return measurement
+    runs = [timed(warmup, length).run_ns[0] for _ in range(LEAST_RUNS)]
+    while (deviation := _deviation(runs)) > STEADY and len(runs) < most_runs:
+        runs.append(timed(warmup, length).run_ns[0])
+    times = np.maximum(np.concatenate(runs), 1) / 1e6
+    mean, median, p95 = float(times.mean()), float(np.median(times)), float(np.percentile(times, 95))
+    load, steady = trial.load_ns / 1e6, deviation <= STEADY
+    return Figures(load, warmup, len(runs), times.size, mean, median, p95, 1000 / mean, deviation, steady)
 
 
-def machine(cpuinfo: Path = Path("/proc/cpuinfo")) -> dict[str, Any]:
+def _deviation(runs: Sequence[Sequence[int]]) -> float:
+    means = [statistics.fmean(run) for run in runs]
+    return statistics.stdev(means) / (statistics.fmean(means) or 1)
+
+
+def machine(cpuinfo: Path = Path("/proc/cpuinfo")) -> Machine:
     """The machine on which the harness runs. Only Linux tells its instruction sets."""
     try:
         lines: Sequence[str] = cpuinfo.read_text("utf-8", "replace").splitlines()
@@ -70,9 +70,6 @@ def machine(cpuinfo: Path = Path("/proc/cpuinfo")) -> dict[str, Any]:
         lines = ()
     facts: Mapping[str, str] = {k.strip(): v.strip() for k, _, v in (line.partition(":") for line in lines)}
     flags = (facts.get("flags") or facts.get("Features", "")).split()
-    return {
-        "cpu": facts.get("model name") or platform.processor() or platform.machine(),
-        "cores": usable_cores(),
-        "instruction_sets": sorted(filter(_VECTOR_EXTENSION.fullmatch, flags)),
-        "platform": f"{platform.system()} {platform.machine()}",
-    }
+    cpu = facts.get("model name") or platform.processor() or platform.machine()
+    extensions = sorted(filter(_VECTOR_EXTENSION.fullmatch, flags))
+    return Machine(cpu, usable_cores(), extensions, f"{platform.system()} {platform.machine()}")

@@ -10,17 +10,16 @@ import numpy as np
 from google.protobuf.message import EncodeError
 from onnx import GraphProto, ModelProto, NodeProto
 
-from onnx_conformance.diagnose.findings import Comparison, Exhibit, Finding, NodeFinding, NodeStatus
+from onnx_conformance.diagnose.findings import Comparison, Finding, NodeCase, NodeFinding, NodeStatus
 from onnx_conformance.diagnose.judging import NoResult, Oracle, distance, largest, unrounded
-from onnx_conformance.diagnose.whole import WholeCheck, is_near, is_sound, jittered_runs
+from onnx_conformance.diagnose.whole import WholeCheck, is_near, jittered_runs, passes_for_rounding
 from onnx_conformance.errors import InputError
 from onnx_conformance.judge.compare import compare_structure
 from onnx_conformance.model.excerpts import Excerpts
 from onnx_conformance.model.interface import output_names
 from onnx_conformance.model.walking import expiring, read, written
 from onnx_conformance.operators.interpreter import Environment, RunnableGraph
-from onnx_conformance.runner.connection import Connection
-from onnx_conformance.runner.replies import Failed, Outputs, Refused
+from onnx_conformance.runner.connection import Connection, NoAnswer
 from onnx_conformance.runner.requests import evaluation_request
 from onnx_conformance.values import Value
 
@@ -32,10 +31,10 @@ def compare_model(
 ) -> Comparison:
     """`path` is the model's file, which the implementation then loads as its users would."""
     connection.require("evaluate")
-    return _Inquiry(connection, model, feeds).comparison(path)
+    return _NodeByNode(connection, model, feeds).comparison(path)
 
 
-class _Inquiry:
+class _NodeByNode:
     """Walks the graph once with two sets of values: the implementation's own, and the reference's."""
 
     def __init__(self, connection: Connection, model: ModelProto, feeds: Mapping[str, Value]) -> None:
@@ -52,7 +51,7 @@ class _Inquiry:
         self.theirs, self.ours = dict(self.start), dict(self.start)
         self.borrowed: dict[str, Value] = {}  # their results, where the reference has none
         self.doubt = ""
-        self.exhibits: dict[NodeStatus, tuple[int, Exhibit]] = {}
+        self.cases: dict[NodeStatus, tuple[int, NodeCase]] = {}
 
     def comparison(self, path: Path | None) -> Comparison:
         unchanged = self._ask(path or self.model.SerializeToString(), self.feeds, self.names)
@@ -70,7 +69,7 @@ class _Inquiry:
             traced,
             tuple(findings),
             Finding(NodeStatus.UNJUDGED, "the reference evaluator has no result"),
-            exhibits=dict(self.exhibits.values()),
+            cases=dict(self.cases.values()),
         )
         if isinstance(unchanged, Finding):
             return replace(partial_result, whole=unchanged)
@@ -80,12 +79,12 @@ class _Inquiry:
 
     def _with_whole(self, comparison: Comparison, unchanged: list[Value]) -> Comparison:
         reference = [self.ours[name] for name in self.names]
-        sound = all(is_sound(node.finding) for node in comparison.nodes)
+        within_bounds = all(passes_for_rounding(node.finding) for node in comparison.nodes)
         traced = [self.theirs.get(name) for name in self.names]
         jittered = partial(jittered_runs, self.oracle, self.model.graph, self.start, self.borrowed)
-        check = WholeCheck(self.names, reference, traced, sound, self.doubt, jittered)
+        check = WholeCheck(self.names, reference, traced, within_bounds, self.doubt, jittered)
         whole, fused = check.judge(unchanged), None
-        if whole.verdict is NodeStatus.WRONG and sound and comparison.traced:
+        if whole.verdict is NodeStatus.WRONG and within_bounds and comparison.traced:
             fused = self._first_fused(check, comparison.nodes)
         unconfirmed = "inconclusive" in comparison.totals and not all(map(is_near, unchanged, reference))
         if whole.verdict is NodeStatus.AGREES and (self.borrowed or unconfirmed):
@@ -114,7 +113,7 @@ class _Inquiry:
         else:
             finding = self._in_isolation(node)
         if finding.verdict.is_fault or finding.verdict is NodeStatus.SUSPICIOUS:
-            self._keep_exhibit(index, node, finding.verdict)
+            self._keep_case(index, node, finding.verdict)
         drift = self._advance_reference(node, finding)
         if not traced:
             self._carry_on(node)
@@ -161,7 +160,7 @@ class _Inquiry:
         """Where a single node gave nothing fit for the next one, the reference's value takes its place."""
         for name in written(node):
             if name in self.ours and (
-                name not in self.theirs or _misshapen(self.theirs[name], self.ours[name])
+                name not in self.theirs or compare_structure(self.theirs[name], self.ours[name])
             ):
                 self.theirs[name] = self.ours[name]
 
@@ -183,8 +182,8 @@ class _Inquiry:
         error, size = distance(self.theirs[names[0]], self.ours[names[0]]), largest(self.ours[names[0]])
         return error / size if error and size else error
 
-    def _keep_exhibit(self, index: int, node: NodeProto, verdict: NodeStatus) -> None:
-        if verdict in self.exhibits:
+    def _keep_case(self, index: int, node: NodeProto, verdict: NodeStatus) -> None:
+        if verdict in self.cases:
             return
         scope, names = self._inputs(node), written(node)
         try:
@@ -194,7 +193,7 @@ class _Inquiry:
         results = dict(zip(names, expectation.values, strict=True))
         model, feeds = self.excerpts.single(node, scope, self.excerpts.constants, results)
         actual = tuple(self.theirs[name] for name in names) if self.theirs.keys() >= set(names) else None
-        self.exhibits[verdict] = index, Exhibit(model, feeds, expectation.outputs, actual)
+        self.cases[verdict] = index, NodeCase(model, feeds, expectation.outputs, actual)
 
     def _inputs(self, node: NodeProto) -> dict[str, Value]:
         return {name: self.theirs[name] for name in read(node)}
@@ -229,13 +228,10 @@ class _Inquiry:
     def _ask(
         self, model: bytes | Path, feeds: Mapping[str, Value], outputs: Sequence[str]
     ) -> list[Value] | Finding:
-        reply = self.connection.ask(evaluation_request(model, [feeds], outputs))
-        if isinstance(reply, Refused | Failed):
-            return Finding(
-                NodeStatus.REFUSED if isinstance(reply, Refused) else NodeStatus.FAILED, reply.message
-            )
-        assert isinstance(reply, Outputs)
-        return reply.sets[0]
+        try:
+            return self.connection.outputs_for(evaluation_request(model, [feeds], outputs)).sets[0]
+        except NoAnswer as error:
+            return Finding(NodeStatus.REFUSED if error.refused else NodeStatus.FAILED, str(error))
 
 
 def _check_order(graph: GraphProto, defined: set[str]) -> None:
@@ -252,7 +248,3 @@ def _check_order(graph: GraphProto, defined: set[str]) -> None:
 
 def _may_be_setting(value: Value) -> bool:
     return isinstance(value, np.ndarray) and value.ndim <= 1 and value.size <= _MOST_FOR_A_SETTING
-
-
-def _misshapen(actual: Value, reference: Value) -> bool:
-    return compare_structure(actual, reference) is not None

@@ -59,7 +59,7 @@ class NodeFinding:
 
 
 @dataclass(frozen=True, eq=False)
-class Exhibit:
+class NodeCase:
     """One node as a model of its own, with its inputs, its bounds and what the implementation gave."""
 
     model: ModelProto
@@ -81,7 +81,7 @@ class Comparison:
     whole: Finding
     fused: NodeFinding | None = None
     outputs: Mapping[str, tuple[Value, Value]] = field(default_factory=dict)
-    exhibits: Mapping[int, Exhibit] = field(default_factory=dict)
+    cases: Mapping[int, NodeCase] = field(default_factory=dict)
 
     @property
     def first_divergence(self) -> NodeFinding | None:

@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from onnx import NodeProto
@@ -74,7 +73,8 @@ class Oracle:
         except NoResult as error:
             return Finding(NodeStatus.UNJUDGED, str(error))
         if worst.verdict is not NodeStatus.AGREES:
-            return worst if worst.verdict is not NodeStatus.WRONG else _with_share(worst, likely)
+            # Shares are all of the statistical bound, so that those of different nodes can be compared.
+            return replace(worst, share=likely.share) if worst.verdict is NodeStatus.WRONG else worst
         message = f"within the worst-case bound, but past the statistical one: {likely.message}"
         return Finding(NodeStatus.SUSPICIOUS, message, likely.error, likely.share)
 
@@ -98,7 +98,7 @@ def equal(actual: Sequence[Value], values: Sequence[Value]) -> bool:
 def unrounded(scope: Scope, names: Collection[str]) -> Scope:
     """These values as they may have reached a node that kept its predecessor's result in a wider type."""
 
-    def loose(tensor: Array) -> Any:
+    def loose(tensor: Array) -> Array | Enclosure:
         type_ = element_type(tensor)
         if not type_.is_float or type_.bits < 16:
             return tensor
@@ -131,21 +131,13 @@ def _held_against(expectation: Expectation, actual: Sequence[Value]) -> Finding:
     if expectation.is_random:
         return Finding(NodeStatus.INCONCLUSIVE, "the result is random")
     if expectation.doubt:
-        same = equal(actual, expectation.values)
-        return (
-            Finding(NodeStatus.AGREES, "", 0.0, 0.0)
-            if same
-            else Finding(NodeStatus.INCONCLUSIVE, expectation.doubt, error)
-        )
+        if equal(actual, expectation.values):
+            return Finding(NodeStatus.AGREES, "", 0.0, 0.0)
+        return Finding(NodeStatus.INCONCLUSIVE, expectation.doubt, error)
     share = None if error is None else max((_share(*pair) for pair in pairs), default=0.0)
     if deviation is None:
         return Finding(NodeStatus.AGREES, error=error, share=share)
     return Finding(NodeStatus.WRONG, deviation.message, error, share if share and share > 1 else None)
-
-
-def _with_share(worst: Finding, likely: Finding) -> Finding:
-    """Shares are all of the statistical bound, so that those of different nodes can be set side by side."""
-    return Finding(worst.verdict, worst.message, worst.error, likely.share)
 
 
 @np.errstate(all="ignore")

@@ -55,11 +55,9 @@ def _depth(value: float | None, low: int, high: int) -> float:
 
 def _all_maps(comparison: Comparison) -> Iterator[tuple[str, _Pictures]]:
     name = comparison.implementation.name
-    for index, exhibit in sorted(comparison.exhibits.items()):
+    for index, case in sorted(comparison.cases.items()):
         node = comparison.nodes[index]
-        for output, expected, actual in zip(
-            node.outputs, exhibit.expected, exhibit.actual or (), strict=False
-        ):
+        for output, expected, actual in zip(node.outputs, case.expected, case.actual or (), strict=False):
             yield f"First {node.finding.verdict} node: {node}, {output}", _maps(name, expected.value, actual)
     for output, (reference, actual) in list(comparison.outputs.items())[:_MOST_OUTPUTS]:
         yield f"Graph output {output}", _maps(name, reference, actual)

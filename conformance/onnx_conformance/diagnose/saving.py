@@ -7,7 +7,7 @@ from onnx import ValueInfoProto
 
 from onnx_conformance.corpus.files import render_vector_file
 from onnx_conformance.corpus.vector import Vector
-from onnx_conformance.diagnose.findings import Exhibit, NodeFinding
+from onnx_conformance.diagnose.findings import NodeCase, NodeFinding
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.formats.writing import write_atomically
@@ -19,9 +19,9 @@ from onnx_conformance.model.walking import imports
 from onnx_conformance.values.stored import encode_bytes, store_value
 
 
-def save_case(folder: Path, node: NodeFinding, exhibit: Exhibit) -> Path:
+def save_case(folder: Path, node: NodeFinding, case: NodeCase) -> Path:
     """Write the case, with the worst-case bounds as its tolerance, and return its file."""
-    vector = _vector(node, exhibit)
+    vector = _vector(node, case)
     path = folder / f"{vector.triple}.json"
     content = render_vector_file(vector.triple, [vector])
     if path.exists() and path.read_bytes() != content:
@@ -31,8 +31,8 @@ def save_case(folder: Path, node: NodeFinding, exhibit: Exhibit) -> Path:
     return path
 
 
-def _vector(node: NodeFinding, exhibit: Exhibit) -> Vector:
-    model, graph = exhibit.model, exhibit.model.graph
+def _vector(node: NodeFinding, case: NodeCase) -> Vector:
+    model, graph = case.model, case.model.graph
     (proto,), opsets = graph.node, imports(model.opset_import)
     standard = version_of(proto, opsets)
     # A function or a vendor's operator is filed as a graph, and no claim of its domain is needed to run it.
@@ -41,8 +41,8 @@ def _vector(node: NodeFinding, exhibit: Exhibit) -> Vector:
     spans = {domain: (opset, opset) for domain, opset in opsets.items() if is_standard(domain)}
     features = replace(model_features(model), ir_version=model.ir_version, opsets=spans)
     data_set = {
-        "inputs": [store_value(exhibit.feeds[value.name], _kind(value)) for value in graph.input],
-        "outputs": [store_expected(e, _kind(v)) for e, v in zip(exhibit.expected, graph.output, strict=True)],
+        "inputs": [store_value(case.feeds[value.name], _kind(value)) for value in graph.input],
+        "outputs": [store_expected(e, _kind(v)) for e, v in zip(case.expected, graph.output, strict=True)],
     }
     return Vector(
         f"{triple}/node_{node.index}",

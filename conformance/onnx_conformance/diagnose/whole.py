@@ -7,6 +7,7 @@ against what rounding is seen to do to this model, on these inputs.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from onnx import GraphProto
@@ -32,13 +33,13 @@ _JITTER_TRIALS = 3
 class WholeCheck:
     """`reference` is the reference evaluator's result, and `traced` the implementation's, node by node.
 
-    `sound` says that those nodes kept their bounds. `jittered` gives reference results under other rounding.
+    `within_bounds` speaks of those nodes. `jittered` gives reference results under other rounding.
     """
 
     names: Sequence[str]
     reference: Sequence[Value]
     traced: Sequence[Value]
-    sound: bool
+    within_bounds: bool
     doubt: str
     jittered: Callable[[], list[list[Value]]]
 
@@ -60,7 +61,7 @@ class WholeCheck:
         error, size = distance(actual, reference), largest(reference)
         if self.doubt:
             return Finding(NodeStatus.INCONCLUSIVE, f"output {name!r} differs, but {self.doubt}", error)
-        seen = [self.traced[position]] if self.sound else []
+        seen = [self.traced[position]] if self.within_bounds else []
         allowed = _allowance(reference, seen)
         if error is None or error > allowed or not _alike(actual, reference):
             seen += [trial[position] for trial in self._trials]
@@ -77,7 +78,7 @@ class WholeCheck:
         return Finding(NodeStatus.INCONCLUSIVE if vague else NodeStatus.AGREES, message, error, share)
 
 
-def is_sound(finding: Finding) -> bool:
+def passes_for_rounding(finding: Finding) -> bool:
     """Whether a node's error may pass for rounding. That of an honest sum is suspicious now and then."""
     if finding.verdict is NodeStatus.SUSPICIOUS:
         return finding.share is not None and finding.share <= _MOST_HONEST_SHARE
@@ -138,7 +139,7 @@ def _kinds(value: Value) -> Value:
             tensor if tensor.dtype == object else np.where(np.isfinite(tensor), np.zeros_like(tensor), tensor)
         )
 
-    return map_tensors(kind, value)
+    return cast(Value, map_tensors(kind, value))
 
 
 def _alike(actual: Value, reference: Value) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from onnx_conformance.errors import InputError
-from onnx_conformance.formats import Json
 
 
-def check_destination(path: Path) -> None:
-    """Raise now the `InputError` that writing `path` would raise after an hour's work."""
+def check_destination(path: Path, *inputs: Path | None) -> None:
+    """Raise now the `InputError` that writing `path` would raise after an hour's work, and spare `inputs`."""
     try:
+        if any(given and given.resolve() == path.resolve() for given in inputs):
+            raise InputError(f"writing {path} would overwrite a file that this command reads")
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a directory")
         if path.exists() and not os.access(path, os.W_OK):
@@ -36,7 +37,7 @@ def write_atomically(path: Path, data: bytes | str) -> None:
         raise _cannot_write(path, error) from None
 
 
-def render_json(document: Mapping[str, Json], by_line: Collection[str] = ()) -> str:
+def render_json(document: Mapping[str, object], by_line: Collection[str] = ()) -> str:
     """Indented JSON. Each item of an array named in `by_line` takes one line, for `grep` and `diff`."""
     members = []
     for key, value in document.items():

@@ -1,9 +1,10 @@
 """The accuracy that an implementation achieves, which its conformance statement records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from onnx_conformance.judge.compare import walk
 from onnx_conformance.judge.elements import component_type, components, ulp
 from onnx_conformance.judge.tolerances import Allclose, Exact, Expected, Interval
 from onnx_conformance.values import Array, Value
@@ -17,25 +18,15 @@ def largest_errors(actual: Sequence[Value], expected: Sequence[Expected]) -> dic
     Only finite pairs count, in tensors that agree in type and shape and have one right value.
     """
     errors: dict[str, float] = {}
+
+    def note(got: Array, wanted: Array) -> None:
+        if (type_ := element_type(wanted)).kind in ("float", "complex"):
+            errors[type_.name] = max(errors.get(type_.name, 0.0), _largest_error(got, wanted))
+
     for value, output in zip(actual, expected, strict=False):
         if isinstance(output.tolerance, Exact | Interval | Allclose):
-            for got, wanted in _pairs(value, output.value):
-                type_ = element_type(wanted)
-                if type_.kind in ("float", "complex"):
-                    errors[type_.name] = max(errors.get(type_.name, 0.0), _largest_error(got, wanted))
+            walk(note, value, output.value)
     return errors
-
-
-def _pairs(actual: Value, expected: Value) -> Iterator[tuple[Array, Array]]:
-    if isinstance(actual, np.ndarray) and isinstance(expected, np.ndarray):
-        if actual.dtype == expected.dtype and actual.shape == expected.shape:
-            yield actual, expected
-    elif isinstance(actual, list) and isinstance(expected, list):
-        for got, wanted in zip(actual, expected, strict=False):
-            yield from _pairs(got, wanted)
-    elif isinstance(actual, dict) and isinstance(expected, dict):
-        for key in actual.keys() & expected.keys():
-            yield from _pairs(actual[key], expected[key])
 
 
 def _largest_error(actual: Array, expected: Array) -> float:

@@ -4,7 +4,7 @@ It is a convenience and no part of Clause 6: no vector is judged by it.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from onnx_conformance.judge.compare import compare_structure
 from onnx_conformance.judge.elements import at_element, components
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import element_type
+
+if TYPE_CHECKING:
+    from onnx import TensorProto
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Closeness:
 
 
 def compare_tensors(
-    actual: Any, expected: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+    actual: object, expected: object, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Closeness:
     """Whether |actual - expected| <= atol + rtol·|expected| everywhere, in tensors of one type and shape.
 
@@ -52,7 +55,7 @@ def compare_tensors(
     a, e = components(actual), components(expected)
     if type_.kind == "string":
         return _verdict(Closeness(True), actual, expected, (a != e)[:, 0])
-    finite: Any = (np.isfinite(a) & np.isfinite(e)).all(axis=1)
+    finite = np.all(np.isfinite(a) & np.isfinite(e), axis=1)
     with np.errstate(all="ignore"):
         gap = a - e if a.dtype == np.float64 else _integer_gap(a, e)
         error, size = (np.hypot.reduce(np.abs(x.astype(np.float64)), axis=1) for x in (gap, e))
@@ -69,12 +72,12 @@ def compare_tensors(
     return _verdict(errors, actual, expected, ~accepted)
 
 
-def _tensor(value: Any) -> Array:
+def _tensor(value: object) -> Array:
     try:
         if type(value).__name__ == "TensorProto":
             from onnx_conformance.values.proto import tensor_from_proto
 
-            return tensor_from_proto(value)
+            return tensor_from_proto(cast("TensorProto", value))
         tensor = np.asarray(value)
         element_type(tensor)
     except ValueError as error:

@@ -1,6 +1,6 @@
 """The comparison of Clause 6: first the structure of an output, then its elements by their tolerance."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from onnx_conformance.judge.tolerances import (
     Unordered,
 )
 from onnx_conformance.judge.unordered import compare_unordered
-from onnx_conformance.values import Array, Value, kind_of
+from onnx_conformance.values import Array, Value, kind_of, tensors_in
 from onnx_conformance.values.types import BY_NAME, element_type
 
 _SHOWN_KEYS = 8
@@ -41,8 +41,8 @@ def compare_outputs(
         tolerance = output.tolerance
         # A group is judged at its last member, when the structure of all its members is known to be right.
         if deviation is None and type(tolerance) is Unordered and position == max(tolerance.outputs):
-            got: list[Any] = [actual[member] for member in tolerance.outputs]
-            wanted: list[Any] = [expected[member].value for member in tolerance.outputs]
+            got = tensors_in([actual[member] for member in tolerance.outputs])
+            wanted = tensors_in([expected[member].value for member in tolerance.outputs])
             deviation = compare_unordered(got, wanted, tolerance.axis)
         if deviation is not None:
             return replace(deviation, output=position, data_set=data_set)
@@ -51,35 +51,35 @@ def compare_outputs(
 
 def compare_structure(actual: Value, expected: Value) -> Deviation | None:
     """Compare kinds, lengths, keys, element types and shapes, but no elements."""
-    return _walk(lambda *_: None, actual, expected)
+    return walk(lambda *_: None, actual, expected)
 
 
 def _compare_output(actual: Value, output: Expected) -> Deviation | None:
     expected = output.value
     match output.tolerance:
         case Exact(signed_zero):
-            return _walk(elements.compare_exact, actual, expected, signed_zero=signed_zero)
+            return walk(elements.compare_exact, actual, expected, signed_zero=signed_zero)
         case Interval(lower, upper):
-            return _walk(elements.compare_interval, actual, expected, lower, upper)
+            return walk(elements.compare_interval, actual, expected, lower, upper)
         case Allclose(rtol, atol):
-            return _walk(elements.compare_allclose, actual, expected, rtol=rtol, atol=atol)
+            return walk(elements.compare_allclose, actual, expected, rtol=rtol, atol=atol)
         case AnyOf(alternatives, elementwise=True):
-            return _walk(elements.compare_any_element, actual, expected, *alternatives)
+            return walk(elements.compare_any_element, actual, expected, *alternatives)
         case AnyOf(alternatives):
-            deviation = _walk(elements.compare_exact, actual, expected)
-            if deviation is None or any(not _walk(elements.compare_exact, actual, a) for a in alternatives):
+            deviation = walk(elements.compare_exact, actual, expected)
+            if deviation is None or any(not walk(elements.compare_exact, actual, a) for a in alternatives):
                 return None
             return replace(deviation, rule="compare.any-of")
         case NumericString(name):
-            return _walk(compare_numerals, actual, expected, type_=BY_NAME[name])
+            return walk(compare_numerals, actual, expected, type_=BY_NAME[name])
         case Distribution() as law:
-            return _walk(lambda draws, _: compare_distribution(draws, law), actual, expected)
+            return walk(lambda draws, _: compare_distribution(draws, law), actual, expected)
         case Unordered():
             return compare_structure(actual, expected)
 
 
-def _walk(
-    compare: Callable[..., Deviation | None], actual: Any, expected: Any, *parallel: Any, **options: Any
+def walk(
+    compare: Callable[..., Deviation | None], actual: Any, expected: Any, *parallel: Any, **options: object
 ) -> Deviation | None:
     """Descend two values together, and those `parallel` to the expected one, and `compare` their tensors."""
     if isinstance(expected, np.ndarray) and isinstance(actual, np.ndarray):
@@ -95,9 +95,9 @@ def _walk(
         return Deviation("compare.sequence", str(len(expected)), str(len(actual)))
     if isinstance(expected, dict) and actual.keys() != expected.keys():
         return Deviation("compare.map", _keys_text(expected, actual), _keys_text(actual, expected))
-    steps: Iterable[Any] = sorted(expected) if isinstance(expected, dict) else range(len(expected or ()))
+    steps = sorted(expected) if isinstance(expected, dict) else range(len(expected or ()))
     for step in steps:
-        deviation = _walk(compare, actual[step], expected[step], *(p[step] for p in parallel), **options)
+        deviation = walk(compare, actual[step], expected[step], *(p[step] for p in parallel), **options)
         if deviation is not None:
             return replace(deviation, path=(step, *deviation.path))
     return None
@@ -110,7 +110,7 @@ def _type_name(tensor: Array) -> str:
         return f"NumPy's {tensor.dtype}"
 
 
-def _keys_text(these: dict[Any, Value], those: dict[Any, Value]) -> str:
+def _keys_text(these: dict[int | str, Value], those: dict[int | str, Value]) -> str:
     """The keys of a map, with those that the other lacks first, so that a shortened list still shows them."""
     keys = sorted(these, key=lambda key: key in those)
     shown = [elements.element_text(key) if isinstance(key, str) else str(key) for key in keys[:_SHOWN_KEYS]]

@@ -21,7 +21,7 @@ def components(tensor: Array) -> Array:
     if type_.kind == "string":
         return np.array([string_bytes(element) for element in flat], dtype=object)[:, None]
     if type_.kind == "bool":
-        return flat.view(np.uint8)[:, None] != 0
+        return flat.view(np.uint8)[:, None].astype(bool)
     if type_.is_integer:
         return flat.astype(np.int64 if type_.kind == "int" else np.uint64)[:, None]
     with np.errstate(invalid="ignore"):  # widening a signalling NaN
@@ -37,12 +37,12 @@ def component_type(type_: ElementType) -> ElementType:
 def ulp(values: Array, type_: ElementType) -> Array:
     """The unit in the last place of finite values in a floating-point type."""
     _, exponent = np.frexp(np.maximum(np.abs(values), type_.smallest_normal))
-    return np.ldexp(1.0, exponent - type_.precision)
+    return np.asarray(np.ldexp(1.0, exponent - type_.precision))
 
 
 def same(actual: Array, expected: Array) -> Array:
     """Where components are equal, with every NaN equal to every other, and the two zeros equal."""
-    return (actual == expected) | ((actual != actual) & (expected != expected))
+    return np.asarray((actual == expected) | ((actual != actual) & (expected != expected)))
 
 
 def element_text(element: Any) -> str:
@@ -148,7 +148,7 @@ def _compare_floats(
     """Apply the rules on NaN and infinities, then the bounds, then the sign of zero."""
     a, e = components(actual), components(expected)
     accepted = np.where(np.isfinite(e), (low <= a) & (a <= high), same(a, e))
-    wrong: Any = (~accepted if wrong_sign is None else ~accepted | wrong_sign).any(axis=1)
+    wrong = np.any(~accepted if wrong_sign is None else ~accepted | wrong_sign, axis=1)
     if not wrong.any():
         return None
     for special, test in (("compare.nan", np.isnan), ("compare.infinity", np.isinf)):

@@ -21,7 +21,7 @@ def dense(sparse: SparseTensorProto) -> Array:
     return tensor
 
 
-_READERS: dict[int, Callable[[AttributeProto], Any]] = {
+_READERS: dict[int, Callable[[AttributeProto], object]] = {
     AttributeProto.FLOAT: lambda a: a.f,
     AttributeProto.INT: lambda a: a.i,
     AttributeProto.STRING: lambda a: string_text(a.s),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from onnx_conformance.formats import Json, JsonObject
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.problems import Problem, json_path
 from onnx_conformance.formats.records import Stored, load, objects, store
 from onnx_conformance.formats.schemas import (
@@ -31,7 +31,7 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Standing:
+class BaselineCheck:
     """A report's results against a baseline. `known` did not pass, as expected; `fixed` now pass."""
 
     regressions: tuple[Result, ...]
@@ -39,7 +39,7 @@ class Standing:
     fixed: tuple[Result, ...]
 
 
-def against_baseline(report: Report, baseline: Baseline) -> Standing:
+def against_baseline(report: Report, baseline: Baseline) -> BaselineCheck:
     regressions: list[Result] = []
     known: list[Result] = []
     fixed: list[Result] = []
@@ -51,7 +51,7 @@ def against_baseline(report: Report, baseline: Baseline) -> Standing:
             (regressions if entry is None or worse else known).append(result)
         elif entry and not entry.flaky and result.outcome is Outcome.PASS:
             fixed.append(result)
-    return Standing(tuple(regressions), tuple(known), tuple(fixed))
+    return BaselineCheck(tuple(regressions), tuple(known), tuple(fixed))
 
 
 def update_baseline(old: Baseline, reports: Sequence[Report]) -> Baseline:
@@ -104,8 +104,6 @@ def read_baseline(path: Path) -> Baseline:
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:
-    failures: Json = [
-        {"id": vector_id, **store(known)} for vector_id, known in sorted(baseline.failures.items())
-    ]
+    failures = [{"id": vector_id, **store(known)} for vector_id, known in sorted(baseline.failures.items())]
     document = header("baseline") | {"implementation": baseline.implementation, "failures": failures}
     write_atomically(path, render_json(document, by_line=["failures"]))

@@ -21,7 +21,7 @@ FindManifest = Callable[[str], Manifest | None]
 
 def report_problems(document: JsonObject, find_manifest: FindManifest) -> list[Problem]:
     """Every problem of a report. `find_manifest` gives the manifest that has a digest, if one is known."""
-    problems = [_charged(problem) for problem in schema_problems(document, "report")]
+    problems = [_with_own_requirement(problem) for problem in schema_problems(document, "report")]
     if any(problem.requirement == "report.schema" for problem in problems):
         return problems
     report = load_report(document)
@@ -40,14 +40,14 @@ def report_problems(document: JsonObject, find_manifest: FindManifest) -> list[P
     return problems
 
 
-def _charged(problem: Problem) -> Problem:
+def _with_own_requirement(problem: Problem) -> Problem:
     """A missing deviation breaks the schema, but has a requirement of its own and hides nothing else."""
     if problem.message == 'lacks the member "deviation"':
         return replace(problem, requirement="report.deviation", message="is a fail without a deviation")
     return problem
 
 
-def _placed(report: Report) -> Iterator[tuple[str, int, Result]]:
+def _results_with_places(report: Report) -> Iterator[tuple[str, int, Result]]:
     for member, results in (("results", report.results), ("observations", report.observations)):
         for position, result in enumerate(results):
             yield member, position, result
@@ -61,7 +61,7 @@ def _run_problems(report: Report) -> Iterator[Problem]:
         yield Problem("$.run.date", "report.schema", "is no date of the calendar", quoted(run.date))
     if run.shard and run.shard.index > run.shard.count:
         yield Problem("$.run.shard", "report.schema", "has an index greater than its count", str(run.shard))
-    for member, position, result in _placed(report):
+    for member, position, result in _results_with_places(report):
         if result.deviation and result.outcome is not Outcome.FAIL:
             yield Problem(
                 json_path(member, position), "report.deviation", "has a deviation but is no fail", result.id
@@ -73,7 +73,7 @@ def _run_problems(report: Report) -> Iterator[Problem]:
 
 def _repeats(report: Report) -> Iterator[Problem]:
     seen: set[str] = set()
-    for member, position, result in _placed(report):
+    for member, position, result in _results_with_places(report):
         if result.id in seen:
             yield Problem(json_path(member, position), "report.repeated", "repeats an earlier id", result.id)
         seen.add(result.id)
@@ -104,7 +104,7 @@ def _selection_problems(report: Report, claim: Claim, manifest: Manifest) -> Ite
         if selects(claim, entry) and narrowed.keeps(entry) and (not run.shard or run.shard.keeps(entry))
     }
     exclusions = ExclusionIndex(claim.exclusions)
-    for member, position, result in _placed(report):
+    for member, position, result in _results_with_places(report):
         breach: tuple[str, str] | None
         if result.id not in entries:
             breach = "report.unknown", f"is no vector of edition {manifest.edition}"
@@ -115,7 +115,7 @@ def _selection_problems(report: Report, claim: Claim, manifest: Manifest) -> Ite
         if breach:
             yield Problem(json_path(member, position), *breach, result.id)
     if not run.interrupted and not run.filter.pattern:
-        for vector_id in sorted(due - {result.id for _, _, result in _placed(report)}):
+        for vector_id in sorted(due - {result.id for _, _, result in _results_with_places(report)}):
             member = "observations" if entries[vector_id].informative else "results"
             yield Problem(json_path(member), "report.missing", "lacks a selected vector", vector_id)
 
@@ -136,7 +136,7 @@ def _entry_breach(
 
 
 def _producer_problems(report: Report) -> Iterator[Problem]:
-    for member, position, result in _placed(report):
+    for member, position, result in _results_with_places(report):
         algorithm, _, digest = result.id.partition(":")
         if algorithm != "sha256" or len(digest) != 64 or digest.strip("0123456789abcdef"):
             message = "does not name a model as sha256: and 64 hexadecimal digits"

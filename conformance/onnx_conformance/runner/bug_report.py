@@ -1,21 +1,21 @@
 """One failure as a folder that someone can reproduce without this package."""
 
 import shutil
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from textwrap import indent
 
 from onnx_conformance._version import __version__
+from onnx_conformance.claims.claim import Claim
 from onnx_conformance.corpus.showing import value_text, vector_text
 from onnx_conformance.corpus.upstream import UpstreamCase
 from onnx_conformance.corpus.upstream_tolerance import CannotCarry, covering_tolerance
 from onnx_conformance.corpus.upstream_writing import case_name, write_case
-from onnx_conformance.corpus.validation import laid_out, load_case
+from onnx_conformance.corpus.validation import load_case, write_specimen
 from onnx_conformance.formats.escaping import printable
 from onnx_conformance.model.interface import output_names
 from onnx_conformance.runner.replies import Identity, Outputs
-from onnx_conformance.runner.requests import raised_model
+from onnx_conformance.runner.requests import model_as_sent
 from onnx_conformance.runner.run import Trial
 from onnx_conformance.values.proto import to_proto
 
@@ -28,13 +28,7 @@ expected outputs as output_N.pb, and what was answered, if anything, as actual_N
 
 
 def save_failure(
-    root: Path,
-    trial: Trial,
-    identity: Identity,
-    *,
-    opsets: Mapping[str, int] | None = None,
-    ir_version: int | None = None,
-    command: str = "",
+    root: Path, trial: Trial, identity: Identity, claim: Claim | None, command: str = ""
 ) -> Path:
     """Write a folder named for the vector under `root`, and return it. `command` reruns the vector alone."""
     vector, result = trial.vector, trial.result
@@ -42,7 +36,7 @@ def save_failure(
     folder.mkdir(parents=True, exist_ok=True)
     try:
         if vector.kind == "evaluation":
-            answers = _save_evaluation(folder, trial, opsets, ir_version)
+            answers = _save_evaluation(folder, trial, claim)
         else:
             answers = _save_validation(folder, trial)
         details = [_LEGENDS[vector.kind], vector_text(vector), *answers]
@@ -63,10 +57,8 @@ def save_failure(
     return folder
 
 
-def _save_evaluation(
-    folder: Path, trial: Trial, opsets: Mapping[str, int] | None, ir_version: int | None
-) -> list[str]:
-    model, data_sets = raised_model(trial.vector, opsets, ir_version), trial.vector.data_sets
+def _save_evaluation(folder: Path, trial: Trial, claim: Claim | None) -> list[str]:
+    model, data_sets = model_as_sent(trial.vector, claim), trial.vector.data_sets
     try:
         tolerance = covering_tolerance([output for data_set in data_sets for output in data_set.outputs])
     except CannotCarry:
@@ -90,10 +82,5 @@ def _save_evaluation(
 def _save_validation(folder: Path, trial: Trial) -> list[str]:
     for name, specimen in zip(("specimen", "twin"), load_case(trial.vector.content).specimens, strict=False):
         shutil.rmtree(folder / name, ignore_errors=True)
-        with laid_out(specimen) as path:
-            shutil.copytree(path.parents[1], folder / name, symlinks=True)
-        for link in specimen.links:
-            if link.kind == "hard":  # The copy has made two files of one.
-                (folder / name / link.path).unlink()
-                (folder / name / link.path).hardlink_to(folder / name / link.target)
+        write_specimen(folder / name, specimen)
     return []

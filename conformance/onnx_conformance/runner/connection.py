@@ -92,6 +92,14 @@ class Connection:
         ((_, reply),) = self.exchange([(None, request)])
         return reply
 
+    def outputs_for(self, request: Message) -> Outputs:
+        """The answer to a request to evaluate. Raises NoAnswer."""
+        reply = self.ask(request)
+        if isinstance(reply, Refused | Failed):
+            raise NoAnswer(reply)
+        assert isinstance(reply, Outputs)
+        return reply
+
     def evaluate(self, model: "ModelProto | bytes | Path", inputs: "Mapping[str, Value]") -> "list[Value]":
         """The graph outputs, in order. Raises NoAnswer."""
         return self.evaluate_sets(model, [inputs]).sets[0]
@@ -117,11 +125,7 @@ class Connection:
             outputs, model = output_names(model), model.SerializeToString()
         else:
             outputs = output_names(parse_model(model if isinstance(model, bytes) else model_file(model)))
-        reply = self.ask(evaluation_request(model, input_sets, outputs, timing))
-        if isinstance(reply, Refused | Failed):
-            raise NoAnswer(reply)
-        assert isinstance(reply, Outputs)
-        return reply
+        return self.outputs_for(evaluation_request(model, input_sets, outputs, timing))
 
     @property
     def _workers(self) -> Pool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from onnx import ModelProto, ValueInfoProto
 
@@ -11,13 +11,15 @@ from onnx_conformance.claims.claim import Claim
 from onnx_conformance.claims.files import read_claim, write_claim
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats import Json, JsonObject
+from onnx_conformance.formats.records import objects
 from onnx_conformance.formats.schemas import header, read_document
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.formats.writing import render_json, write_atomically
 from onnx_conformance.model.interface import input_names, message_kind_of
 from onnx_conformance.model.notation import known_extents
 from onnx_conformance.runner.replies import Failed, Identity, Outputs, Refused, Reply
-from onnx_conformance.runner.requests import raised_model
+from onnx_conformance.runner.requests import model_as_sent
 from onnx_conformance.runner.wire import describe_value, read_value
 from onnx_conformance.values import Value
 from onnx_conformance.values.proto import parse_value
@@ -49,7 +51,7 @@ class OutputsFolder:
         settings = {key: value for key, value in options.items() if key not in ("name", "version")}
         name, version = options.get("name") or "outputs", options.get("version") or "unknown"
         self.identity = Identity(name, version, {**settings, "outputs": "computed elsewhere"})
-        self._digests = {entry["id"]: entry["digest"] for entry in self._manifest.get("vectors", ())}
+        self._digests = {entry["id"]: entry["digest"] for entry in objects(self._manifest, "vectors")}
 
     @cached_property
     def claim(self) -> Claim | None:
@@ -57,7 +59,7 @@ class OutputsFolder:
         return read_claim(self.root / CLAIM) if "claim" in self._manifest else None
 
     @cached_property
-    def _manifest(self) -> dict[str, Any]:
+    def _manifest(self) -> JsonObject:
         return read_document(self.root / MANIFEST, "inputs") if (self.root / MANIFEST).exists() else {}
 
     def reply(self, vector: Vector, data_sets: Sequence[DataSet]) -> Reply:
@@ -82,9 +84,7 @@ class OutputsFolder:
 
     def _output(self, stem: str, declared: ValueInfoProto) -> Value:
         layout = _fixed_layout(declared)
-        found = [
-            name for name in (f"{stem}.json", f"{stem}.pb", f"{stem}.bin") if (self.root / name).is_file()
-        ]
+        found = [stem + end for end in (".json", ".pb", ".bin") if (self.root / (stem + end)).is_file()]
         if not found:
             raise InputError(f"missing output: there is no {stem}{'.bin' if layout else '.json'}")
         try:
@@ -98,7 +98,7 @@ class OutputsFolder:
         except ValueError as error:
             raise InputError(f"{found[0]}: {error}") from None
 
-    def _bytes(self, name: Any) -> bytes:
+    def _bytes(self, name: Json) -> bytes:
         """Results may come from anyone, so no file outside their folder is read."""
         path = (self.root / name).resolve() if isinstance(name, str) else None
         if path is None or not path.is_relative_to(self.root.resolve()) or not path.is_file():
@@ -106,8 +106,8 @@ class OutputsFolder:
         return path.read_bytes()
 
 
-def _export_vector(root: Path, vector: Vector, claim: Claim | None) -> dict[str, Any]:
-    model = raised_model(vector, claim.opsets, claim.ir_version) if claim else vector.model
+def _export_vector(root: Path, vector: Vector, claim: Claim | None) -> JsonObject:
+    model = model_as_sent(vector, claim)
     _write(root, f"{vector.id}/model.onnx", model.SerializeToString())
     sets = [
         _export_set(root, vector, model, number, data_set) for number, data_set in enumerate(vector.data_sets)
@@ -115,27 +115,25 @@ def _export_vector(root: Path, vector: Vector, claim: Claim | None) -> dict[str,
     return {"id": vector.id, "digest": vector.digest, "model": f"{vector.id}/model.onnx", "sets": sets}
 
 
-def _export_set(
-    root: Path, vector: Vector, model: ModelProto, number: int, data_set: DataSet
-) -> dict[str, Any]:
+def _export_set(root: Path, vector: Vector, model: ModelProto, number: int, data_set: DataSet) -> JsonObject:
     (root / _stem(vector, number, "input", 0)).parent.mkdir(exist_ok=True)
-    inputs = [
+    inputs: Json = [
         {"name": name, "value": _export_value(root, _stem(vector, number, "input", position), value)}
         for position, (name, value) in enumerate(zip(input_names(model), data_set.inputs, strict=True))
     ]
-    outputs: list[dict[str, Any]] = []
-    for position, output in enumerate(model.graph.output):
-        stem = _stem(vector, number, "output", position)
-        if layout := _fixed_layout(output):
-            outputs.append(
-                {"name": output.name, "file": f"{stem}.bin", "type": layout[0].name, "shape": layout[1]}
-            )
-        else:
-            outputs.append({"name": output.name, "file": f"{stem}.json"})
+    outputs = [
+        _wanted(_stem(vector, number, "output", n), output) for n, output in enumerate(model.graph.output)
+    ]
     return {"inputs": inputs, "outputs": outputs}
 
 
-def _export_value(root: Path, stem: str, value: Value) -> dict[str, Any]:
+def _wanted(stem: str, output: ValueInfoProto) -> JsonObject:
+    if layout := _fixed_layout(output):
+        return {"name": output.name, "file": f"{stem}.bin", "type": layout[0].name, "shape": layout[1]}
+    return {"name": output.name, "file": f"{stem}.json"}
+
+
+def _export_value(root: Path, stem: str, value: Value) -> Json:
     blobs: list[bytes] = []
     description = describe_value(value, blobs)
     names = [
@@ -146,7 +144,7 @@ def _export_value(root: Path, stem: str, value: Value) -> dict[str, Any]:
     return _with_file_names(description, names)
 
 
-def _with_file_names(description: Any, names: Sequence[str]) -> Any:
+def _with_file_names(description: Json, names: Sequence[str]) -> Json:
     if isinstance(description, list):
         return [_with_file_names(item, names) for item in description]
     if isinstance(description, dict):

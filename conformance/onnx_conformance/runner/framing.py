@@ -3,8 +3,8 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.strict_json import no_constant, unique_members
 
 PROTOCOL_VERSION = 1
@@ -24,7 +24,7 @@ class Garbled(ValueError):
 class Message:
     """A header without its `blobs` count, and the blobs to which it refers by position."""
 
-    header: dict[str, Any]
+    header: JsonObject
     blobs: Sequence[bytes] = ()
 
 
@@ -41,7 +41,7 @@ class MessageReader:
 
     def __init__(self) -> None:
         self._buffer = bytearray()
-        self._header: dict[str, Any] | None = None
+        self._header: JsonObject | None = None
         self._count = 0
         self._blobs: list[bytes] = []
 
@@ -58,9 +58,10 @@ class MessageReader:
             self._header = self._take_header()
             if self._header is None:
                 return None
-            self._count = self._header.pop("blobs", 0)
-            if type(self._count) is not int or self._count < 0:
+            count = self._header.pop("blobs", 0)
+            if type(count) is not int or count < 0:
                 raise Garbled("`blobs` is not a count")
+            self._count = count
         while len(self._blobs) < self._count:
             blob = self._take_blob()
             if blob is None:
@@ -70,7 +71,7 @@ class MessageReader:
         self._header, self._blobs = None, []
         return message
 
-    def _take_header(self) -> dict[str, Any] | None:
+    def _take_header(self) -> JsonObject | None:
         buffer = self._buffer
         if buffer and not buffer.startswith(b"{"):
             raise Garbled(f"a header begins with '{{', but this output is {_excerpt(buffer)}")
@@ -82,7 +83,7 @@ class MessageReader:
         line = buffer[:end]
         del buffer[: end + 1]
         try:
-            header: dict[str, Any] = _DECODER.decode(line.decode())
+            header: JsonObject = _DECODER.decode(line.decode())
         except (ValueError, RecursionError) as error:
             raise Garbled(f"the header is not JSON ({error}): {_excerpt(line)}") from None
         return header

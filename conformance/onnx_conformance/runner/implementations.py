@@ -2,12 +2,14 @@
 
 import shlex
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
 from onnx_conformance.errors import InputError
 
-ENTRY_POINT_GROUP = "onnx_conformance.adapters"
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
+ENTRY_POINT_GROUP = "onnx_conformance.adapters"
 
 # Name: the module in `adapters`, its adapter, and the extra that installs the runtime.
 ADAPTERS = {
@@ -19,10 +21,7 @@ ADAPTERS = {
     "tract": ("tract", "Tract", "tract"),
     "torch": ("pytorch", "Torch", "torch"),
 }
-
-
 PREFIXES = {"backend": "MODULE", "adapter": "MODULE:CLASS", "exec": "COMMAND", "outputs": "DIR"}
-
 
 # The worker sees the modules that the harness sees, whatever put them on its path.
 _WORKER = (
@@ -59,7 +58,7 @@ def worker_command(name: str) -> list[str]:
         raise InputError(f"the command of {name!r} cannot be split into words: {error}") from None
 
 
-def entry_points_by_name() -> dict[str, Any]:
+def entry_points_by_name() -> "dict[str, EntryPoint]":
     from importlib.metadata import entry_points
 
     return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}

@@ -8,7 +8,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 from onnx_conformance.errors import InputError
 from onnx_conformance.runner.channel import Channel
@@ -46,7 +46,7 @@ class _Worker:
     channel: Channel
     since: float
     ready: bool = False
-    in_flight: deque[tuple[Any, Message]] = field(default_factory=deque)
+    in_flight: deque[tuple[object, Message]] = field(default_factory=deque)
     depth: int = _LEAST_IN_FLIGHT
 
     @property
@@ -66,8 +66,8 @@ class Pool:
         self._hello = Message({"type": "hello", "protocol": PROTOCOL_VERSION, "options": dict(options)})
         self._identity: Identity | None = None
         self._workers: list[_Worker] = []
-        self._waiting: deque[tuple[Any, Message]] = deque()
-        self._finished: deque[tuple[Any, Reply]] = deque()
+        self._waiting: deque[tuple[object, Message]] = deque()
+        self._finished: deque[tuple[object, Reply]] = deque()
         self._ids = itertools.count(1)
         self._exchanging = False
         # Only the time spent waiting for workers counts against them, not the caller's time between replies.
@@ -127,7 +127,7 @@ class Pool:
         while True:
             self._dispatch()
             if self._finished:
-                yield self._finished.popleft()
+                yield cast(tuple[Key, Reply], self._finished.popleft())
             elif more and not self._waiting:
                 more = self._draw(requests)
             elif self._waiting or any(worker.in_flight for worker in self._workers):
@@ -138,7 +138,7 @@ class Pool:
             else:
                 return
 
-    def _draw(self, requests: Iterator[tuple[Any, Message | Reply]]) -> bool:
+    def _draw(self, requests: Iterator[tuple[Key, Message | Reply]]) -> bool:
         for key, request in requests:
             if isinstance(request, Message):
                 self._waiting.append((key, request))

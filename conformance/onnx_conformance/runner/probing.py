@@ -1,10 +1,8 @@
 """Finding the highest IR version and operator sets that an implementation loads, by asking it."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,6 +10,7 @@ from onnx import ModelProto, TensorProto, helper
 
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
 from onnx_conformance.claims.profiles import PROFILES
+from onnx_conformance.corpus.validation import Specimen, laid_out
 from onnx_conformance.model.catalogue import newest_opsets, release_ir_version
 from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, stored_domain
 from onnx_conformance.runner.connection import Connection
@@ -96,9 +95,7 @@ class _Probe:
         if self._class == EVALUATING:
             inputs = {"x": np.array([[1, 2]], np.float32)}
             return self._connection.ask(evaluation_request(model.SerializeToString(), [inputs], ["y"]))
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.onnx")
-            path.write_bytes(model.SerializeToString())
+        with laid_out(Specimen(model.SerializeToString())) as path:
             return self._connection.ask(validation_request(path))
 
 

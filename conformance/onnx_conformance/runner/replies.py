@@ -1,9 +1,10 @@
 """What an implementation's bytes mean. Everything here is a pure function of its arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard, cast
 
+from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.runner.framing import PROTOCOL_VERSION, Garbled, Message, MessageReader
 
 if TYPE_CHECKING:
@@ -93,10 +94,10 @@ def interpret_handshake(reply: Message) -> Identity | Failed:
     return Identity(_text(header, "name"), _text(header, "version"), texts, tuple(requests))
 
 
-def interpret_reply(request: Mapping[str, Any], reply: Message) -> Reply:
+def interpret_reply(request: JsonObject, reply: Message) -> Reply:
     """The reply to the request with this header. Raises Garbled."""
     header = reply.header
-    type_ = _checked_type(header, request["type"])
+    type_ = _checked_type(header, str(request["type"]))
     if not _is(header.get("id"), request["id"]):
         raise Garbled(f"it has the id {header.get('id')!r:.40}, but request {request['id']} was due")
     if type_ == "outputs":
@@ -108,7 +109,7 @@ def interpret_reply(request: Mapping[str, Any], reply: Message) -> Reply:
     return Refused(message) if type_ == "refused" else Failed(message or "it reported a fault")
 
 
-def interpret_stream(request: Mapping[str, Any], stream: bytes) -> Reply | Identity:
+def interpret_stream(request: JsonObject, stream: bytes) -> Reply | Identity:
     """The meaning of all that an implementation wrote after a request, before it ended or ran out of time."""
     reader = MessageReader()
     reader.feed(stream)
@@ -123,7 +124,7 @@ def interpret_stream(request: Mapping[str, Any], stream: bytes) -> Reply | Ident
         return Failed(f"garbled reply: {error}")
 
 
-def _checked_type(header: Mapping[str, Any], request_type: str) -> str:
+def _checked_type(header: JsonObject, request_type: str) -> str:
     type_ = header.get("type")
     if not isinstance(type_, str) or type_ not in _REPLIES or request_type not in _REPLIES[type_][0]:
         fitting = ", ".join(name for name, row in _REPLIES.items() if request_type in row[0])
@@ -136,11 +137,11 @@ def _checked_type(header: Mapping[str, Any], request_type: str) -> str:
     return type_
 
 
-def _outputs(request: Mapping[str, Any], reply: Message) -> Outputs:
+def _outputs(request: JsonObject, reply: Message) -> Outputs:
     # NumPy is imported late, so that workers are already starting while the parent loads it.
     from onnx_conformance.runner.wire import are_counts, blob_lookup, read_value
 
-    sets, count = reply.header["sets"], len(request["sets"])
+    sets, count = reply.header["sets"], len(cast(Sized, request["sets"]))
     if not isinstance(sets, list) or len(sets) != count or not all(isinstance(s, list) for s in sets):
         raise Garbled(f"`sets` needs one array of values for each of the {count} input sets")
     blob = blob_lookup(reply.blobs)
@@ -151,35 +152,33 @@ def _outputs(request: Mapping[str, Any], reply: Message) -> Outputs:
     if "timing" not in reply.header:
         return Outputs(values)
     match reply.header["timing"]:
-        case {"load_ns": load, "run_ns": list(runs), **others} if (
+        case {"load_ns": int(load), "run_ns": list(runs), **others} if (
             not others and len(runs) == count and all(map(are_counts, [[load], *runs]))
         ):
             return Outputs(values, Timing(load, tuple(map(tuple, runs))))
     raise Garbled("`timing` needs the integer `load_ns`, and in `run_ns` an array of integers for each set")
 
 
-def _diagnostics(entries: Any) -> tuple[tuple[str, str], ...]:
-    if not isinstance(entries, list) or not all(
+def _diagnostics(entries: Json) -> tuple[tuple[str, str], ...]:
+    if isinstance(entries, list) and all(
         isinstance(entry, dict)
         and entry.keys() == {"code", "severity"}
         and entry["severity"] in ("error", "warning")
         for entry in entries
     ):
-        raise Garbled(
-            "`diagnostics` is an array of objects with a `code` and the `severity` error or warning"
-        )
-    return tuple((_text(entry, "code"), entry["severity"]) for entry in entries)
+        return tuple((_text(entry, "code"), entry["severity"]) for entry in entries)
+    raise Garbled("`diagnostics` is an array of objects with a `code` and the `severity` error or warning")
 
 
-def _is(value: Any, integer: int) -> bool:
+def _is(value: Json, integer: Json) -> bool:
     return type(value) is int and value == integer
 
 
-def _are_texts(values: Any) -> bool:
+def _are_texts(values: Json) -> TypeGuard[list[str]]:
     return isinstance(values, list) and all(isinstance(value, str) for value in values)
 
 
-def _text(header: Mapping[str, Any], member: str) -> str:
+def _text(header: JsonObject, member: str) -> str:
     text = header.get(member, "")
     if not isinstance(text, str):
         raise Garbled(f"`{member}` is a string")

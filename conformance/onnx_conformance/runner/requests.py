@@ -2,18 +2,28 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from onnx import ModelProto
 
+from onnx_conformance.claims.claim import Claim
 from onnx_conformance.corpus.upstream import UpstreamCase
 from onnx_conformance.corpus.vector import DataSet, Vector
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.model.catalogue import release_ir_version
 from onnx_conformance.model.domains import domain_name
 from onnx_conformance.model.interface import input_names, output_names
 from onnx_conformance.runner.framing import Message
 from onnx_conformance.runner.wire import describe_value
 from onnx_conformance.values import Value
+
+
+class Terms(NamedTuple):
+    """The members of a claim that decide how a vector is sent and judged, for a run that has no claim."""
+
+    opsets: Mapping[str, int] | None = None
+    ir_version: int | None = None
+    rejection_only: bool | None = None
 
 
 def evaluation_request(
@@ -24,7 +34,7 @@ def evaluation_request(
 ) -> Message:
     """A model with external data goes by its path. `timing` counts the untimed and the timed evaluations."""
     blobs = [model] if isinstance(model, bytes) else []
-    header: dict[str, Any] = {"type": "evaluate", "outputs": list(outputs)}
+    header: JsonObject = {"type": "evaluate", "outputs": list(outputs)}
     header |= {"model": 0} if isinstance(model, bytes) else {"path": str(model.absolute())}
     header["sets"] = [
         [{"name": name, "value": describe_value(value, blobs)} for name, value in inputs.items()]
@@ -49,6 +59,10 @@ def vector_request(
 def validation_request(model: Path) -> Message:
     """The model goes by its path, since the files and links around it bear on its validity."""
     return Message({"type": "validate", "path": str(model.absolute())})
+
+
+def model_as_sent(vector: Vector, claim: Claim | None) -> ModelProto:
+    return raised_model(vector, claim.opsets, claim.ir_version) if claim else vector.model
 
 
 def raised_model(

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
+from onnx_conformance.claims.claim import Claim
 from onnx_conformance.corpus.validation import ValidationCase, laid_out, load_case
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
@@ -13,7 +14,7 @@ from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.framing import Message
 from onnx_conformance.runner.outcomes import evaluation_result, validation_result
 from onnx_conformance.runner.replies import Failed, Reply
-from onnx_conformance.runner.requests import validation_request, vector_request
+from onnx_conformance.runner.requests import Terms, validation_request, vector_request
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,45 +48,34 @@ def run_vectors(
             implementation = stack.enter_context(
                 Connection(implementation, options, jobs=jobs, timeout=timeout)
             )
-        trials = run_trials(
-            implementation, vectors, opsets=opsets, ir_version=ir_version, rejection_only=rejection_only
-        )
+        trials = run_trials(implementation, vectors, Terms(opsets, ir_version, rejection_only))
         for trial in stack.enter_context(closing(trials)):
             yield trial.result
 
 
 def run_trials(
-    connection: Connection,
-    vectors: Iterable[Vector],
-    *,
-    opsets: Mapping[str, int] | None = None,
-    ir_version: int | None = None,
-    rejection_only: bool | None = None,
+    connection: Connection, vectors: Iterable[Vector], claim: Claim | Terms | None = None
 ) -> Generator[Trial, None, None]:
     """Like `run_vectors`, for a caller who also wants to see what the implementation answered."""
+    terms = claim or Terms()
     for kind, group in itertools.groupby(vectors, lambda vector: vector.kind):
         if kind == "evaluation":
             connection.require("evaluate")
-            yield from _evaluations(connection, group, opsets, ir_version)
+            yield from _evaluations(connection, group, terms)
         elif kind == "validation":
             connection.require("validate")
-            yield from _validations(connection, group, rejection_only)
+            yield from _validations(connection, group, terms.rejection_only)
         else:
             raise InputError(f"{next(group).id} checks a harness, and cannot be sent to an implementation")
 
 
-def _evaluations(
-    connection: Connection,
-    vectors: Iterable[Vector],
-    opsets: Mapping[str, int] | None,
-    ir_version: int | None,
-) -> Iterator[Trial]:
+def _evaluations(connection: Connection, vectors: Iterable[Vector], terms: Claim | Terms) -> Iterator[Trial]:
     def prepare(vector: Vector) -> tuple[tuple[Vector, tuple[DataSet, ...]], Message | Reply]:
         try:
             data_sets = vector.data_sets
             if connection.folder:
                 return (vector, data_sets), connection.folder.reply(vector, data_sets)
-            return (vector, data_sets), vector_request(vector, data_sets, opsets, ir_version)
+            return (vector, data_sets), vector_request(vector, data_sets, terms.opsets, terms.ir_version)
         except (ValueError, OSError) as error:
             return (vector, ()), Failed(f"the vector cannot be read: {error}")
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard, cast
 
 import numpy as np
 
+from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.raw import Packed, from_raw, from_strings, string_bytes, to_raw
-from onnx_conformance.values.types import BY_NAME, STRING, ElementType, element_type
+from onnx_conformance.values.types import BY_NAME, INT64, STRING, ElementType, element_type
 
-Unpack: TypeAlias = Callable[[bytes, ElementType, Sequence[int]], Any]
+Unpack: TypeAlias = Callable[[bytes, ElementType, Sequence[int]], object]
+FindBlob: TypeAlias = Callable[[Any], bytes]  # by the `data` of a description: a position or a file name
 
 MAX_DEPTH = 16
 
@@ -22,7 +24,7 @@ _MEMBERS = {
 }
 
 
-def describe_value(value: "Value | Packed", blobs: list[bytes]) -> dict[str, Any]:
+def describe_value(value: "Value | Packed", blobs: list[bytes]) -> JsonObject:
     """The description of a value. The bytes of its tensors are appended to `blobs`."""
     if value is None:
         return {"kind": "absent"}
@@ -33,7 +35,12 @@ def describe_value(value: "Value | Packed", blobs: list[bytes]) -> dict[str, Any
         keys = describe_value(np.array(list(value), object if textual else np.int64), blobs)
         return {"kind": "map", "keys": keys, "values": [describe_value(v, blobs) for v in value.values()]}
     type_ = value.type if isinstance(value, Packed) else element_type(value)
-    description = {"kind": "tensor", "type": type_.name, "shape": list(value.shape), "data": len(blobs)}
+    description: JsonObject = {
+        "kind": "tensor",
+        "type": type_.name,
+        "shape": list(value.shape),
+        "data": len(blobs),
+    }
     if isinstance(value, Packed):
         blobs.append(value.data)
     elif type_ is STRING:
@@ -45,11 +52,10 @@ def describe_value(value: "Value | Packed", blobs: list[bytes]) -> dict[str, Any
     return description
 
 
-def read_value(
-    description: Any, blob: Callable[[Any], bytes], tensor: Unpack = from_raw, depth: int = 0
-) -> Value:
+def read_value(description: Json, blob: FindBlob, tensor: Unpack = from_raw, depth: int = 0) -> Value:
     """The value that a description stands for; `blob` looks up its `data`. Raises ValueError."""
-    kind = description.get("kind") if isinstance(description, dict) else None
+    description = description if isinstance(description, dict) else {}
+    kind = description.get("kind")
     if not isinstance(kind, str) or kind not in _MEMBERS:
         raise ValueError(f"a value is an object whose `kind` is one of {', '.join(_MEMBERS)}")
     members = _MEMBERS[kind]
@@ -67,17 +73,15 @@ def read_value(
     if not isinstance(items, list):
         raise ValueError(f"the content of a {kind} is an array")
     values = [read_value(item, blob, tensor, depth + 1) for item in items]
-    return (
-        values
-        if kind == "sequence"
-        else _paired(read_value(description["keys"], blob, tensor, depth + 1), values)
-    )
+    if kind == "sequence":
+        return values
+    return _paired(read_value(description["keys"], blob, tensor, depth + 1), values)
 
 
-def blob_lookup(blobs: Sequence[bytes]) -> Callable[[Any], bytes]:
+def blob_lookup(blobs: Sequence[bytes]) -> FindBlob:
     """The `blob` argument of `read_value` for a message."""
 
-    def blob(position: Any) -> bytes:
+    def blob(position: Json) -> bytes:
         if type(position) is not int or not 0 <= position < len(blobs):
             raise ValueError(f"there is no blob {position!r:.40}: the message has {len(blobs)}")
         return blobs[position]
@@ -85,11 +89,11 @@ def blob_lookup(blobs: Sequence[bytes]) -> Callable[[Any], bytes]:
     return blob
 
 
-def are_counts(numbers: Any) -> bool:
+def are_counts(numbers: Json) -> TypeGuard[list[int]]:
     return isinstance(numbers, list) and all(type(n) is int and 0 <= n < 2**63 for n in numbers)
 
 
-def _read_tensor(description: dict[str, Any], data: bytes, tensor: Unpack) -> Array:
+def _read_tensor(description: JsonObject, data: bytes, tensor: Unpack) -> Array:
     name, shape = description["type"], description["shape"]
     type_ = BY_NAME.get(name) if isinstance(name, str) else None
     if type_ is None:
@@ -97,7 +101,7 @@ def _read_tensor(description: dict[str, Any], data: bytes, tensor: Unpack) -> Ar
     if not are_counts(shape):
         raise ValueError("a `shape` is an array of integers, none negative")
     if type_ is not STRING:
-        return tensor(data, type_, shape)
+        return cast(Array, tensor(data, type_, shape))  # an adapter gets back whatever its `unpack` makes
     lengths = description["lengths"]
     if not are_counts(lengths) or sum(lengths) != len(data):
         raise ValueError(f"the `lengths` of the strings do not add up to the {len(data)} bytes of their data")
@@ -105,11 +109,7 @@ def _read_tensor(description: dict[str, Any], data: bytes, tensor: Unpack) -> Ar
 
 
 def _paired(keys: Value, values: list[Value]) -> Value:
-    if (
-        not isinstance(keys, np.ndarray)
-        or keys.ndim != 1
-        or element_type(keys).name not in ("int64", "string")
-    ):
+    if not isinstance(keys, np.ndarray) or keys.ndim != 1 or element_type(keys) not in (INT64, STRING):
         raise ValueError("the `keys` of a map are an int64 or string tensor of rank 1")
     names = keys.tolist()
     if not len(names) == len(set(names)) == len(values):

@@ -1,6 +1,6 @@
 """Values as ONNX's own protobuf messages."""
 
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -10,7 +10,9 @@ from onnx_conformance.values import Array, Value
 from onnx_conformance.values.raw import from_raw, from_strings, string_bytes, to_raw
 from onnx_conformance.values.types import BY_CODE, STRING, element_type
 
-MESSAGES: dict[str, Any] = {
+ValueMessage: TypeAlias = TensorProto | SequenceProto | MapProto | OptionalProto
+
+MESSAGES: dict[str, type[ValueMessage]] = {
     "tensor": TensorProto,
     "sequence": SequenceProto,
     "map": MapProto,
@@ -18,7 +20,7 @@ MESSAGES: dict[str, Any] = {
 }
 # The `elem_type` code that SequenceProto and OptionalProto share, and the stem of the field that it selects.
 _MEMBERS = {1: "tensor", 3: "sequence", 4: "map", 5: "optional"}
-_CODES = {kind: code for code, kind in _MEMBERS.items()}
+ELEMENT_CODES = {kind: code for code, kind in _MEMBERS.items()}
 
 
 def message_kind(value: Value) -> str:
@@ -52,21 +54,20 @@ def tensor_from_proto(proto: TensorProto) -> Array:
     return numpy_helper.to_array(proto)
 
 
-def to_proto(value: Value, kind: str | None = None) -> Any:
+def to_proto(value: Value, kind: str | None = None) -> ValueMessage:
     """The message for a value. `kind="optional"` wraps a value that is present."""
     kind = kind or message_kind(value)
     if kind == "optional":
         if value is None:
             return OptionalProto()
         inner = message_kind(value)
-        content: dict[str, Any] = {f"{inner}_value": to_proto(value)}
-        return OptionalProto(elem_type=_CODES[inner], **content)
+        optional = OptionalProto(elem_type=ELEMENT_CODES[inner])
+        getattr(optional, f"{inner}_value").CopyFrom(to_proto(value))
+        return optional
     if isinstance(value, list):
-        inner = "optional" if any(m is None for m in value) else message_kind(value[0]) if value else "tensor"
-        members: dict[str, Any] = {f"{inner}_values": [to_proto(member, inner) for member in value]}
-        return SequenceProto(elem_type=_CODES[inner], **members)
+        return _sequence(value)
     if isinstance(value, dict):
-        proto = MapProto(key_type=TensorProto.INT64, values=to_proto(list(value.values())))
+        proto = MapProto(key_type=TensorProto.INT64, values=_sequence(list(value.values())))
         for key in value:
             if isinstance(key, str):
                 proto.key_type = TensorProto.STRING
@@ -77,7 +78,14 @@ def to_proto(value: Value, kind: str | None = None) -> Any:
     return tensor_to_proto(np.asarray(value))
 
 
-def from_proto(proto: Any) -> Value:
+def _sequence(items: list[Value]) -> SequenceProto:
+    inner = "optional" if any(m is None for m in items) else message_kind(items[0]) if items else "tensor"
+    sequence = SequenceProto(elem_type=ELEMENT_CODES[inner])
+    getattr(sequence, f"{inner}_values").extend(to_proto(item, inner) for item in items)
+    return sequence
+
+
+def from_proto(proto: ValueMessage) -> Value:
     """The value that a tensor, sequence, map or optional message holds."""
     if isinstance(proto, TensorProto):
         return tensor_from_proto(proto)

@@ -31,7 +31,7 @@ def from_raw(data: bytes | memoryview, type_: ElementType, shape: Sequence[int])
     if min(shape, default=0) < 0 or len(data) != byte_length(type_, count):
         raise ValueError(f"{len(data)} bytes do not make a {type_} tensor of shape {list(shape)}")
     if type_.kind == "bool":
-        return (np.frombuffer(data, np.uint8) != 0).reshape(shape)
+        return np.frombuffer(data, np.uint8).astype(bool).reshape(shape)
     if type_.bits >= 8:
         return np.frombuffer(data, type_.dtype).reshape(shape)
     bits = np.unpackbits(np.frombuffer(data, np.uint8), count=count * type_.bits, bitorder="little")

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from types import ModuleType
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -57,32 +58,28 @@ class ElementType:
     @cached_property
     def smallest_normal(self) -> float:
         """η; zero for an integer type."""
-        return float(_ml_dtypes().finfo(self.dtype).smallest_normal) if self.is_float else 0.0
+        return float(self._limits.smallest_normal) if self.is_float else 0.0
 
     @cached_property
     def max(self) -> Any:
         """The greatest finite value: a float for a floating-point type, an int for an integer type."""
-        return (
-            float(_ml_dtypes().finfo(self.dtype).max)
-            if self.is_float
-            else int(_ml_dtypes().iinfo(self.dtype).max)
-        )
+        return float(self._limits.max) if self.is_float else int(self._limits.max)
 
     @cached_property
     def min(self) -> Any:
         """The least finite value."""
-        return (
-            float(_ml_dtypes().finfo(self.dtype).min)
-            if self.is_float
-            else int(_ml_dtypes().iinfo(self.dtype).min)
-        )
+        return float(self._limits.min) if self.is_float else int(self._limits.min)
+
+    @cached_property
+    def _limits(self) -> Any:
+        return (_ml_dtypes().finfo if self.is_float else _ml_dtypes().iinfo)(self.dtype)
 
 
-def _ml_dtypes() -> Any:
+def _ml_dtypes() -> ModuleType:
     """Importing it takes several times as long as importing ONNX Runtime, and a worker can do without it."""
     import ml_dtypes
 
-    return ml_dtypes
+    return cast(ModuleType, ml_dtypes)
 
 
 _ROWS: tuple[tuple[str, int, str, Kind, int, str, int], ...] = (
@@ -132,7 +129,7 @@ def element_type(tensor: Any) -> ElementType:
 
 
 @lru_cache(maxsize=256)
-def _type_of(dtype: np.dtype[Any]) -> ElementType:
+def _type_of(dtype: np.dtype[np.generic]) -> ElementType:
     found = STRING if dtype.kind in "UST" else _BY_NUMPY_NAME.get(dtype.name)
     if found is None:
         raise ValueError(f"ONNX has no element type for NumPy's {dtype}")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
+from google.protobuf.message import Message
 from onnx import ModelProto
 
 from onnx_conformance.checker.findings import Diagnostic, finding, quoted
@@ -60,7 +60,7 @@ def check(outline: Outline) -> Iterator[Diagnostic]:
     yield from _devices(outline)
 
 
-def _imports(where: str, owner: Any) -> Iterator[Diagnostic]:
+def _imports(where: str, owner: Message) -> Iterator[Diagnostic]:
     entries = list(listed(owner, "opset_import", where))
     domains = [(place, domain_name(entry.domain)) for place, entry in entries]
     for (place, domain), (_, entry) in zip(domains, entries, strict=True):
@@ -74,9 +74,7 @@ def _imports(where: str, owner: Any) -> Iterator[Diagnostic]:
 
 def _metadata(outline: Outline) -> Iterator[Diagnostic]:
     yield from _repeated_keys("", outline.model)
-    others: list[tuple[str, Any]] = [
-        (site.where, site.node) for site in outline.sites if site.node.metadata_props
-    ]
+    others: list[tuple[str, Message]] = [(s.where, s.node) for s in outline.sites if s.node.metadata_props]
     others += outline.tensors
     for body in outline.bodies:
         others += [(body.where, body.proto), *body.declarations()]
@@ -84,11 +82,10 @@ def _metadata(outline: Outline) -> Iterator[Diagnostic]:
         yield from (replace(found, severity="warning") for found in _repeated_keys(where, owner))
 
 
-def _repeated_keys(where: str, owner: Any) -> Iterator[Diagnostic]:
-    if len(owner.metadata_props) > 1:
-        keys = ((place, entry.key) for place, entry in listed(owner, "metadata_props", where))
-        for place, key, first in repeats(keys):
-            yield finding("metadata-duplicate-key", place, f"the key {quoted(key)} is also at {first}")
+def _repeated_keys(where: str, owner: Message) -> Iterator[Diagnostic]:
+    keys = ((place, entry.key) for place, entry in listed(owner, "metadata_props", where))
+    for place, key, first in repeats(keys):
+        yield finding("metadata-duplicate-key", place, f"the key {quoted(key)} is also at {first}")
 
 
 def _training(model: ModelProto) -> Iterator[Diagnostic]:

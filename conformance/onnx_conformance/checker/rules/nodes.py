@@ -43,7 +43,7 @@ def check(outline: Outline) -> Iterator[Diagnostic]:
     said = set()  # what is wrong with an operator is said once for the graph, and once for each function
     for site in outline.sites:
         if site.operator is None or site.operator.deprecated:
-            code, message = _standing(site)
+            code, message = _why_no_operator(site)
             key = (site.body.root, site.domain, code == "domain-not-imported" or site.node.op_type)
             if code and key not in said:
                 said.add(key)
@@ -62,7 +62,7 @@ def check(outline: Outline) -> Iterator[Diagnostic]:
             yield finding("attribute-malformed", where, f"the attribute {quoted(attribute.name)} {problem}")
 
 
-def _standing(site: Site) -> tuple[str, str]:
+def _why_no_operator(site: Site) -> tuple[str, str]:
     """The code, if any, for a node that has no current operator behind it."""
     name, domain, opset = site.node.op_type, site.domain, site.body.opsets.get(site.domain)
     if opset is None:
