@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from onnx_conformance.corpus import edition
-from onnx_conformance.corpus.manifest import corpus_digest
+from onnx_conformance.corpus.collect import collect_vectors
+from onnx_conformance.corpus.manifest import corpus_digest, entries_of, entry_of
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.reports.report import store_report
@@ -116,3 +117,11 @@ def test_erratum_without_a_reason_is_refused(folders):
     (folders[1] / "errata.toml").write_text('[[withdrawals]]\nid = "a"')
     with pytest.raises(InputError, match=r'withdrawals\[0\]: lacks the member "reason"'):
         edition.read_errata(folders[1])
+
+
+def test_entries_share_equal_parts_and_lose_nothing():
+    vectors = collect_vectors(["Conv", "Loop"], informative=True)
+    entries = list(entries_of(vectors))
+    assert entries == list(map(entry_of, vectors))
+    types = [use.types for entry in entries for use in entry.features.operators]
+    assert len(set(map(id, types))) == len(set(map(repr, types))) < len(types)

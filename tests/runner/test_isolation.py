@@ -133,7 +133,7 @@ def test_one_model_takes_several_input_sets_and_a_refusal_is_raised():
         ("exec:cat", "cannot start: garbled reply: `hello` lacks the member `name`"),
         ("exec:sh -c 'unclosed", "cannot be split into words"),
         ("exec:", "needs its argument: exec:COMMAND"),
-        ("onnxruntim", "Did you mean onnxruntime?"),
+        ("onnxruntim", 'did you mean "onnxruntime"?'),
         ("backend:no_such_module", "'no_such_module' cannot be imported"),
         ("outputs:no-such-folder", "does not exist"),
     ],

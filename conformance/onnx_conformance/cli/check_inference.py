@@ -22,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MODULE:NAME",
         help="an importable function from ModelProto to ModelProto (default: the inference of onnx)",
     )
-    parser.add_argument("--vectors", metavar="DIR", help="another folder of vectors, or `upstream`")
     parser.add_argument("--less-precise", action="store_true", help="list these vectors too")
     add_filter_options(parser)
     add_json_option(parser)

@@ -40,7 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--inputs-only", action="store_true", help="raw inputs and a manifest, and no outputs"
     )
-    parser.add_argument("--vectors", metavar="DIR", help="another folder of vectors, or `upstream`")
     add_filter_options(parser)
 
 

@@ -10,7 +10,6 @@ from onnx_conformance.formats.escaping import one_line
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_filter_options(parser)
     parser.add_argument("--kind", choices=["evaluation", "validation", "harness"], help="only this kind")
-    parser.add_argument("--vectors", metavar="DIR", help="another folder of vectors, or `upstream`")
     add_json_option(parser)
 
 

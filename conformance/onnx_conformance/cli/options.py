@@ -25,12 +25,11 @@ def print_json(value: object) -> None:
 
 
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("filters")
-    group.add_argument("--op", action="append", default=[], help="only this operator; repeat for several")
-    group.add_argument("--tag", action="append", default=[], help="only this tag, such as smoke; repeatable")
-    group.add_argument(
-        "-k", type=pattern, default="", metavar="REGEX", help="only ids in which this is found"
-    )
+    add = parser.add_argument_group("vectors").add_argument
+    add("--vectors", metavar="DIR", help="other vectors: our files, upstream's layout, or the word upstream")
+    add("--op", action="append", default=[], help="only this operator; repeat for several")
+    add("--tag", action="append", default=[], help="only this tag, such as smoke; repeatable")
+    add("-k", type=pattern, default="", metavar="REGEX", help="only ids in which this is found")
 
 
 def filter_of(arguments: argparse.Namespace) -> Filter:

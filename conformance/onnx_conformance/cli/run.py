@@ -21,7 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--claim", type=Path, metavar="FILE", help="the claim to test; without one, the run probes")
     add("--class", dest="conformance_class", choices=[EVALUATING, VALIDATING], help="the class to probe")
     add("--profile", help="the profile to probe: full, core, static or ml; to validate, base or strict")
-    add("--vectors", metavar="DIR", help="other vectors: our files, upstream's layout, or the word upstream")
     add("--shard", type=options.shard, metavar="I/N", help="only part I of N; `merge` joins the reports")
     add("--resume", action="store_true", help="finish the interrupted run in the file given to --report")
     add(

@@ -71,12 +71,10 @@ def _describe_claim(document: JsonObject) -> list[str]:
 def _describe_baseline(document: JsonObject) -> list[str]:
     failures = load_baseline(document).failures
     flaky = sum(known.flaky for known in failures.values())
-    unknown = sorted(failures.keys() - {entry.id for entry in read_entries()}) if failures else []
-    warnings = [
-        f"warning: {plural(len(unknown), 'id')} of no installed vector, such as {first}"
-        for first in unknown[:1]
-    ]
-    return [f"{plural(len(failures), 'known failure')}, {flaky:,} flaky", *warnings]
+    notes = [f"{plural(len(failures), 'known failure')}, {flaky:,} flaky"]
+    if failures and (unknown := failures.keys() - {entry.id for entry in read_entries()}):
+        notes.append(f"warning: {plural(len(unknown), 'id')} of no installed vector, such as {min(unknown)}")
+    return notes
 
 
 def _describe_vectors(document: JsonObject) -> list[str]:

@@ -2,19 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TypeAlias, TypeVar, cast
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar, cast
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.canonical import canonical_json
-from onnx_conformance.formats.records import Stored, load, objects, part, store
-from onnx_conformance.model.features import Features, store_features, with_split_triples
+from onnx_conformance.formats.records import Stored, load, objects, store
+from onnx_conformance.model.features import Features, OperatorUse, load_features, store_features
 
 DRAFT = "draft"
 
 _T = TypeVar("_T")
-_UNSTATED = {"revision": 1, "digest": "", "informative": False, "tags": ()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,15 +65,22 @@ def entry_of(vector: Listed) -> Entry:
 
 
 def entries_of(vectors: Iterable[Listed]) -> Iterator[Entry]:
-    """Entries in which equal tags and features are one object, so that a whole corpus stays small."""
+    """Entries in which equal tags and parts of features are one object, so that a corpus stays small."""
     shared: dict[str, object] = {}
 
     def one(value: _T) -> _T:
         return cast(_T, shared.setdefault(repr(value), value))
 
-    for vector in vectors:
-        features = Features(**{name: one(member) for name, member in vars(vector.features).items()})
-        yield replace(entry_of(vector), tags=one(vector.tags), features=features)
+    for v in vectors:
+        f = v.features
+        uses = tuple(
+            OperatorUse(
+                one(u.domain), one(u.operator), u.version, one(u.types), one(u.attributes), u.operands
+            )
+            for u in f.operators
+        )
+        features = Features(f.ir_version, one(f.opsets), uses, one(f.element_types), one(f.traits), f.profile)
+        yield Entry(v.id, v.revision, v.digest, v.kind, v.informative, one(v.tags), features)
 
 
 def corpus_digest(vectors: Iterable[Listed]) -> str:
@@ -95,9 +101,12 @@ def store_entry(vector: Listed) -> JsonObject:
     }
 
 
-def load_entry(stored: Stored) -> Entry:
+def load_entry(stored: Mapping[str, Any]) -> Entry:
     """Only `id` and `kind` are needed, so that an example can leave out what does not bear on it."""
-    return load(Entry, {**_UNSTATED, **stored, "features": with_split_triples(part(stored, "features"))})
+    revision, digest = stored.get("revision", 1), stored.get("digest", "")
+    informative, tags = stored.get("informative", False), tuple(stored.get("tags", ()))
+    features = load_features(stored.get("features", {}))
+    return Entry(stored["id"], revision, digest, stored["kind"], informative, tags, features)
 
 
 def store_manifest(manifest: Manifest) -> JsonObject:

@@ -11,7 +11,7 @@ from typing import Literal
 
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats import JsonObject
-from onnx_conformance.formats.records import Stored, load, store
+from onnx_conformance.formats.records import Stored, load, non_empty, store
 
 MODEL_PATH = "model/model.onnx"  # one level down, so that a vector can put a file outside the model's folder
 _PATH = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*(/[A-Za-z0-9_][A-Za-z0-9_.-]*)*")
@@ -52,12 +52,10 @@ class ValidationCase:
 
 
 def store_case(case: ValidationCase) -> JsonObject:
-    content = store(case.specimen) | {"expect": "accept" if case.conforms else "reject"}
-    if case.diagnostics:
-        content["diagnostics"] = list(case.diagnostics)
-    if case.twin:
-        content["twin"] = store(case.twin)
-    return content
+    expect, twin = "accept" if case.conforms else "reject", store(case.twin) if case.twin else None
+    return store(case.specimen) | non_empty(
+        {"expect": expect, "diagnostics": [*case.diagnostics], "twin": twin}
+    )
 
 
 def load_case(content: Stored) -> ValidationCase:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.canonical import canonical_json
-from onnx_conformance.formats.records import Stored, load, part
-from onnx_conformance.model.features import Features, store_features, with_split_triples
+from onnx_conformance.formats.records import Stored
+from onnx_conformance.model.features import Features, load_features, store_features
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -114,5 +114,16 @@ def store_vector(vector: Vector) -> JsonObject:
     }
 
 
-def load_vector(record: Stored) -> Vector:
-    return load(Vector, {**record, "features": with_split_triples(part(record, "features"))})
+def load_vector(record: Mapping[str, Any]) -> Vector:
+    return Vector(
+        id=record["id"],
+        kind=record["kind"],
+        purpose=record["purpose"],
+        content=record["content"],
+        features=load_features(record["features"]),
+        requirements=tuple(record["requirements"]),
+        tags=tuple(record["tags"]),
+        question=record.get("question"),
+        revision=record["revision"],
+        digest=record["digest"],
+    )

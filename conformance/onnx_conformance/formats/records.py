@@ -1,7 +1,8 @@
 """Between dataclasses and the JSON objects that we store."""
 
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, fields
 from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 import msgspec
@@ -49,10 +50,10 @@ def non_empty(members: JsonObject) -> JsonObject:
 
 
 def _plain(value: object) -> Json:
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
     if isinstance(value, Mapping):
         return {key: _plain(member) for key, member in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if is_dataclass(value) and not isinstance(value, type):
-        return store(value)
-    return value if isinstance(value, float) else cast(Json, msgspec.to_builtins(value))
+    return b64encode(value).decode() if isinstance(value, bytes) else store(cast("DataclassInstance", value))

@@ -120,7 +120,7 @@ def store_tolerance(tolerance: Tolerance) -> JsonObject:
 def load_tolerance(stored: Stored) -> Tolerance:
     match stored["kind"]:
         case "exact":
-            return load(Exact, stored)
+            return Exact(bool(stored.get("signed_zero")))
         case "interval":
             return Interval(load_value(stored["lower"]), load_value(stored["upper"]))
         case "any-of":

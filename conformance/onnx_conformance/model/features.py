@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from onnx_conformance.formats import JsonObject
-from onnx_conformance.formats.records import Stored, load, non_empty, objects
+from onnx_conformance.formats.records import non_empty
 
 AttributeFeature = int | str | bool | list[int | str]
 
@@ -87,15 +88,19 @@ def store_features(features: Features) -> JsonObject:
     )
 
 
-def load_features(stored: Stored) -> Features:
-    return load(Features, with_split_triples(stored))
+def load_features(stored: Mapping[str, Any]) -> Features:
+    """By hand, since `records.load` would copy every part, which doubles the memory of a manifest."""
+    return Features(
+        stored.get("ir_version", 0),
+        {domain: (first, last) for domain, (first, last) in stored.get("opsets", {}).items()},
+        tuple(map(_load_use, stored.get("operators", ()))),
+        tuple(stored.get("element_types", ())),
+        tuple(stored.get("traits", ())),
+        stored.get("profile", ""),
+    )
 
 
-def with_split_triples(stored: Stored) -> Stored:
-    """The stored form with the members of `Features`: a use has the three parts of its triple."""
-    uses = [
-        {**use, "domain": domain, "operator": operator, "version": int(version)}
-        for use in objects(stored, "operators")
-        for domain, operator, version in [str(use["triple"]).split("/")]
-    ]
-    return {**stored, "operators": uses}
+def _load_use(stored: Mapping[str, Any]) -> OperatorUse:
+    domain, operator, version = stored["triple"].split("/")
+    types, attributes = stored.get("types", {}), stored.get("attributes", {})
+    return OperatorUse(domain, operator, int(version), types, attributes, tuple(stored.get("operands", ())))

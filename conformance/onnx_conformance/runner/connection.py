@@ -114,18 +114,14 @@ class Connection:
 
         `timing` asks for that many untimed, then timed, further evaluations of each set. Raises NoAnswer.
         """
-        from onnx import ModelProto
-
         from onnx_conformance.model.interface import output_names
-        from onnx_conformance.model.reading import model_file, parse_model
+        from onnx_conformance.model.reading import read_model
         from onnx_conformance.runner.requests import evaluation_request
 
         self.require("evaluate")
-        if isinstance(model, ModelProto):
-            outputs, model = output_names(model), model.SerializeToString()
-        else:
-            outputs = output_names(parse_model(model if isinstance(model, bytes) else model_file(model)))
-        return self.outputs_for(evaluation_request(model, input_sets, outputs, timing))
+        outputs = output_names(read_model(model, external_data=False))
+        source = model if isinstance(model, bytes | Path) else model.SerializeToString()
+        return self.outputs_for(evaluation_request(source, input_sets, outputs, timing))
 
     @property
     def _workers(self) -> Pool:

@@ -51,16 +51,13 @@ class OutputsFolder:
         settings = {key: value for key, value in options.items() if key not in ("name", "version")}
         name, version = options.get("name") or "outputs", options.get("version") or "unknown"
         self.identity = Identity(name, version, {**settings, "outputs": "computed elsewhere"})
+        self._manifest = read_document(root / MANIFEST, "inputs") if (root / MANIFEST).exists() else {}
         self._digests = {entry["id"]: entry["digest"] for entry in objects(self._manifest, "vectors")}
 
     @cached_property
     def claim(self) -> Claim | None:
         """The claim by which the inputs were exported, if it came back with the outputs."""
         return read_claim(self.root / CLAIM) if "claim" in self._manifest else None
-
-    @cached_property
-    def _manifest(self) -> JsonObject:
-        return read_document(self.root / MANIFEST, "inputs") if (self.root / MANIFEST).exists() else {}
 
     def reply(self, vector: Vector, data_sets: Sequence[DataSet]) -> Reply:
         if self._manifest and vector.id not in self._digests:

@@ -5,6 +5,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.problems import suggestion
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -37,15 +38,9 @@ def check_name(name: str) -> None:
         if not argument.strip():
             raise InputError(f"`{prefix}:` needs its argument: {prefix}:{PREFIXES[prefix]}")
     elif name not in ADAPTERS and name not in entry_points_by_name():
-        from difflib import get_close_matches
-
-        known = [
-            *ADAPTERS,
-            *entry_points_by_name(),
-            *(f"{prefix}:{hole}" for prefix, hole in PREFIXES.items()),
-        ]
-        hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
-        raise InputError(f"the implementation {name!r} is unknown.{hint} Choose from {', '.join(known)}")
+        known = [*ADAPTERS, *entry_points_by_name(), *map(":".join, PREFIXES.items())]
+        choice = f"Choose from {', '.join(known)}"
+        raise InputError(f"the implementation {name!r} is unknown{suggestion(name, known) or '.'} {choice}")
 
 
 def worker_command(name: str) -> list[str]:
