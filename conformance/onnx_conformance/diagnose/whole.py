@@ -135,9 +135,9 @@ def _kinds(value: Value) -> Value:
     """What no allowance covers: NaN, the infinities and strings stay, and finite numbers become zero."""
 
     def kind(tensor: Array) -> Array:
-        return (
-            tensor if tensor.dtype == object else np.where(np.isfinite(tensor), np.zeros_like(tensor), tensor)
-        )
+        if tensor.dtype == object:
+            return tensor
+        return np.where(np.isfinite(tensor), np.zeros_like(tensor), tensor)
 
     return cast(Value, map_tensors(kind, value))
 

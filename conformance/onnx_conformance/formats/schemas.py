@@ -116,11 +116,10 @@ def _in_form_meant(error: "ValidationError") -> list["ValidationError"]:
 
 def _explain(error: "ValidationError", name: str) -> Iterator[tuple[str, str]]:
     """Messages and details. The library's own messages quote the whole instance, which may be megabytes."""
-    *steps, keyword = error.schema_path
+    (*steps, keyword), found = error.schema_path, error.instance
     schema: Any = load_schema(name)
     for step in steps:
         schema = schema[step]
-    found = error.instance
     if keyword == "additionalProperties":
         for key in error.kind.value:
             yield "has an unknown member", quoted(key) + suggestion(key, schema.get("properties", ()))

@@ -33,9 +33,8 @@ def validation_result(
     """
     verdicts = [reply for reply in replies if isinstance(reply, Verdict)]
     if len(verdicts) < len(replies):
-        return unanswered(
-            vector_id, min(replies, key=lambda r: (isinstance(r, Verdict), isinstance(r, Refused)))
-        )
+        worst = min(replies, key=lambda reply: (isinstance(reply, Verdict), isinstance(reply, Refused)))
+        return unanswered(vector_id, worst)
     owed = None if rejection_only is None else ()
     judged = [
         validation.Reply(

@@ -6,6 +6,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
+from functools import lru_cache
 from pathlib import Path
 
 import psutil
@@ -64,7 +66,7 @@ class Guard:
 
 
 def _family(pid: int) -> list[psutil.Process]:
-    """A process and its living descendants."""
+    """A process and its living descendants. Finding them reads the whole table of processes."""
     try:
         process = psutil.Process(pid)
         return [process, *process.children(recursive=True)]
@@ -72,10 +74,15 @@ def _family(pid: int) -> list[psutil.Process]:
         return []
 
 
+@lru_cache(maxsize=64)
+def _family_during(second: int, pid: int) -> list[psutil.Process]:
+    return _family(pid)
+
+
 def resident_bytes(pid: int) -> int:
-    """The memory that a process and its descendants occupy."""
+    """The memory that a process and its descendants occupy. A new descendant counts within a second."""
     total = 0
-    for process in _family(pid):
+    for process in _family_during(int(time.monotonic()), pid):
         with contextlib.suppress(psutil.Error):
             total += process.memory_info().rss
     return total
