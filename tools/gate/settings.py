@@ -9,7 +9,7 @@ from pathlib import Path
 from tools import ROOT
 
 _PACKAGE = ROOT / "conformance" / "onnx_conformance"
-_LIBRARIES = ("jsonschema", "ml_dtypes", "numpy", "onnx", "onnxruntime", "protobuf")
+_LIBRARIES = ("jsonschema-rs", "ml_dtypes", "numpy", "onnx", "onnxruntime", "protobuf")
 _INPUTS = ("vectors/**/*.*", "spec/records/**/*.*", "editions/*.*", "results/*.*", "constraints.txt")
 
 

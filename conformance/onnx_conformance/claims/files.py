@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from onnx_conformance.claims.claim import VALIDATING, Claim, Exclusion, load_claim, store_claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.corpus.manifest import Listed
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path, suggestion
-from onnx_conformance.formats.schemas import header, read_document, refuse_problems, schema_problems
+from onnx_conformance.formats.schemas import header, read_document, schema_problems
 from onnx_conformance.formats.writing import render_json, write_atomically
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
 from onnx_conformance.model.features import OperatorUse
@@ -19,16 +19,14 @@ from onnx_conformance.model.features import OperatorUse
 
 def read_claim(path: Path) -> Claim:
     """A user's claim file. Anything wrong with it is an `InputError` that lists every problem."""
-    claim = load_claim(read_document(path, "claim"))
-    refuse_problems(list(meaning_problems(claim)), f"{path} is not a valid claim")
-    return claim
+    return load_claim(read_document(path, "claim", claim_problems))
 
 
 def write_claim(path: Path, claim: Claim) -> None:
     write_atomically(path, render_json(header("claim") | store_claim(claim), by_line=["exclusions"]))
 
 
-def claim_problems(document: Any) -> list[Problem]:
+def claim_problems(document: JsonObject) -> list[Problem]:
     """What is wrong with a claim document: its form, and if that is sound its meaning."""
     return schema_problems(document, "claim") or list(meaning_problems(load_claim(document)))
 

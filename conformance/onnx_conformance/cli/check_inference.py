@@ -6,6 +6,7 @@ contradicts an expected output, or the function raised. A shape that is only les
 
 import argparse
 from collections import Counter
+from typing import cast
 
 from onnx_conformance.adapters.base import import_object
 from onnx_conformance.checker.shapes import OUTCOMES, Infer, check_inference
@@ -21,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MODULE:NAME",
         help="an importable function from ModelProto to ModelProto (default: the inference of onnx)",
     )
-    parser.add_argument("--vectors", metavar="DIR", help="another folder of vectors, or `upstream`")
     parser.add_argument("--less-precise", action="store_true", help="list these vectors too")
     add_filter_options(parser)
     add_json_option(parser)
@@ -54,4 +54,4 @@ def _import_function(name: str) -> Infer:
         raise InputError(f"{name!r} cannot be imported: {type(error).__name__}: {error}") from None
     if not callable(function):
         raise InputError(f"{name} is not a function; name one as MODULE:NAME")
-    return function
+    return cast(Infer, function)

@@ -1,7 +1,6 @@
 """Reads test cases in the directory layout of ONNX's backend tests. They are no part of Part 3's corpus."""
 
 import hashlib
-import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +11,7 @@ from onnx import ModelProto, ValueInfoProto
 
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.records import load
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.judge.tolerances import Allclose, Expected
 from onnx_conformance.model.domains import domain_name
@@ -64,15 +64,10 @@ class UpstreamCase(Vector):
         )
 
 
-def case_folders(root: Path) -> list[str]:
-    """The folders at or below `root` that hold a model, in the order of their paths."""
-    return list(_case_folders(os.path.abspath(root), set()))
-
-
 def read_cases(root: Path) -> list[UpstreamCase]:
     """The cases at or below `root`. Ids are `upstream/<operator>/<opset>/<folder name>`."""
     cases: dict[str, UpstreamCase] = {}
-    for folder in case_folders(root):
+    for folder in _case_folders(os.path.abspath(root), set()):
         case = _listed(folder, DOMAIN)
         if case.id in cases:  # Two folders of one name, in different places.
             place = os.path.relpath(os.path.dirname(folder), root).replace(os.sep, ".")
@@ -89,6 +84,7 @@ def cases_digest(cases: Iterable[Vector]) -> str:
 
 
 def _case_folders(folder: str, seen: set[tuple[int, int]]) -> Iterator[str]:
+    """The folders at or below this one that hold a model, in the order of their paths."""
     if os.path.lexists(f"{folder}/{MODEL_FILE}"):
         yield folder
         return
@@ -153,11 +149,10 @@ def _read_tolerance(path: Path) -> Allclose:
     stated = read_json(path)
     if not isinstance(stated, dict):
         raise InputError(f"{path} is not a JSON object")
-    limits = {name: stated[name] for name in ("rtol", "atol") if name in stated}
-    for name, limit in limits.items():
-        if type(limit) not in (int, float) or not 0 <= limit < math.inf:
+    for name in ("rtol", "atol"):
+        if type(limit := stated.get(name, 0)) not in (int, float) or limit < 0:
             raise InputError(f"{path}: {name} is not a number of 0 or more")
-    return Allclose(**limits)
+    return load(Allclose, stated)
 
 
 def _read(path: str) -> bytes:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.canonical import canonical_json
+from onnx_conformance.formats.records import Stored
 from onnx_conformance.model.features import Features, load_features, store_features
 
 if TYPE_CHECKING:
@@ -92,11 +94,11 @@ class Vector:
         )
 
 
-def content_digest(content: Mapping[str, Any]) -> str:
+def content_digest(content: Stored) -> str:
     return hashlib.sha256(canonical_json(content)).hexdigest()
 
 
-def store_vector(vector: Vector) -> dict[str, Any]:
+def store_vector(vector: Vector) -> JsonObject:
     """The record for a vector file, with the digest of the content as it is now."""
     return {
         "id": vector.id,

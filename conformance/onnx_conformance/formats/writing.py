@@ -4,14 +4,15 @@ import json
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 from onnx_conformance.errors import InputError
 
 
-def check_destination(path: Path) -> None:
-    """Raise now the `InputError` that writing `path` would raise after an hour's work."""
+def check_destination(path: Path, *inputs: Path | None) -> None:
+    """Raise now the `InputError` that writing `path` would raise after an hour's work, and spare `inputs`."""
     try:
+        if any(given and given.resolve() == path.resolve() for given in inputs):
+            raise InputError(f"writing {path} would overwrite a file that this command reads")
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a directory")
         if path.exists() and not os.access(path, os.W_OK):
@@ -36,11 +37,11 @@ def write_atomically(path: Path, data: bytes | str) -> None:
         raise _cannot_write(path, error) from None
 
 
-def render_json(document: Mapping[str, Any], by_line: Collection[str] = ()) -> str:
+def render_json(document: Mapping[str, object], by_line: Collection[str] = ()) -> str:
     """Indented JSON. Each item of an array named in `by_line` takes one line, for `grep` and `diff`."""
     members = []
     for key, value in document.items():
-        if key in by_line and value:
+        if key in by_line and isinstance(value, list | tuple) and value:
             items = ",\n".join(f"  {json.dumps(item, allow_nan=False)}" for item in value)
             text = f"[\n{items}\n]"
         elif isinstance(value, Mapping) and value:

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from onnx_conformance.formats.members import given
+from onnx_conformance.formats import JsonObject
+from onnx_conformance.formats.records import non_empty
+
+AttributeFeature = int | str | bool | list[int | str]
 
 TRAITS = {
     "control-flow": "The model holds a subgraph.",
@@ -37,7 +40,7 @@ class OperatorUse:
     operator: str
     version: int
     types: Mapping[str, list[str]] = field(default_factory=dict)
-    attributes: Mapping[str, Any] = field(default_factory=dict)
+    attributes: Mapping[str, AttributeFeature] = field(default_factory=dict)
     operands: tuple[str, ...] = ()
 
     @property
@@ -60,10 +63,10 @@ class Features:
     profile: str = ""
 
 
-def store_features(features: Features) -> dict[str, Any]:
+def store_features(features: Features) -> JsonObject:
     """The JSON form, in which a member with nothing to say is left out."""
     operators = [
-        given(
+        non_empty(
             {
                 "triple": use.triple,
                 "types": dict(use.types),
@@ -73,7 +76,7 @@ def store_features(features: Features) -> dict[str, Any]:
         )
         for use in features.operators
     ]
-    return given(
+    return non_empty(
         {
             "ir_version": features.ir_version,
             "opsets": {domain: list(span) for domain, span in features.opsets.items()},
@@ -86,6 +89,7 @@ def store_features(features: Features) -> dict[str, Any]:
 
 
 def load_features(stored: Mapping[str, Any]) -> Features:
+    """By hand, since `records.load` would copy every part, which doubles the memory of a manifest."""
     return Features(
         stored.get("ir_version", 0),
         {domain: (first, last) for domain, (first, last) in stored.get("opsets", {}).items()},

@@ -3,11 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.problems import Problem, json_path
-from onnx_conformance.formats.schemas import format_of, header, refuse_problems, schema_problems
-from onnx_conformance.formats.strict_json import read_json
+from onnx_conformance.formats.records import Stored, load, objects, store
+from onnx_conformance.formats.schemas import (
+    header,
+    read_document,
+    schema_problems,
+)
 from onnx_conformance.formats.writing import render_json, write_atomically
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome, Result
@@ -27,7 +31,7 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Standing:
+class BaselineCheck:
     """A report's results against a baseline. `known` did not pass, as expected; `fixed` now pass."""
 
     regressions: tuple[Result, ...]
@@ -35,7 +39,7 @@ class Standing:
     fixed: tuple[Result, ...]
 
 
-def against_baseline(report: Report, baseline: Baseline) -> Standing:
+def against_baseline(report: Report, baseline: Baseline) -> BaselineCheck:
     regressions: list[Result] = []
     known: list[Result] = []
     fixed: list[Result] = []
@@ -47,7 +51,7 @@ def against_baseline(report: Report, baseline: Baseline) -> Standing:
             (regressions if entry is None or worse else known).append(result)
         elif entry and not entry.flaky and result.outcome is Outcome.PASS:
             fixed.append(result)
-    return Standing(tuple(regressions), tuple(known), tuple(fixed))
+    return BaselineCheck(tuple(regressions), tuple(known), tuple(fixed))
 
 
 def update_baseline(old: Baseline, reports: Sequence[Report]) -> Baseline:
@@ -78,38 +82,28 @@ def _is_setback(result: Result) -> bool:
     return result.failed or result.refused
 
 
-def baseline_problems(document: Any) -> list[Problem]:
+def baseline_problems(document: JsonObject) -> list[Problem]:
     problems = schema_problems(document, "baseline")
-    seen: set[str] = set()
-    for position, entry in enumerate(() if problems else document["failures"]):
+    seen = set()
+    for position, entry in enumerate(() if problems else objects(document, "failures")):
         if entry["id"] in seen:
             path = json_path("failures", position)
-            problems.append(Problem(path, "baseline.schema", "repeats an earlier id", entry["id"]))
+            problems.append(Problem(path, "baseline.schema", "repeats an earlier id", str(entry["id"])))
         seen.add(entry["id"])
     return problems
 
 
-def load_baseline(stored: Mapping[str, Any]) -> Baseline:
-    failures = {
-        entry["id"]: KnownFailure(
-            Outcome(entry["outcome"]), entry.get("flaky", False), entry.get("reason", "")
-        )
-        for entry in stored["failures"]
-    }
-    return Baseline(failures, stored.get("implementation", ""))
+def load_baseline(stored: Stored) -> Baseline:
+    return load(
+        Baseline, {**stored, "failures": {entry["id"]: entry for entry in objects(stored, "failures")}}
+    )
 
 
 def read_baseline(path: Path) -> Baseline:
-    document = read_json(path)
-    format_of(document, ["baseline"], str(path))
-    refuse_problems(baseline_problems(document), f"{path} is not a valid baseline")
-    return load_baseline(document)
+    return load_baseline(read_document(path, "baseline", baseline_problems))
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:
-    failures = [
-        {"id": vector_id} | {member: value for member, value in vars(known).items() if value}
-        for vector_id, known in sorted(baseline.failures.items())
-    ]
+    failures = [{"id": vector_id, **store(known)} for vector_id, known in sorted(baseline.failures.items())]
     document = header("baseline") | {"implementation": baseline.implementation, "failures": failures}
     write_atomically(path, render_json(document, by_line=["failures"]))

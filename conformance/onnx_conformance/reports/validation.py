@@ -1,28 +1,27 @@
 """Whether a report is consistent: with its schema, with its edition's manifest, and with itself."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from onnx_conformance.claims.claim import PRODUCER, Claim
 from onnx_conformance.claims.files import meaning_problems
 from onnx_conformance.claims.selection import ExclusionIndex, selects
 from onnx_conformance.corpus.manifest import DRAFT, Entry, Manifest
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
+from onnx_conformance.formats.records import Stored, part
 from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.results import Outcome, Result
 
 FindManifest = Callable[[str], Manifest | None]
 
-_PLAIN_MEMBERS = {"id": str, "outcome": str, "message": str, "refused": bool}
 
-
-def report_problems(document: Any, find_manifest: FindManifest) -> list[Problem]:
+def report_problems(document: JsonObject, find_manifest: FindManifest) -> list[Problem]:
     """Every problem of a report. `find_manifest` gives the manifest that has a digest, if one is known."""
-    problems = [_charged(problem) for problem in form_problems(document)]
+    problems = [_with_own_requirement(problem) for problem in schema_problems(document, "report")]
     if any(problem.requirement == "report.schema" for problem in problems):
         return problems
     report = load_report(document)
@@ -41,32 +40,14 @@ def report_problems(document: Any, find_manifest: FindManifest) -> list[Problem]
     return problems
 
 
-def form_problems(document: Any) -> list[Problem]:
-    """The breaches of the schema. Its validator takes seconds on a whole report, so plain results skip it."""
-    if isinstance(document, dict) and isinstance(document.get("results"), list):
-        others = [result for result in document["results"] if not _is_plain(result)]
-        if not schema_problems(document | {"results": others}, "report"):
-            return []
-    return schema_problems(document, "report")
-
-
-def _is_plain(result: Any) -> bool:
-    return (
-        isinstance(result, dict)
-        and all(type(value) is _PLAIN_MEMBERS.get(name) for name, value in result.items())
-        and bool(result.get("id"))
-        and result.get("outcome") in ("pass", "unsupported", "error")
-    )
-
-
-def _charged(problem: Problem) -> Problem:
+def _with_own_requirement(problem: Problem) -> Problem:
     """A missing deviation breaks the schema, but has a requirement of its own and hides nothing else."""
     if problem.message == 'lacks the member "deviation"':
         return replace(problem, requirement="report.deviation", message="is a fail without a deviation")
     return problem
 
 
-def _placed(report: Report) -> Iterator[tuple[str, int, Result]]:
+def _results_with_places(report: Report) -> Iterator[tuple[str, int, Result]]:
     for member, results in (("results", report.results), ("observations", report.observations)):
         for position, result in enumerate(results):
             yield member, position, result
@@ -80,7 +61,7 @@ def _run_problems(report: Report) -> Iterator[Problem]:
         yield Problem("$.run.date", "report.schema", "is no date of the calendar", quoted(run.date))
     if run.shard and run.shard.index > run.shard.count:
         yield Problem("$.run.shard", "report.schema", "has an index greater than its count", str(run.shard))
-    for member, position, result in _placed(report):
+    for member, position, result in _results_with_places(report):
         if result.deviation and result.outcome is not Outcome.FAIL:
             yield Problem(
                 json_path(member, position), "report.deviation", "has a deviation but is no fail", result.id
@@ -92,7 +73,7 @@ def _run_problems(report: Report) -> Iterator[Problem]:
 
 def _repeats(report: Report) -> Iterator[Problem]:
     seen: set[str] = set()
-    for member, position, result in _placed(report):
+    for member, position, result in _results_with_places(report):
         if result.id in seen:
             yield Problem(json_path(member, position), "report.repeated", "repeats an earlier id", result.id)
         seen.add(result.id)
@@ -123,7 +104,7 @@ def _selection_problems(report: Report, claim: Claim, manifest: Manifest) -> Ite
         if selects(claim, entry) and narrowed.keeps(entry) and (not run.shard or run.shard.keeps(entry))
     }
     exclusions = ExclusionIndex(claim.exclusions)
-    for member, position, result in _placed(report):
+    for member, position, result in _results_with_places(report):
         breach: tuple[str, str] | None
         if result.id not in entries:
             breach = "report.unknown", f"is no vector of edition {manifest.edition}"
@@ -134,7 +115,7 @@ def _selection_problems(report: Report, claim: Claim, manifest: Manifest) -> Ite
         if breach:
             yield Problem(json_path(member, position), *breach, result.id)
     if not run.interrupted and not run.filter.pattern:
-        for vector_id in sorted(due - {result.id for _, _, result in _placed(report)}):
+        for vector_id in sorted(due - {result.id for _, _, result in _results_with_places(report)}):
             member = "observations" if entries[vector_id].informative else "results"
             yield Problem(json_path(member), "report.missing", "lacks a selected vector", vector_id)
 
@@ -155,7 +136,7 @@ def _entry_breach(
 
 
 def _producer_problems(report: Report) -> Iterator[Problem]:
-    for member, position, result in _placed(report):
+    for member, position, result in _results_with_places(report):
         algorithm, _, digest = result.id.partition(":")
         if algorithm != "sha256" or len(digest) != 64 or digest.strip("0123456789abcdef"):
             message = "does not name a model as sha256: and 64 hexadecimal digits"
@@ -166,9 +147,9 @@ def _producer_problems(report: Report) -> Iterator[Problem]:
         yield Problem(json_path(member, position), "report.producer", message, result.id)
 
 
-def _summary_problems(report: Report, document: Mapping[str, Any]) -> Iterator[Problem]:
+def _summary_problems(report: Report, document: Stored) -> Iterator[Problem]:
     for outcome, count in report.totals.items():
-        if (stated := document["totals"][outcome]) != count:
+        if (stated := part(document, "totals")[outcome]) != count:
             detail = f"found {stated:,}, counted {count:,}"
             yield Problem(json_path("totals", outcome), "report.totals", "differs from the results", detail)
     if document["verdict"] != report.verdict:

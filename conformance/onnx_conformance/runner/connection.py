@@ -92,6 +92,14 @@ class Connection:
         ((_, reply),) = self.exchange([(None, request)])
         return reply
 
+    def outputs_for(self, request: Message) -> Outputs:
+        """The answer to a request to evaluate. Raises NoAnswer."""
+        reply = self.ask(request)
+        if isinstance(reply, Refused | Failed):
+            raise NoAnswer(reply)
+        assert isinstance(reply, Outputs)
+        return reply
+
     def evaluate(self, model: "ModelProto | bytes | Path", inputs: "Mapping[str, Value]") -> "list[Value]":
         """The graph outputs, in order. Raises NoAnswer."""
         return self.evaluate_sets(model, [inputs]).sets[0]
@@ -106,22 +114,14 @@ class Connection:
 
         `timing` asks for that many untimed, then timed, further evaluations of each set. Raises NoAnswer.
         """
-        from onnx import ModelProto
-
         from onnx_conformance.model.interface import output_names
-        from onnx_conformance.model.reading import model_file, parse_model
+        from onnx_conformance.model.reading import read_model
         from onnx_conformance.runner.requests import evaluation_request
 
         self.require("evaluate")
-        if isinstance(model, ModelProto):
-            outputs, model = output_names(model), model.SerializeToString()
-        else:
-            outputs = output_names(parse_model(model if isinstance(model, bytes) else model_file(model)))
-        reply = self.ask(evaluation_request(model, input_sets, outputs, timing))
-        if isinstance(reply, Refused | Failed):
-            raise NoAnswer(reply)
-        assert isinstance(reply, Outputs)
-        return reply
+        outputs = output_names(read_model(model, external_data=False))
+        source = model if isinstance(model, bytes | Path) else model.SerializeToString()
+        return self.outputs_for(evaluation_request(source, input_sets, outputs, timing))
 
     @property
     def _workers(self) -> Pool:

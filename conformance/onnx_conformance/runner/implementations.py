@@ -2,12 +2,15 @@
 
 import shlex
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.problems import suggestion
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 ENTRY_POINT_GROUP = "onnx_conformance.adapters"
-
 
 # Name: the module in `adapters`, its adapter, and the extra that installs the runtime.
 ADAPTERS = {
@@ -19,10 +22,7 @@ ADAPTERS = {
     "tract": ("tract", "Tract", "tract"),
     "torch": ("pytorch", "Torch", "torch"),
 }
-
-
 PREFIXES = {"backend": "MODULE", "adapter": "MODULE:CLASS", "exec": "COMMAND", "outputs": "DIR"}
-
 
 # The worker sees the modules that the harness sees, whatever put them on its path.
 _WORKER = (
@@ -38,15 +38,9 @@ def check_name(name: str) -> None:
         if not argument.strip():
             raise InputError(f"`{prefix}:` needs its argument: {prefix}:{PREFIXES[prefix]}")
     elif name not in ADAPTERS and name not in entry_points_by_name():
-        from difflib import get_close_matches
-
-        known = [
-            *ADAPTERS,
-            *entry_points_by_name(),
-            *(f"{prefix}:{hole}" for prefix, hole in PREFIXES.items()),
-        ]
-        hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
-        raise InputError(f"the implementation {name!r} is unknown.{hint} Choose from {', '.join(known)}")
+        known = [*ADAPTERS, *entry_points_by_name(), *map(":".join, PREFIXES.items())]
+        choice = f"Choose from {', '.join(known)}"
+        raise InputError(f"the implementation {name!r} is unknown{suggestion(name, known) or '.'} {choice}")
 
 
 def worker_command(name: str) -> list[str]:
@@ -59,7 +53,7 @@ def worker_command(name: str) -> list[str]:
         raise InputError(f"the command of {name!r} cannot be split into words: {error}") from None
 
 
-def entry_points_by_name() -> dict[str, Any]:
+def entry_points_by_name() -> "dict[str, EntryPoint]":
     from importlib.metadata import entry_points
 
     return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}

@@ -1,10 +1,8 @@
 """Finding the highest IR version and operator sets that an implementation loads, by asking it."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,8 +10,9 @@ from onnx import ModelProto, TensorProto, helper
 
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
 from onnx_conformance.claims.profiles import PROFILES
+from onnx_conformance.corpus.validation import Specimen, laid_out
 from onnx_conformance.model.catalogue import newest_opsets, release_ir_version
-from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN
+from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, stored_domain
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.replies import Failed, Outputs, Reply, Verdict
 from onnx_conformance.runner.requests import evaluation_request, validation_request
@@ -96,9 +95,7 @@ class _Probe:
         if self._class == EVALUATING:
             inputs = {"x": np.array([[1, 2]], np.float32)}
             return self._connection.ask(evaluation_request(model.SerializeToString(), [inputs], ["y"]))
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.onnx")
-            path.write_bytes(model.SerializeToString())
+        with laid_out(Specimen(model.SerializeToString())) as path:
             return self._connection.ask(validation_request(path))
 
 
@@ -107,12 +104,8 @@ def _down(first: int, stop: int) -> range:
 
 
 def _model(domain: str, operator: str, opsets: Mapping[str, int], ir_version: int) -> ModelProto:
-    def spelled(name: str) -> str:
-        return "" if name == DEFAULT_DOMAIN else name
-
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 2]) for name in "xy")
-    graph = helper.make_graph(
-        [helper.make_node(operator, ["x"], ["y"], domain=spelled(domain))], "probe", [x], [y]
-    )
-    imports = [helper.make_opsetid(spelled(name), version) for name, version in opsets.items()]
+    node = helper.make_node(operator, ["x"], ["y"], domain=stored_domain(domain))
+    graph = helper.make_graph([node], "probe", [x], [y])
+    imports = [helper.make_opsetid(stored_domain(name), version) for name, version in opsets.items()]
     return helper.make_model(graph, opset_imports=imports, ir_version=ir_version)

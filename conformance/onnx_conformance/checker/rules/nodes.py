@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from onnx import AttributeProto
 
-from onnx_conformance.checker.findings import Diagnostic, counted, finding, quoted
-from onnx_conformance.checker.operators import Operator, parameter_at
+from onnx_conformance.checker.findings import Diagnostic, finding, quoted
+from onnx_conformance.checker.operators import Operator
 from onnx_conformance.checker.outline import Outline, Site, listed, repeats
 from onnx_conformance.checker.rules.control import signature_problems
-from onnx_conformance.model.catalogue import history, newest_opsets
+from onnx_conformance.formats.escaping import plural
+from onnx_conformance.model.catalogue import formal_at, history, newest_opsets
 
 VALUE_FIELDS: dict[str, int] = {
     "f": AttributeProto.FLOAT,
@@ -42,7 +43,7 @@ def check(outline: Outline) -> Iterator[Diagnostic]:
     said = set()  # what is wrong with an operator is said once for the graph, and once for each function
     for site in outline.sites:
         if site.operator is None or site.operator.deprecated:
-            code, message = _standing(site)
+            code, message = _why_no_operator(site)
             key = (site.body.root, site.domain, code == "domain-not-imported" or site.node.op_type)
             if code and key not in said:
                 said.add(key)
@@ -61,7 +62,7 @@ def check(outline: Outline) -> Iterator[Diagnostic]:
             yield finding("attribute-malformed", where, f"the attribute {quoted(attribute.name)} {problem}")
 
 
-def _standing(site: Site) -> tuple[str, str]:
+def _why_no_operator(site: Site) -> tuple[str, str]:
     """The code, if any, for a node that has no current operator behind it."""
     name, domain, opset = site.node.op_type, site.domain, site.body.opsets.get(site.domain)
     if opset is None:
@@ -95,12 +96,12 @@ def _operands(site: Site, operator: Operator) -> Iterator[Diagnostic]:
         ("output", site.outputs, operator.outputs, operator.output_counts),
     ):
         if len(names) not in counts:
-            message = f"{site} has {counted(len(names), side)}, and {operator} has {_span(counts)}"
+            message = f"{site} has {plural(len(names), side)}, and {operator} has {_span(counts)}"
             yield finding(f"{side}-count", site.where, message)
         if "" not in names or (operator.name, side) == ("Gradient", "output"):  # its text lets any be skipped
             continue
         for index, name in enumerate(names):
-            parameter = parameter_at(parameters, index)
+            parameter = formal_at(parameters, index)
             if not name and parameter and not parameter.optional:
                 message = f"{site} leaves out its {side} {parameter.name}, which is not optional"
                 yield finding("required-io-empty", f"{site.where}.{side}[{index}]", message)
