@@ -67,9 +67,10 @@ def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
         try:
             document = parse_json(_content(path), path.name)
             format_of(document, ["report"], path.name)
+            assert isinstance(document, dict)
             problems = report_problems(document, manifest_of)
             unknown_edition = [problem.requirement for problem in problems] == ["report.edition"]
-            if unknown_edition and document["package"].get("edition") == DRAFT:
+            if unknown_edition and load_report(document).package.edition == DRAFT:
                 found.notices.append(f"results/{path.name} is left out: it reports on another draft")
                 continue
             if problems:

@@ -15,7 +15,7 @@ from onnx_conformance.corpus.validation import load_case
 from onnx_conformance.corpus.vector import Vector, content_digest, load_vector
 from onnx_conformance.formats.canonical import canonical_json
 from onnx_conformance.formats.problems import Problem
-from onnx_conformance.formats.schemas import format_of
+from onnx_conformance.formats.schemas import FindProblems, format_of
 from onnx_conformance.formats.strict_json import JsonError, parse_json
 from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.deviation import Deviation, store_deviation
@@ -61,7 +61,7 @@ def problems_of(given: Json) -> list[Problem]:
     """Everything that is wrong with the document of a `check` test."""
     document = given["document"]
     manifests = {stored["digest"]: load_manifest(stored) for stored in given.get("manifests", ())}
-    checks: dict[str, Callable[[object], list[Problem]]] = {
+    checks: dict[str, FindProblems] = {
         "vectors": vector_file_problems,
         "claim": claim_problems,
         "report": lambda report: report_problems(report, manifests.get),

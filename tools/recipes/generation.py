@@ -9,9 +9,10 @@ from functools import cache, partial
 from pathlib import Path
 
 from onnx_conformance.corpus.edition import read_errata, write_index
-from onnx_conformance.corpus.files import FORMAT, render_vector_file, vector_files
+from onnx_conformance.corpus.files import render_vector_file, vector_files
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.schemas import FORMAT_PREFIX
 from onnx_conformance.formats.writing import write_atomically
 from onnx_conformance.generate.build import RecipeError, vectors_of
 from onnx_conformance.generate.library import recipes_by_triple
@@ -93,7 +94,7 @@ def check_root(root: Path, seed: int) -> None:
     if seed and root.resolve().is_relative_to(VECTORS):
         raise InputError(f"the committed corpus is seed 0; give seed {seed} another folder with --root")
     for path in vector_files(root) if root.resolve() != VECTORS else ():
-        if FORMAT.encode() not in path.read_bytes()[:100]:
+        if f"{FORMAT_PREFIX}vectors".encode() not in path.read_bytes()[:100]:
             raise InputError(f"{path} is no vector file; give --root a folder of its own")
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.canonical import canonical_json
-from onnx_conformance.formats.records import Stored
 from onnx_conformance.model.features import Features, load_features, store_features
 
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ class Vector:
         )
 
 
-def content_digest(content: Stored) -> str:
+def content_digest(content: object) -> str:
     return hashlib.sha256(canonical_json(content)).hexdigest()
 
 

@@ -10,6 +10,7 @@ from docutils.parsers.rst import directives
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
+from onnx_conformance.formats import Json
 from onnx_conformance.formats.schemas import load_schema, schema_problems
 from onnx_conformance.formats.strict_json import parse_json
 from tools.publish.sphinx.notes import fail
@@ -122,7 +123,7 @@ def _compact(value: object, indent: str = "", name: str = "") -> str:
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
 
 
-def example_block(directive: SphinxDirective, document: object, schema: str, text: str = "") -> nodes.Element:
+def example_block(directive: SphinxDirective, document: Json, schema: str, text: str = "") -> nodes.Element:
     """A block of JSON that fails the build unless it meets `schema`: a name, or `name#/$defs/part`."""
     name, _, pointer = schema.partition("#")
     root, definition = _load(directive, name), pointer.removeprefix("/$defs/")

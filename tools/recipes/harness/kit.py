@@ -54,7 +54,7 @@ def raw(code: int, shape: Sequence[int], data: str) -> TensorProto:
 
 
 def stored(value: Storable) -> dict[str, object]:
-    return message("tensor", value) if isinstance(value, TensorProto) else store_value(value)
+    return message("tensor", value) if isinstance(value, TensorProto) else {**store_value(value)}
 
 
 def output(value: Storable, tolerance: Json = EXACT) -> dict[str, object]:

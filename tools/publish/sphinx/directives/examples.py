@@ -13,6 +13,7 @@ from onnx_conformance.corpus.file_rules import vector_file_problems
 from onnx_conformance.corpus.files import render_vector_file
 from onnx_conformance.corpus.manifest import DRAFT, Manifest, corpus_digest, entry_of, store_manifest
 from onnx_conformance.corpus.vector import Vector, content_digest
+from onnx_conformance.formats import Json
 from onnx_conformance.formats.canonical import canonical_json
 from onnx_conformance.formats.problems import Problem
 from onnx_conformance.formats.schemas import header
@@ -98,7 +99,7 @@ def digest_example(directive: SphinxDirective) -> Iterator[nodes.Node]:
 
 
 def _shown(
-    directive: SphinxDirective, document: object, schema: str, problems: Sequence[Problem]
+    directive: SphinxDirective, document: Json, schema: str, problems: Sequence[Problem]
 ) -> nodes.Node:
     for problem in problems:
         fail(directive, f"the example is not sound: {problem}", f"Mend it in {__name__}")
