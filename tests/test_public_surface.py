@@ -19,6 +19,7 @@ from onnx_conformance.checker.codes import RULES
 from onnx_conformance.checker.findings import Diagnostic, ModelCheck
 from onnx_conformance.cli import COMMANDS
 from onnx_conformance.corpus.vector import DataSet
+from onnx_conformance.formats.schemas import format_versions
 from onnx_conformance.judge.closeness import Closeness
 from onnx_conformance.judge.deviation import Deviation
 from onnx_conformance.judge.tolerances import Expected
@@ -100,7 +101,8 @@ def formats():
     for path in SCHEMAS.glob("*.schema.json"):
         stated = json.loads(path.read_bytes()).get("properties")
         if stated:
-            yield f"{path.name} {stated['format']['const']} {stated['format_version']['const']}"
+            for version in format_versions(path.name.partition(".")[0]):
+                yield f"{path.name} {stated['format']['const']} {version}"
         else:
             yield f"{path.name} {PROTOCOL_VERSION}"
 

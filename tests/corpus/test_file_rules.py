@@ -12,7 +12,9 @@ from onnx_conformance.values.types import ELEMENT_TYPES
 from tools.harness.operations import OPERATIONS
 from tools.recipes.harness import files
 
-DOCUMENTS = {vector.name: vector.content["given"]["document"] for vector in files.vectors()}
+DOCUMENTS = {
+    vector.name: vector.content["given"]["document"] for vector in files.vectors() if "/file/" in vector.id
+}
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,12 @@ from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.deviation import Deviation, store_deviation
 from onnx_conformance.judge.tolerances import Expected, load_expected
 from onnx_conformance.model.features import load_features
+from onnx_conformance.model.reading import parse_model
 from onnx_conformance.reports.validation import report_problems
 from onnx_conformance.runner import replies, requests, wire
 from onnx_conformance.runner.outcomes import evaluation_result, validation_result
 from onnx_conformance.values import Value
+from onnx_conformance.values.proto import tensor_from_proto
 from onnx_conformance.values.stored import decode_bytes, load_value
 from tools.harness.listing import listing
 
@@ -136,7 +138,9 @@ def probe(given: Json) -> Json:
 def request(given: Json) -> Json:
     vector = _vector(given)
     message = requests.vector_request(vector, vector.data_sets, None, None)
-    return describe_request(message.header, message.blobs)
+    sent = parse_model(message.blobs[0]).graph.initializer
+    initializers = {tensor.name: listing(tensor_from_proto(tensor)) for tensor in sent}
+    return describe_request(message.header, message.blobs) | {"initializers": initializers}
 
 
 def describe_request(header: Json, blobs: Sequence[bytes]) -> Json:

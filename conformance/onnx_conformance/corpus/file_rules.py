@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 from google.protobuf.message import DecodeError
-from onnx import ModelProto
+from onnx import GraphProto, ModelProto
 
 from onnx_conformance.corpus.validation import load_case
-from onnx_conformance.corpus.vector import Vector, content_digest, load_vector
+from onnx_conformance.corpus.vector import Vector, content_digest, least_format_version, load_vector
 from onnx_conformance.formats import Json
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
@@ -28,9 +28,9 @@ from onnx_conformance.judge.tolerances import (
 from onnx_conformance.model.domains import domain_name, is_standard
 from onnx_conformance.model.features import Features
 from onnx_conformance.model.interface import fed_inputs
-from onnx_conformance.model.walking import all_nodes, imports
-from onnx_conformance.values import Value, tensors_in
-from onnx_conformance.values.stored import load_value
+from onnx_conformance.model.walking import all_nodes, imports, initializer_names, written
+from onnx_conformance.values import Value, kind_of, tensors_in
+from onnx_conformance.values.stored import decode_bytes, load_value
 from onnx_conformance.values.types import element_type
 
 _KIND_OF_DOMAIN = {"conformance.model": "validation", "conformance.harness": "harness"}
@@ -50,6 +50,10 @@ def vector_file_problems(document: Json) -> list[Problem]:
         problems.append(Problem(json_path("count"), "vector.count", "is not the number of vectors", detail))
     for position, vector in enumerate(map(load_vector, records)):
         faults = list(_vector_faults(vector, document["triple"]))
+        if vector.kind == "evaluation" and document["format_version"] == 1 != least_format_version(vector):
+            faults.append(
+                (("content",), "vector.version", "needs format_version 2", "it has weights or picks")
+            )
         if vector.id in seen:
             faults.append((("id",), "vector.unique", "is repeated", quoted(vector.id)))
         seen.add(vector.id)
@@ -75,11 +79,17 @@ def _vector_faults(vector: Vector, triple: Json) -> Iterator[Fault]:
 
 
 def _evaluation_faults(vector: Vector) -> Iterator[Fault]:
+    weights = vector.content.get("weights", ())
     try:
-        model = vector.model
+        model = ModelProto.FromString(decode_bytes(vector.content["model"]))
     except (ValueError, DecodeError) as error:
         yield ("content", "model"), "vector.model", "is not a serialised ModelProto in base64", str(error)
         return
+    if weights:
+        if faults := list(_weight_faults(weights, model.graph)):
+            yield from faults
+            return
+        model = vector.model
     if mismatch := _feature_mismatch(model, vector.features):
         yield ("features",), "vector.features", "do not describe the model", mismatch
     counts = {"inputs": len(fed_inputs(model)), "outputs": len(model.graph.output)}
@@ -90,6 +100,22 @@ def _evaluation_faults(vector: Vector) -> Iterator[Fault]:
                 detail = f"{len(data_set[member])} for {count}"
                 yield (*place, member), "vector.data-set", "are not as many as the graph has", detail
         yield from _data_set_faults(data_set, place)
+
+
+def _weight_faults(weights: Sequence[Stored], graph: GraphProto) -> Iterator[Fault]:
+    taken = initializer_names(graph).union(*map(written, graph.node))
+    for position, weight in enumerate(weights):
+        place, name = ("content", "weights", position), str(weight["name"])
+        try:
+            value = load_value(weight["value"])
+        except ValueError as error:
+            yield place, "value.malformed", "cannot be decoded", str(error)
+            continue
+        if not isinstance(value, np.ndarray):
+            yield place, "vector.weight-fits", "is no tensor", f"it is a {kind_of(value)}"
+        elif name in taken:
+            yield place, "vector.weight-fits", "has a name that is taken", quoted(name)
+        taken.add(name)
 
 
 def _data_set_faults(data_set: Stored, place: Steps) -> list[Fault]:

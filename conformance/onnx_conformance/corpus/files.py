@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from onnx_conformance.corpus.vector import Vector, load_vector, store_vector
+from onnx_conformance.corpus.vector import Vector, least_format_version, load_vector, store_vector
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.resources import VECTORS
 
@@ -28,8 +28,15 @@ def iter_vectors(root: Path = VECTORS, operators: Collection[str] = ()) -> Itera
 
 
 def render_vector_file(triple: str, vectors: Iterable[Vector]) -> bytes:
-    """The bytes of a vector file: vectors sorted by id, one to a line, so that a diff names what changed."""
-    records = [store_vector(vector) for vector in sorted(vectors, key=lambda vector: vector.id)]
-    head = header("vectors") | {"triple": triple, "count": len(records)}
+    """The bytes of a vector file: vectors sorted by id, one to a line, so that a diff names what changed.
+
+    It has the lowest version of the format that can hold them, which the most harnesses read.
+    """
+    ordered = sorted(vectors, key=lambda vector: vector.id)
+    records = list(map(store_vector, ordered))
+    head = header("vectors", max(map(least_format_version, ordered), default=1)) | {
+        "triple": triple,
+        "count": len(records),
+    }
     lines = ",\n".join(json.dumps(record, separators=(",", ":"), ensure_ascii=False) for record in records)
     return f'{json.dumps(head)[:-1]}, "vectors": [\n{lines}\n]}}\n'.encode()

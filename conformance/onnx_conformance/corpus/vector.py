@@ -30,8 +30,8 @@ class DataSet:
 class Vector:
     """A test vector. Its model and values are decoded on each access, so that a whole corpus stays small.
 
-    `content` is the stored JSON that the digest covers: `model` and `data_sets` for an evaluation vector.
-    `question` names the open question that makes a vector informative.
+    `content` is the stored JSON that the digest covers: `model`, `data_sets` and any `weights` for an
+    evaluation vector. `question` names the open question that makes a vector informative.
     """
 
     id: str
@@ -69,10 +69,12 @@ class Vector:
 
     @property
     def model_bytes(self) -> bytes:
-        """The serialised model, as stored."""
+        """The serialised model, with its weights."""
+        from onnx_conformance.corpus.content import serialised_weights
         from onnx_conformance.values.stored import decode_bytes
 
-        return decode_bytes(self.content["model"])
+        model = decode_bytes(self.content["model"])
+        return model + serialised_weights(self.content["weights"]) if "weights" in self.content else model
 
     @property
     def model(self) -> "ModelProto":
@@ -95,6 +97,12 @@ class Vector:
 
 def content_digest(content: object) -> str:
     return hashlib.sha256(canonical_json(content)).hexdigest()
+
+
+def least_format_version(vector: Vector) -> int:
+    """Version 2 brought weights and picks. Inside a string, a quotation mark would be escaped."""
+    text = canonical_json(vector.content)
+    return 2 if b'"weights":' in text or b'"picks":' in text else 1
 
 
 def store_vector(vector: Vector) -> JsonObject:

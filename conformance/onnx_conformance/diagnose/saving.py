@@ -3,20 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-from onnx import ValueInfoProto
-
+from onnx_conformance.corpus.content import evaluation_content
 from onnx_conformance.corpus.files import render_vector_file
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.diagnose.findings import NodeCase, NodeFinding
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.formats.writing import write_atomically
-from onnx_conformance.judge.tolerances import store_expected
 from onnx_conformance.model.catalogue import version_of
 from onnx_conformance.model.derivation import model_features
 from onnx_conformance.model.domains import DEFAULT_DOMAIN, is_standard
 from onnx_conformance.model.walking import imports
-from onnx_conformance.values.stored import encode_bytes, store_value
 
 
 def save_case(folder: Path, node: NodeFinding, case: NodeCase) -> Path:
@@ -40,19 +37,11 @@ def _vector(node: NodeFinding, case: NodeCase) -> Vector:
     # The case runs as it was saved, and is never raised to another operator set.
     spans = {domain: (opset, opset) for domain, opset in opsets.items() if is_standard(domain)}
     features = replace(model_features(model), ir_version=model.ir_version, opsets=spans)
-    data_set = {
-        "inputs": [store_value(case.feeds[value.name], _kind(value)) for value in graph.input],
-        "outputs": [store_expected(e, _kind(v)) for e, v in zip(case.expected, graph.output, strict=True)],
-    }
     return Vector(
         f"{triple}/node_{node.index}",
         "evaluation",
         f"The node {one_line(node.node, 100)} of a real model, on the inputs that it had there.",
-        {"model": encode_bytes(model.SerializeToString()), "data_sets": [data_set]},
+        evaluation_content(model, [case.feeds], [case.expected]),
         features,
         requirements=(triple if standard else "evaluate.graph",),
     )
-
-
-def _kind(declared: ValueInfoProto) -> str | None:
-    return "optional" if declared.type.HasField("optional_type") else None

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
 
 FORMAT_PREFIX = "onnx-conformance-"
-FORMAT_VERSION = 1
 NOUNS = {"vectors": "vector file"}  # where the name of a format does not serve as one
 
 FindProblems = Callable[[JsonObject], list[Problem]]
@@ -37,9 +36,15 @@ _BOUNDS = {
 }
 
 
-def header(name: str) -> JsonObject:
-    """The two members with which every stored document begins."""
-    return {"format": FORMAT_PREFIX + name, "format_version": FORMAT_VERSION}
+def header(name: str, version: int | None = None) -> JsonObject:
+    """The two members with which every stored document begins. By default it has the latest version."""
+    return {"format": FORMAT_PREFIX + name, "format_version": version or max(format_versions(name))}
+
+
+def format_versions(name: str) -> list[int]:
+    """The versions of a format that this package reads. Its one schema admits them all."""
+    stated = load_schema(name)["properties"]["format_version"]
+    return list(stated.get("enum") or [stated["const"]])
 
 
 @cache
@@ -55,9 +60,9 @@ def format_of(document: Json, accepted: Sequence[str], source: str = "the docume
     if not isinstance(stated, str) or stated not in names:
         found = 'it is no object with a "format"' if stated is None else f"its format is {quoted(stated)}"
         raise JsonError("json.format", f"{found}; expected {' or '.join(map(quoted, names))}", source)
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > (latest := max(format_versions(names[stated]))):
         cause = (
-            f"its format_version {quoted(version)} is newer than this package reads ({FORMAT_VERSION}); "
+            f"its format_version {quoted(version)} is newer than this package reads ({latest}); "
             "upgrade onnx-conformance"
         )
         raise JsonError("json.format", cause, source)

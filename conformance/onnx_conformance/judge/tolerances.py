@@ -97,14 +97,17 @@ class Expected:
     tolerance: Tolerance
 
 
-def store_tolerance(tolerance: Tolerance) -> JsonObject:
+def store_tolerance(tolerance: Tolerance, *, compact: bool = False) -> JsonObject:
     """The JSON form. Real numbers are decimal strings, so that a digest needs no rule for printing them."""
     fields: JsonObject
     match tolerance:
         case Exact() | Unordered() | NumericString():
             fields = store(tolerance)
         case Interval(lower, upper):
-            fields = {"lower": store_value(lower), "upper": store_value(upper)}
+            fields = {
+                "lower": store_value(lower, compact=compact),
+                "upper": store_value(upper, compact=compact),
+            }
         case AnyOf(alternatives, elementwise):
             fields = {"alternatives": [store_value(a) for a in alternatives], "elementwise": elementwise}
         case Distribution(law, parameters, distance, ascent, probabilities):
@@ -137,8 +140,11 @@ def load_tolerance(stored: Stored) -> Tolerance:
     raise ValueError(f"tolerance kind {stored['kind']!r} is unknown")
 
 
-def store_expected(expected: Expected, kind: str | None = None) -> JsonObject:
-    return {"value": store_value(expected.value, kind), "tolerance": store_tolerance(expected.tolerance)}
+def store_expected(expected: Expected, kind: str | None = None, *, compact: bool = False) -> JsonObject:
+    return {
+        "value": store_value(expected.value, kind, compact=compact),
+        "tolerance": store_tolerance(expected.tolerance, compact=compact),
+    }
 
 
 def load_expected(stored: Stored) -> Expected:

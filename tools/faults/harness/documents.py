@@ -21,6 +21,7 @@ from tools.harness.operations import Json
 _CHECKS = """
     json.format vectors.schema vector.count vector.digest vector.id vector.unique vector.model vector.data-set
     vector.tolerance vector.expected vector.validation vector.features value.malformed
+    vector.version vector.weight-fits
     claim.schema claim.profile claim.opsets claim.rejection-only claim.exclusion-domain
     report.schema report.repeated report.deviation report.refusal report.edition report.missing report.unknown
     report.informative report.undeclared report.declared report.producer report.totals report.verdict
@@ -86,6 +87,24 @@ def _high_bits_first(tensor: Array) -> Array:
 
 def _each_string(change: Callable[[str], str]) -> Callable[[Array], Array]:
     return lambda tensor: np.vectorize(change, otypes=[object])(tensor)
+
+
+def _picking(
+    name: str, copy: Callable[[list[int], int, int], list[int]], *, paired: bool = False
+) -> HarnessFault:
+    """`copy` gives what a distance and a count append to a list. With `paired`, lists are read in step."""
+
+    def answer(given: Json) -> Json:
+        stored = given["value"]
+        base = np.asarray(load_value({"tensor": stored["base"]}))
+        lists: list[list[int]] = []
+        for extent, items in zip(base.shape, stored["picks"], strict=True):
+            lists.append([])
+            for item in range(extent) if items is None else items:
+                lists[-1] += copy(lists[-1], *item) if isinstance(item, list) else [item]
+        return {"listing": listing(base[tuple(lists)] if paired else base[np.ix_(*lists)])}
+
+    return HarnessFault("value.picks", name, "decode", answer)
 
 
 def _as_published(member: str) -> Callable[[Json], None]:
@@ -156,6 +175,19 @@ FAULTS = (
     ),
     _decoding("value.fill", "added to zeros", lambda t: np.zeros_like(t) + t),
     misreading("value.fill", "shape ignored", "decode", changing("shape", lambda _: [])),
+    _picking(
+        "a copy ends where the list ended", lambda indices, distance, count: indices[-distance:][:count]
+    ),
+    _picking(
+        "a copy starts at the front", lambda indices, distance, count: (indices[:distance] * count)[:count]
+    ),
+    _picking("the count is of whole repeats", lambda indices, distance, count: indices[-distance:] * count),
+    _picking(
+        "the axes pick in step",
+        lambda indices, distance, count: (indices[-distance:] * count)[:count],
+        paired=True,
+    ),
+    misreading("vector.weights", "weights are not sent", "request", dropping("weights")),
     _decoding("value.container", "empty taken for absent", lambda value: value or None),
     _decoding(
         "value.container",

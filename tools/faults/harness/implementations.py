@@ -77,6 +77,19 @@ def _undone(operator: str) -> Callable[[NodeProto, Sequence[NodeProto]], str | N
     return source
 
 
+def _keeping() -> Implementation:
+    """An implementation that takes the last input of the first run for a constant."""
+    loaded: list[tuple[ModelProto, Mapping[str, Value]]] = []
+
+    def evaluate(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
+        if not loaded or loaded[0][0] is not model:
+            loaded[:] = [(model, feeds)]
+        *_, last = feeds
+        return _right(model, {**feeds, last: loaded[0][1][last]})
+
+    return evaluate
+
+
 @dataclass(frozen=True)
 class WrongImplementation:
     requirement: str
@@ -100,6 +113,7 @@ FAULTS = (
     ),
     WrongImplementation("evaluate.graph", "any two Casts cancel", _rewriting(_undone("Cast"))),
     WrongImplementation("evaluate.graph", "any two Transposes cancel", _rewriting(_undone("Transpose"))),
+    WrongImplementation("evaluate.again", "an operand is packed once", _keeping()),
 )
 
 
@@ -130,8 +144,8 @@ def _catches(vector: Vector, fault: WrongImplementation) -> bool:
 
 
 def _passes(vector: Vector, evaluate: Implementation) -> bool:
+    model = vector.model
     for data_set in vector.data_sets:
-        model = vector.model
         feeds = dict(zip(input_names(model), data_set.inputs, strict=True))
         if compare_outputs(evaluate(model, feeds), data_set.outputs):
             return False

@@ -11,7 +11,7 @@ from onnx_conformance.formats.writing import render_json
 from tools.faults.operators.excuses import Excuse, Key, apply_excuses
 
 RESULT = Path(__file__).with_name("result.json")
-_HEADER = header("operator-faults")
+_HEADER = header("operator-faults", 1)
 
 
 @dataclass(frozen=True)

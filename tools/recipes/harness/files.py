@@ -1,6 +1,7 @@
 """Checking vector files. Each refused file differs from a sound one in one respect."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from onnx import MapProto, SequenceProto, TensorProto
 
@@ -12,6 +13,7 @@ from tools.recipes.harness.kit import (
     checked,
     header,
     interval,
+    listed,
     message,
     model,
     output,
@@ -20,9 +22,11 @@ from tools.recipes.harness.kit import (
     stored,
     tensor,
     use,
+    vector,
 )
 
-_RELU = model('<ir_version: 7, opset_import: ["" : 14]> g (float[2] X) => (float[2] Y) { Y = Relu (X) }')
+_HEAD = '<ir_version: 7, opset_import: ["" : 14]> g (float[2] X) => (float[2] Y) '
+_RELU = model(_HEAD + "{ Y = Relu (X) }")
 _BRANCH = model("""
     <ir_version: 7, opset_import: ["" : 14]> g (bool C, float[2] X) => (float[2] Y) <bool C = {1}> {
         Y = If (C) <then_branch = t () => (float[2] A) { A = Relu (X) },
@@ -111,6 +115,7 @@ def vectors() -> Iterator[Vector]:
     yield from _malformed_values()
     yield from _tolerances()
     yield from _validation()
+    yield from _version_2()
 
 
 def _features() -> Iterator[Vector]:
@@ -241,3 +246,79 @@ def _validation() -> Iterator[Vector]:
             accepted=name == "sound",
             triple=triple,
         )
+
+
+def _version_2() -> Iterator[Vector]:
+    def file(
+        name: str, purpose: str, cites: str, content: Json, *, accepted: bool = False, version: int = 2
+    ) -> Vector:
+        made = _file(name, purpose, cites, _record(content), accepted=accepted, format_version=version)
+        return replace(made, id=made.id.replace("/file/", "/compact/"))
+
+    def picks(*lists: object) -> Json:
+        return message("base", raw(1, [2], "000080bf 00000040")) | {"picks": list(lists)}
+
+    def weighted(*names: str, value: Json = _X, model_: str = _RELU) -> Json:
+        return _content(model_=model_) | {"weights": [{"name": name, "value": value} for name in names]}
+
+    both = {**weighted("W", value=picks([1, 1, 0])), **_content(x=picks([0, 1]))}
+    cites = "vector.version vector.weight-fits value.malformed json.format"
+    yield file("sound", "Version 2 has weights and picks.", cites, both, accepted=True)
+    yield file("version_3", "A later version can mean something else.", "json.format", both, version=3)
+    yield file(
+        "picks_in_version_1",
+        "Version 1 has no picks.",
+        "vector.version",
+        _content(x=picks([0, 1])),
+        version=1,
+    )
+    yield file(
+        "weights_in_version_1", "Version 1 has no weights.", "vector.version", weighted("W"), version=1
+    )
+    bound = {**weighted("X"), "data_sets": [{"inputs": [], "outputs": [output(_Y)]}]}
+    yield file(
+        "input_with_weight",
+        "An input that a weight names takes no value.",
+        "vector.data-set vector.weights",
+        bound,
+        accepted=True,
+    )
+    constant = model(_HEAD + "<float W = {1}> { Y = Relu (X) }")
+    for name, purpose, content in (
+        ("weight_twice", "Two weights have one name.", weighted("W", "W")),
+        ("weight_is_initializer", "The model has this initializer.", weighted("W", model_=constant)),
+        ("weight_is_computed", "A node computes this value.", weighted("Y")),
+        (
+            "weight_is_sequence",
+            "An initializer is a tensor.",
+            weighted("W", value=message("sequence", SequenceProto(elem_type=1))),
+        ),
+    ):
+        yield file(name, purpose, "vector.weight-fits", content)
+    for name, purpose, content in (
+        ("picks_rank", "Each axis has its picks.", _content(x=picks([0], [0]))),
+        ("picks_outside", "The base has no such index.", _content(x=picks([0, 2]))),
+        ("picks_before_start", "A copy needs something to copy.", _content(x=picks([0, [2, 1]]))),
+        ("picks_huge", "Picks cannot claim all memory.", _content(x=picks([0, [1, 2**40]]))),
+        ("weight_malformed", "A weight is a value like any other.", weighted("W", value=picks([0, 2]))),
+    ):
+        yield file(name, purpose, "value.malformed", content)
+    summed = model(_HEAD + "<float B = {1}> { Y = Sum (X, W, B) }")
+    given = {"content": weighted("W", value=picks([1, 0]), model_=summed)}
+    expect = {
+        "sets": [{"X": listed("float32", [2], "bf800000 40000000")}],
+        "outputs": ["Y"],
+        "other_blobs": 0,
+        "initializers": {
+            "B": listed("float32", [], "3f800000"),
+            "W": listed("float32", [2], "40000000 bf800000"),
+        },
+    }
+    yield vector(
+        "compact/weights_sent",
+        "The model that is sent has its weights.",
+        "vector.weights",
+        "request",
+        given,
+        expect,
+    )

@@ -92,6 +92,7 @@ def vectors() -> Iterator[Vector]:
         listed("uint8", [3, 0], ""),
     )
     yield from _containers()
+    yield from _picked()
 
 
 def _containers() -> Iterator[Vector]:
@@ -141,3 +142,64 @@ def _containers() -> Iterator[Vector]:
 
 def _decoded(name: str, purpose: str, cites: str, value: Json, listing: Json) -> Vector:
     return vector(f"value/{name}", purpose, cites, "decode", {"value": value}, {"listing": listing})
+
+
+def _picked() -> Iterator[Vector]:
+    """These need version 2 of the format, so they have a file of their own."""
+    row, square = raw(2, [3], "0a 0b 0c"), raw(2, [2, 3], "01 02 03 04 05 06")
+    for name, purpose, base, picks, listing in (
+        (
+            "indices",
+            "Indices come in any order, and any number of times.",
+            row,
+            [[2, 0, 2, 2]],
+            listed("uint8", [4], "0c 0a 0c 0c"),
+        ),
+        (
+            "copy",
+            "A copy counts back from the end of the list.",
+            row,
+            [[0, 1, 2, [2, 1], 0]],
+            listed("uint8", [5], "0a 0b 0c 0b 0a"),
+        ),
+        (
+            "copy_overlaps",
+            "A copy can be longer than its distance.",
+            row,
+            [[0, 1, 2, [2, 5]]],
+            listed("uint8", [8], "0a 0b 0c 0b 0c 0b 0c 0b"),
+        ),
+        (
+            "copy_of_copy",
+            "A copy sees what earlier copies appended.",
+            row,
+            [[1, 0, [1, 2], [4, 3]]],
+            listed("uint8", [7], "0b 0a 0a 0a 0b 0a 0a"),
+        ),
+        (
+            "two_axes",
+            "Each axis picks by itself.",
+            square,
+            [[1, 0], [2, 0]],
+            listed("uint8", [2, 2], "06 04 03 01"),
+        ),
+        (
+            "whole_axis",
+            "Null takes an axis as it is.",
+            square,
+            [[1, 1], None],
+            listed("uint8", [2, 3], "04 05 06 04 05 06"),
+        ),
+        ("empty", "No picks give an extent of 0.", square, [None, []], listed("uint8", [2, 0], "")),
+        (
+            "packed",
+            "Picks count elements, not bytes.",
+            raw(21, [3], "21 03"),
+            [[2, 1, [2, 1]]],
+            listed("uint4", [3], "3 2 3"),
+        ),
+    ):
+        value = message("base", base) | {"picks": picks}
+        yield vector(
+            f"picks/{name}", purpose, "value.picks", "decode", {"value": value}, {"listing": listing}
+        )
