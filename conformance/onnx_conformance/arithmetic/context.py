@@ -19,13 +19,15 @@ class Context:
     """With `bounds`, inexact results come with the interval that a sound implementation stays in.
 
     `statistical` narrows the bound of a sum of K terms from the worst case to 4·√K·u, which an honest sum
-    seldom passes. `questions` collects the open questions that the result depends on, and `unbounded` the
+    seldom passes. `rewritable` allows for an optimiser that regroups the arithmetic of several nodes.
+    `questions` collects the open questions that the result depends on, and `unbounded` the
     reasons why some element has no bound.
     """
 
     numbers: Numbers = FLOAT64_NUMBERS
     bounds: bool = False
     statistical: bool = False
+    rewritable: bool = False
     questions: set[str] = field(default_factory=set)
     unbounded: list[str] = field(default_factory=list)
 

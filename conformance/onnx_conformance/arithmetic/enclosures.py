@@ -16,6 +16,7 @@ from onnx_conformance.values.types import FLOAT64, element_type, is_subnormal
 
 _TRUNCATE = np.frompyfunc(lambda number: int(number.__trunc__()), 1, 1)
 _UPWARD = 1 + 2.0**-40  # covers the rounding of the float64 arithmetic on radii
+_SLACK, _NARROW_SLACK = 32, 2  # roundings by which an operand may seem off in a graph that is rewritten
 MARGIN = 4  # radii that a deciding value keeps from its threshold
 
 
@@ -65,6 +66,14 @@ def value_of(tensor: Tensor) -> Array:
     return tensor.value if isinstance(tensor, Enclosure) else tensor
 
 
+def plain_value(operand: Operand) -> Value:
+    """The value alone, without bounds or tolerance."""
+    if isinstance(operand, Representative):
+        return operand.value
+    value: Value = map_tensors(value_of, operand)
+    return value
+
+
 def as_tensor(operand: Operand) -> Tensor:
     """For a value that no annotation vouches for, such as the output of a subgraph."""
     if operand is None or isinstance(operand, Representative | Sequence | Mapping):
@@ -73,6 +82,15 @@ def as_tensor(operand: Operand) -> Tensor:
 
 
 def as_ball(operand: Tensor) -> Ball:
+    """Regrouped arithmetic gives the exact result for operands that are a few roundings off."""
+    held = _enclosing_ball(operand)
+    if not (current().rewritable and held.type.is_float and held.type.bits >= 16):
+        return held
+    slack = (_SLACK if held.type.bits >= 32 else _NARROW_SLACK) * held.type.unit_roundoff
+    return held.widened(np.where(held.approx % 1 == 0, 0.0, slack * held.abs_mid))
+
+
+def _enclosing_ball(operand: Tensor) -> Ball:
     if not isinstance(operand, Enclosure):
         return ball(operand)
     loose, exact = operand.loosened(), ball(operand.value)
@@ -115,7 +133,7 @@ def step_function(x: Ball, decide: Callable[[Array], Array]) -> Tensor:
     if x.is_exact:
         return np.asarray(decide(middle))
     reach = x.radius * _UPWARD
-    return Enclosure(*(np.asarray(decide(np.asarray(at))) for at in (middle, middle - reach, middle + reach)))
+    return _enclose(*(np.asarray(decide(np.asarray(at))) for at in (middle, middle - reach, middle + reach)))
 
 
 def decided(x: Ball, decide: Callable[[Array], Array]) -> Array:

@@ -1,6 +1,7 @@
 """The number type under every operator: float64 here, MPFR when vectors are generated."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 from typing import TypeAlias
@@ -51,6 +52,10 @@ class Numbers:
     def summable(self, radii: Array) -> Array:
         """Radii in the form in which they are summed. MPFR's form is summed in one order on every machine."""
         return radii
+
+    def bilinear(self, form: Callable[[Array, Array], Array], x: Array, y: Array, terms: int) -> Array:
+        """A `form` in which each output is a sum of at most `terms` products."""
+        return form(self.summable(x), self.summable(y))
 
 
 FLOAT64_NUMBERS = Numbers()

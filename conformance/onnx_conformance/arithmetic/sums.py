@@ -21,7 +21,12 @@ def sum_of_products(form: Bilinear, a: Ball, b: Ball, terms: int | Array, bias: 
 
     `form` must add with plus signs only, because it is applied to magnitudes as well.
     """
-    mid = form(a.mid, b.mid)
+    most = int(np.max(terms, initial=1))
+    mid = (
+        _whole_sum(form, a, b, most)
+        if a.type.is_integer
+        else current().numbers.bilinear(form, a.mid, b.mid, most)
+    )
     if bias is not None:
         mid, terms = mid + bias.mid, terms + 1
     if a.type.is_integer:
@@ -29,15 +34,27 @@ def sum_of_products(form: Bilinear, a: Ball, b: Ball, terms: int | Array, bias: 
     return with_radius(Ball(mid, None, a.type), lambda: _sum_error(form, a, b, terms, bias))
 
 
+def _whole_sum(form: Bilinear, a: Ball, b: Ball, terms: int) -> Array:
+    """Python's integers are slow, and float64 is as exact while no sum can reach 2^53."""
+    most = terms * float(a.abs_mid.max(initial=0)) * float(b.abs_mid.max(initial=0))
+    if not 0 < most < 2**53 or np.any(a.approx % 1) or np.any(b.approx % 1):
+        return form(a.mid, b.mid)
+    return np.asarray(form(a.approx, b.approx)).astype(np.int64).astype(object)
+
+
 def _sum_error(form: Bilinear, a: Ball, b: Ball, terms: int | Array, bias: Ball | None) -> Array:
     """Zero where every operand lies on a grid so coarse that no partial sum, in any order, needs rounding."""
-    type_ = a.type
-    size = in_fixed_order(form, a.magnitude, b.magnitude) + (0.0 if bias is None else bias.magnitude)
+    type_, most = a.type, int(np.max(terms, initial=1))
+
+    def summed(x: Array, y: Array) -> Array:
+        return np.asarray(current().numbers.bilinear(form, x, y, most), dtype=np.float64)
+
+    size = summed(a.magnitude, b.magnitude) + (0.0 if bias is None else bias.magnitude)
     spread: Radii = 0.0 if bias is None else bias.radius
     if not b.is_exact:
-        spread = spread + in_fixed_order(form, a.abs_mid, b.radius)
+        spread = spread + summed(a.abs_mid, b.radius)
     if not a.is_exact:
-        spread = spread + in_fixed_order(form, a.radius, b.magnitude)
+        spread = spread + summed(a.radius, b.magnitude)
     radius = spread + growth_factor(terms, type_) * size + 2 * terms * type_.smallest_normal
     grid = _grid(a) and _grid(a) * _grid(b)
     if grid and bias is not None:

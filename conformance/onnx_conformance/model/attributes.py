@@ -1,14 +1,15 @@
 """Attributes as the Python values that a definition receives."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from onnx import AttributeProto, SparseTensorProto
+from onnx import AttributeProto, SparseTensorProto, helper
 
 from onnx_conformance.values import Array
-from onnx_conformance.values.proto import tensor_from_proto
+from onnx_conformance.values.proto import tensor_from_proto, tensor_to_proto
 from onnx_conformance.values.raw import string_text
+from onnx_conformance.values.types import ElementType
 
 
 def dense(sparse: SparseTensorProto) -> Array:
@@ -41,3 +42,20 @@ def attribute_value(attribute: AttributeProto) -> Any:
     if attribute.type not in _READERS:
         raise ValueError(f"attribute {attribute.name!r} has no type that an operator takes")
     return _READERS[attribute.type](attribute)
+
+
+def make_attribute(name: str, value: Any, kind: int) -> AttributeProto:
+    """The inverse of `attribute_value`. An element type stands for its code."""
+    if isinstance(value, ElementType):
+        value = value.code
+    if kind == AttributeProto.TENSOR:
+        value = tensor_to_proto(value)
+    elif kind == AttributeProto.FLOAT:
+        value = float(np.asarray(value).item())
+    elif kind == AttributeProto.INT:
+        value = int(np.asarray(value).item())
+    elif kind == AttributeProto.FLOATS:
+        value = np.asarray(value, dtype=np.float64).reshape(-1).tolist()
+    elif kind == AttributeProto.INTS:
+        value = np.asarray(value, dtype=np.int64).reshape(-1).tolist()
+    return helper.make_attribute(name, value, attr_type=cast("AttributeProto.AttributeType", kind))

@@ -5,7 +5,7 @@ import numpy as np
 from onnx_conformance.arithmetic import real
 from onnx_conformance.arithmetic.ball import Ball, ball
 from onnx_conformance.arithmetic.combine import either, greatest, maximum
-from onnx_conformance.arithmetic.context import open_question
+from onnx_conformance.arithmetic.context import current, open_question
 from onnx_conformance.arithmetic.enclosures import Tensor, decided
 from onnx_conformance.arithmetic.rounding import round_to
 from onnx_conformance.operators.registry import operator
@@ -14,6 +14,7 @@ from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_CODE, BY_NAME, FLOAT32, FLOAT64, element_type
 
 _UINT8 = BY_NAME["uint8"]
+_FUSED_PAIR_ROUNDINGS = 16
 
 
 @operator("QuantizeLinear", 10, 13, 19, 21, 23, 24, 25, 28)
@@ -55,11 +56,20 @@ def dequantize_linear(
     output = BY_CODE[output_dtype] if output_dtype else element_type(scale)
     factor = ball(_spread_over(scale, x.shape, axis, block_size), output)
     if zero_point is None or not zero_point.astype(np.float64).any():
-        return x.to(output) * factor
+        return _or_from_lowest_code(x.to(output) * factor, x, factor)
     open_question("float-zero-point", x.type.is_float)
     offset = ball(_spread_over(zero_point, x.shape, axis, block_size), FLOAT64)
     y = (x.to(FLOAT64) - offset).to(output) * factor
-    return either(y, lambda: x.to(output) * factor - offset.to(output) * factor)
+    y = either(y, lambda: x.to(output) * factor - offset.to(output) * factor)
+    return _or_from_lowest_code(y, x, factor)
+
+
+def _or_from_lowest_code(y: Ball, codes: Ball, factor: Ball) -> Ball:
+    """Fused with the QuantizeLinear before it, the node may count its steps from the low end of the grid."""
+    if not (current().rewritable and codes.type.is_integer and codes.type.bits <= 16 and y.type.bits >= 32):
+        return y
+    above_lowest = (codes.approx - codes.type.min) * factor.abs_mid
+    return y.widened(_FUSED_PAIR_ROUNDINGS * y.type.unit_roundoff * (above_lowest + y.abs_mid))
 
 
 @operator("DynamicQuantizeLinear", 11)
