@@ -3,7 +3,7 @@
 import traceback
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,13 +15,13 @@ from onnx_conformance.errors import InputError
 from onnx_conformance.formats.schemas import FORMAT_PREFIX
 from onnx_conformance.formats.writing import write_atomically
 from onnx_conformance.generate.build import RecipeError, vectors_of
-from onnx_conformance.generate.library import recipes_by_triple
+from onnx_conformance.generate.library import recipes_by_triple, tags_by_operator
+from onnx_conformance.recipes.book import Recipe
 from onnx_conformance.resources import VECTORS
 from tools.gate import records
 from tools.recipes import harness, validation
 
 _OTHER_KINDS = {"harness": harness.vectors, "validation": validation.vectors}
-_library = cache(recipes_by_triple)
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,15 @@ def _rendered(triple: str, vectors: Sequence[Vector]) -> GeneratedFile:
     return GeneratedFile(triple, render_vector_file(triple, revised), len(vectors))
 
 
-def _evaluation_file(seed: int, triple: str) -> GeneratedFile:
+def _evaluation_files(seed: int, operator: str) -> list[GeneratedFile]:
+    """A triple that only tentative recipes have may turn out to have no vector, and then has no file."""
+    files = [_evaluation_file(seed, *item) for item in recipes_by_triple([operator]).items()]
+    return [file for file in files if file.count or file.error]
+
+
+def _evaluation_file(seed: int, triple: str, recipes: Sequence[Recipe]) -> GeneratedFile:
     try:
-        return _rendered(triple, vectors_of(_library()[triple], _question_by_triple().get(triple), seed))
+        return _rendered(triple, vectors_of(recipes, _question_by_triple().get(triple), seed))
     except Exception as error:
         cause = error.__cause__ or error
         while cause.__cause__:
@@ -59,34 +65,31 @@ def _evaluation_file(seed: int, triple: str) -> GeneratedFile:
 
 
 def known_operators() -> set[str]:
-    return {triple.split("/")[1] for triple in _library()}
+    return set(tags_by_operator())
 
 
 def known_tags() -> set[str]:
-    return {recipe.tag for recipes in _library().values() for recipe in recipes} | _OTHER_KINDS.keys()
+    return set(_OTHER_KINDS).union(*tags_by_operator().values())
 
 
 def generate(tags: Sequence[str], operators: Sequence[str], seed: int) -> Iterator[GeneratedFile]:
     """The files of the whole corpus, or of these tags and operators. The seed moves evaluation vectors."""
     kinds = [kind for kind in _OTHER_KINDS if not operators and (not tags or kind in tags)]
-    triples = [
-        triple
-        for triple, recipes in _library().items()
-        if (not operators or triple.split("/")[1] in operators)
-        and (not tags or any(recipe.tag in tags for recipe in recipes))
+    chosen = [
+        operator
+        for operator, own in tags_by_operator().items()
+        if (not operators or operator in operators) and (not tags or own.intersection(tags))
     ]
-    if not kinds and not triples:
+    if not kinds and not chosen:
         raise InputError(f"no recipe of {' or '.join(operators)} has the tag {' or '.join(tags)}")
     _question_by_triple()  # an unreadable record is one error, and not one for each triple
     grouped = defaultdict(list)
     for vector in (vector for kind in kinds for vector in _OTHER_KINDS[kind]()):
         grouped[vector.triple].append(vector)
     yield from map(_rendered, grouped, grouped.values())
-    if tags or operators:
-        yield from map(partial(_evaluation_file, seed), triples)
-    else:
-        with ProcessPoolExecutor() as pool:
-            yield from pool.map(partial(_evaluation_file, seed), triples, chunksize=4)
+    with ProcessPoolExecutor() if len(chosen) > 1 else ThreadPoolExecutor(1) as pool:
+        for files in pool.map(partial(_evaluation_files, seed), chosen):
+            yield from files
 
 
 def check_root(root: Path, seed: int) -> None:

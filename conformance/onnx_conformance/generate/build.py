@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
-from onnx import ModelProto, TypeProto, checker, shape_inference
+from onnx import ModelProto, checker, shape_inference
 
 from onnx_conformance.arithmetic.enclosures import map_tensors
+from onnx_conformance.corpus.content import evaluation_content
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.generate.models import Draft, applies, draft
 from onnx_conformance.generate.oracle import UnfairInputs, answer
-from onnx_conformance.judge.tolerances import Distribution, Expected, Interval, store_expected
+from onnx_conformance.judge.tolerances import Distribution, Expected, Interval
 from onnx_conformance.model.derivation import DATA_DEPENDENT, model_features, value_traits
 from onnx_conformance.model.notation import (
     known_extents,
@@ -23,15 +24,15 @@ from onnx_conformance.model.notation import (
     shared_shape,
 )
 from onnx_conformance.model.walking import nested
-from onnx_conformance.operators.interpreter import Environment, RunnableGraph
+from onnx_conformance.operators.interpreter import Environment, NodeError, RunnableGraph
 from onnx_conformance.recipes.book import Recipe
-from onnx_conformance.recipes.cases import AnyCase, Graph
+from onnx_conformance.recipes.cases import AnyCase, Graph, Impossible
 from onnx_conformance.recipes.subject import Subject
-from onnx_conformance.values import Array, Value, tensors_in
-from onnx_conformance.values.stored import encode_bytes, store_value
+from onnx_conformance.values import Array, tensors_in
 from onnx_conformance.values.types import ElementType, element_type
 
-_DRAWS = 30
+_DRAWS, _TENTATIVE_DRAWS = 30, 8
+_INVALID = (Impossible, NodeError, checker.ValidationError, shape_inference.InferenceError)
 _TAG_OF_TRAIT = {"non-finite": "nan_inf", "empty": "empty", "symbolic": "inference"}
 
 
@@ -59,26 +60,28 @@ def _cooked(recipe: Recipe, type_: ElementType, question: str | None, seed: int)
     """Each case of a recipe, from the first draw whose inputs the oracle does not refuse."""
     _, topic, version = recipe.triple.split("/")
     done: set[str] = set()
-    for attempt in range(_DRAWS):
+    for attempt in range(_TENTATIVE_DRAWS if recipe.tentative else _DRAWS):
         rng = random.Random(f"{topic}/{recipe.name}/{type_}/{attempt}" + (f"/{seed}" if seed else ""))
-        cases = recipe.cook(Subject(recipe.entry, int(version), type_, rng))
-        refusal, made = "", set()
-        for case in [cases] if isinstance(cases, AnyCase) else cases or ():
-            name = "_".join(part for part in (type_.name, recipe.name, case.suffix) if part)
-            if name in done:
-                continue
-            try:
-                if applies(case, recipe.entry):
-                    yield from _twins(recipe, case, name, case.question or question)
-                made.add(name)
-            except UnfairInputs as error:
-                refusal = f"{recipe.triple}/{name}: refused in {_DRAWS} draws: {error}"
-            except Exception as error:
-                raise RecipeError(f"{recipe.triple}/{name}: {type(error).__name__}: {error}") from error
+        name, refusal = f"{type_}_{recipe.name}", ""
+        try:
+            cases = recipe.cook(Subject(recipe.entry, int(version), type_, rng))
+            for case in [cases] if isinstance(cases, AnyCase) else cases or ():
+                name = "_".join(part for part in (type_.name, recipe.name, case.suffix) if part)
+                if name not in done and applies(case, recipe.entry):
+                    try:
+                        yield from _twins(recipe, case, name, case.question or question)
+                    except UnfairInputs as error:
+                        refusal = f"{recipe.triple}/{name}: refused in {_DRAWS} draws: {error}"
+                    else:
+                        done.add(name)
+        except Exception as error:
+            if recipe.tentative and isinstance(error, _INVALID):
+                return
+            raise RecipeError(f"{recipe.triple}/{name}: {type(error).__name__}: {error}") from error
         if not refusal:
             return
-        done |= made
-    raise RecipeError(refusal)
+    if not recipe.tentative:
+        raise RecipeError(refusal)
 
 
 def _twins(recipe: Recipe, case: AnyCase, name: str, question: str | None) -> list[Vector]:
@@ -97,17 +100,17 @@ def _vector(recipe: Recipe, case: AnyCase, name: str, drafted: Draft, question: 
         raise ValueError("a vector needs a purpose, and a name of lower-case letters, digits and underscores")
     model = drafted.model
     graph = RunnableGraph(model.graph, Environment.of(model))
-    answers = [
-        answer(graph, f, signed_zero=case.signed_zero, informative=bool(question)) for f in drafted.feeds
-    ]
+    answers = [answer(graph, f, case, informative=bool(question)) for f in drafted.feeds]
     met = sorted(frozenset().union(*(a.questions for a in answers)))
     if met and not question and not set(met) <= set(case.possible_questions):
-        raise ValueError(f"the result rests on the open questions {met}: change the inputs, or use may_ask")
+        raise Impossible(f"the result rests on the open questions {met}: change the inputs, or use may_ask")
     question = question or next(iter(met), None)
     outputs = [tuple(map(_with_one_nan, a.outputs)) for a in answers]
 
     traits = _traits(case, drafted, graph.initializers, outputs)
-    _declare_outputs(model, outputs, shapes_vary=bool(traits & {"dynamic", "symbolic"}))
+    _declare_outputs(
+        model, outputs, shapes_vary=bool(traits & {"dynamic", "symbolic"}) and not case.states_extents
+    )
     features = model_features(model, traits)
     if recipe.entry and all(use.triple != recipe.triple for use in features.operators):
         raise ValueError("the model does not use this operator version")
@@ -118,10 +121,7 @@ def _vector(recipe: Recipe, case: AnyCase, name: str, drafted: Draft, question: 
     tags = {recipe.tag, *case.tags, *(_TAG_OF_TRAIT[t] for t in features.traits if t in _TAG_OF_TRAIT)}
     tags |= set() if recipe.entry else {"graph", "inference"}
     requirements = (recipe.triple if recipe.entry else "evaluate.graph", *sorted(set(case.requirements)))
-    content = {
-        "model": encode_bytes(model.SerializeToString(deterministic=True)),
-        "data_sets": [_stored(model, f, o) for f, o in zip(drafted.feeds, outputs, strict=True)],
-    }
+    content = evaluation_content(model, drafted.feeds, outputs, compact=case.is_large or case.is_rewritable)
     identifier = f"{recipe.triple}/{name}"
     return Vector(
         identifier, "evaluation", purpose, content, features, requirements, tuple(sorted(tags)), question
@@ -136,7 +136,10 @@ def _traits(
     results = [output for data_set in outputs for output in data_set]
     shown = {
         "dynamic": not drafted.settings.isdisjoint(drafted.feeds[0]),
-        "symbolic": isinstance(case, Graph) and bool(case.dimensions),
+        "symbolic": bool(case.dimensions if isinstance(case, Graph) else ())
+        or any(
+            dim.dim_param for value in drafted.model.graph.input for dim in value.type.tensor_type.shape.dim
+        ),
         "random": any(isinstance(output.tolerance, Distribution) for output in results),
     }
     traits = {trait for trait, is_shown in shown.items() if is_shown}
@@ -178,14 +181,3 @@ def _declare_outputs(model: ModelProto, outputs: Sequence[Sequence[Expected]], *
         if text is None:
             raise ValueError(f"neither its value nor inference shows the type of {declared.name}")
         declared.type.CopyFrom(parse_type(text, shape))
-
-
-def _stored(model: ModelProto, feeds: Mapping[str, Value], outputs: Sequence[Expected]) -> dict[str, object]:
-    def kind(type_: TypeProto) -> str | None:
-        return "optional" if type_.HasField("optional_type") else None
-
-    declared = zip(outputs, model.graph.output, strict=True)
-    return {
-        "inputs": [store_value(feeds[value.name], kind(value.type)) for value in model.graph.input],
-        "outputs": [store_expected(output, kind(value.type)) for output, value in declared],
-    }

@@ -5,18 +5,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, helper, parser
+from onnx import GraphProto, ModelProto, NodeProto, helper, parser
 
+from onnx_conformance.model.attributes import make_attribute
 from onnx_conformance.model.catalogue import Formal, OperatorVersion, versions_of
-from onnx_conformance.model.domains import DEFAULT_DOMAIN, stored_domain
-from onnx_conformance.model.notation import notation_of, parse_type, shared_shape
-from onnx_conformance.model.walking import nested
-from onnx_conformance.recipes.cases import AnyCase, Case, Const, Graph, Setting, Typed
+from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, stored_domain
+from onnx_conformance.model.notation import Dimensions, notation_of, parse_type, shared_shape
+from onnx_conformance.model.walking import nested, written
+from onnx_conformance.recipes.cases import (
+    LOCAL,
+    ML_BESIDE,
+    AnyCase,
+    Case,
+    Const,
+    Graph,
+    Setting,
+    Typed,
+    as_setting,
+)
 from onnx_conformance.values import Value
 from onnx_conformance.values.proto import tensor_to_proto
-from onnx_conformance.values.types import ElementType
 
-_LOCAL = "local"
 _DEFAULT_BESIDE = 21  # the default operator set beside an operator of another domain
 
 
@@ -42,51 +51,90 @@ def applies(case: AnyCase, entry: OperatorVersion | None) -> bool:
 
 def draft(case: AnyCase, entry: OperatorVersion | None, version: int, *, dynamic: bool) -> Draft:
     """The model of a case, at the version of its triple. With `dynamic`, settings are graph inputs."""
+    nodes, inputs, outputs = _parts(case, entry)
+    runs = [inputs]
+    for later in case.later:
+        same_nodes, other_inputs, _ = _parts(later, entry)
+        if same_nodes != nodes:
+            raise ValueError("a later run is of another model")
+        runs.append(other_inputs)
+    graph = GraphProto(name="g", node=nodes)
+    feeds: list[dict[str, Value]] = [{} for _ in runs]
+    symbols: dict[tuple[int, ...], str] = {}
+    for name, operand in inputs.items():
+        values = [
+            run[name].value if isinstance(run[name], Const | Setting | Typed) else run[name] for run in runs
+        ]
+        stays = isinstance(operand, Setting) and all(np.array_equal(v, operand.value) for v in values[1:])
+        if isinstance(operand, Const) or (stays and not dynamic and not operand.fed):
+            graph.initializer.append(tensor_to_proto(np.asarray(operand.value), name))
+            continue
+        for run, value in zip(feeds, values, strict=True):
+            run[name] = value
+        text = operand.type if isinstance(operand, Typed) else notation_of(values[0])
+        if text is None:
+            raise ValueError("an empty or absent value does not show its type: use Typed")
+        stated = case.dimensions.get(name) if isinstance(case, Graph) else None
+        graph.input.add(
+            name=name, type=parse_type(text, _dimensions(values, symbols) if stated is None else stated)
+        )
+    for name in outputs:
+        graph.output.add(name=name)
+    feeds += (feeds[0] | changed for changed in (case.further_inputs if isinstance(case, Graph) else ()))
+    settings = frozenset(name for name, operand in inputs.items() if isinstance(operand, Setting))
+    return Draft(_model(graph, case, entry.domain if entry else DEFAULT_DOMAIN, version), feeds, settings)
+
+
+def _parts(case: AnyCase, entry: OperatorVersion | None) -> tuple[list[NodeProto], dict[str, Any], list[str]]:
+    """The nodes, the inputs by name, and the names of the outputs."""
     if isinstance(case, Graph):
-        nodes = list(parser.parse_graph(f"g () => () {{ {case.nodes} }}").node)
+        nodes = (
+            parser.parse_graph(f"g () => () {{ {case.nodes} }}").node
+            if isinstance(case.nodes, str)
+            else case.nodes
+        )
         inputs, outputs = case.inputs, case.output_names
     else:
         assert isinstance(case, Case) and entry is not None
         node, inputs = _node(case, entry)
-        nodes, outputs = [node], [name for name in node.output if name]
-    graph = GraphProto(name="g", node=nodes)
-    feeds: dict[str, Value] = {}
-    settings = set()
-    for name, given in inputs.items():
-        operand = _classified(given)
-        if isinstance(operand, Setting):
-            settings.add(name)
-        if isinstance(operand, Const) or (isinstance(operand, Setting) and not dynamic):
-            graph.initializer.append(tensor_to_proto(np.asarray(operand.value), name))
-            continue
-        feeds[name] = operand.value if isinstance(operand, Setting | Typed) else operand
-        dimensions = case.dimensions.get(name) if isinstance(case, Graph) else None
-        text = operand.type if isinstance(operand, Typed) else notation_of(feeds[name])
-        if text is None:
-            raise ValueError("an empty or absent value does not show its type: use Typed")
-        dimensions = shared_shape([feeds[name]]) if dimensions is None else dimensions
-        graph.input.add(name=name, type=parse_type(text, dimensions))
-    for name in outputs:
-        graph.output.add(name=name)
-    further = case.further_inputs if isinstance(case, Graph) else []
-    model = _model(graph, case, entry.domain if entry else DEFAULT_DOMAIN, version)
-    return Draft(model, [feeds, *(feeds | changed for changed in further)], frozenset(settings))
+        nodes, outputs = [node], written(node)
+    return list(nodes), {name: _classified(given) for name, given in inputs.items()}, outputs
+
+
+def _dimensions(values: Sequence[Value], symbols: dict[tuple[int, ...], str]) -> Dimensions | None:
+    """Extents that change from run to run have one name where they change alike."""
+    tensors = [value for value in values if isinstance(value, np.ndarray)]
+    if len(tensors) < len(values):
+        return shared_shape(values)
+    if len({tensor.ndim for tensor in tensors}) > 1:
+        raise ValueError("an input keeps its rank in every run")
+    return [
+        extents[0] if len(set(extents)) == 1 else symbols.setdefault(extents, f"n{len(symbols)}")
+        for extents in zip(*(tensor.shape for tensor in tensors), strict=True)
+    ]
 
 
 def _model(graph: GraphProto, case: AnyCase, domain: str, version: int) -> ModelProto:
     opsets = {stored_domain(domain): version}
     # The body of a function in a preview domain is made of default operators.
-    if case.opset or domain.startswith("ai.onnx.preview") or any(not n.domain for n in nested(graph.node)):
+    if (
+        case.opset
+        or domain.startswith("ai.onnx.preview")
+        or any(n.domain in ("", LOCAL) for n in nested(graph.node))
+    ):
         opsets[""] = case.opset or opsets.get("", _DEFAULT_BESIDE)
-    texts = case.function_texts if isinstance(case, Graph) else ()
-    if texts:
-        opsets[_LOCAL] = 1
+    if any(node.domain == ML_DOMAIN for node in nested(graph.node)):
+        opsets.setdefault(ML_DOMAIN, ML_BESIDE)
+    functions = case.local_functions if isinstance(case, Graph) else ()
+    if functions:
+        opsets[LOCAL] = 1
     imports = [helper.make_opsetid(name, opset) for name, opset in sorted(opsets.items())]
     model = ModelProto(graph=graph, opset_import=imports)
-    for text in texts:
-        function = parser.parse_function(f'<domain: "{_LOCAL}"> {text}')
-        function.opset_import.extend(imports)
-        model.functions.append(function)
+    for given in functions:
+        model.functions.append(
+            parser.parse_function(f'<domain: "{LOCAL}"> {given}') if isinstance(given, str) else given
+        )
+        model.functions[-1].opset_import.extend(imports)
     return model
 
 
@@ -105,7 +153,8 @@ def _node(case: Case, entry: OperatorVersion) -> tuple[NodeProto, dict[str, Any]
     attributes = []
     for name, value in sorted(case.operands.items()):
         if name in entry.attributes:
-            attributes.append(_attribute(name, value, entry.attributes[name].kind))
+            plain = value.value if isinstance(value, Setting | Const) else value
+            attributes.append(make_attribute(name, plain, entry.attributes[name].kind))
         else:
             by_position[formal.index(name)] = value
     given = {position: value for position, value in sorted(by_position.items()) if value is not None}
@@ -131,37 +180,9 @@ def _value_names(parameters: Sequence[Formal], present: Sequence[bool], taken: S
     return names
 
 
-def _attribute(name: str, value: Any, kind: Any) -> AttributeProto:
-    if isinstance(value, Setting | Const):
-        value = value.value
-    if isinstance(value, ElementType):
-        value = value.code
-    if kind == AttributeProto.TENSOR:
-        value = tensor_to_proto(value)
-    elif kind == AttributeProto.FLOAT:
-        value = float(np.asarray(value).item())
-    elif kind == AttributeProto.INT:
-        value = int(np.asarray(value).item())
-    elif kind == AttributeProto.FLOATS:
-        value = np.asarray(value, dtype=np.float64).reshape(-1).tolist()
-    elif kind == AttributeProto.INTS:
-        value = np.asarray(value, dtype=np.int64).reshape(-1).tolist()
-    return helper.make_attribute(name, value, attr_type=kind)
-
-
-def _classified(given: Any) -> Any:
+def _classified(given: object) -> object:
     """A NumPy scalar is a tensor, and a Python number or list of numbers a setting."""
     if isinstance(given, np.generic):
         return np.asarray(given)
     is_sequence = isinstance(given, list) and given and isinstance(given[0], np.ndarray | dict)
-    if is_sequence or not isinstance(given, int | float | list | tuple):
-        return given
-    value = np.asarray(given)
-    dtype = (
-        np.bool_
-        if value.dtype == bool
-        else np.float32
-        if value.dtype.kind == "f" and value.size
-        else np.int64
-    )
-    return Setting(value.astype(dtype))
+    return given if is_sequence or not isinstance(given, int | float | list | tuple) else as_setting(given)

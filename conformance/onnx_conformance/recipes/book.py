@@ -1,7 +1,7 @@
 """The decorators that apply a recipe to operator versions and element types."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from onnx_conformance.recipes.subject import Subject, allowed_types
 from onnx_conformance.values.types import BY_NAME, ELEMENT_TYPES, ElementType
 
 GRAPH_DOMAIN = "conformance.graph"
+COMMON_OPSET = 17  # every runtime in use loads it
 EVERY = tuple(t.name for t in ELEMENT_TYPES)
 FLOATS = ("float32", "float64", "float16", "bfloat16")
 
@@ -22,7 +23,8 @@ C = TypeVar("C", bound=Cook)
 class Recipe:
     """A recipe as applied to one operator version, or to one topic and operator set of graph vectors.
 
-    With `smoke`, its first normative vector may stand for the triple in a quick run.
+    With `smoke`, its first normative vector may stand for the triple in a quick run. A `tentative` recipe was
+    derived by machine, and is passed over where it makes no valid, fair and sharp vector.
     """
 
     cook: Cook
@@ -32,6 +34,7 @@ class Recipe:
     name: str
     tag: str
     smoke: bool = False
+    tentative: bool = False
 
     @property
     def purpose(self) -> str:
@@ -46,7 +49,15 @@ class RecipeBook:
 
     def __init__(self, tag: str) -> None:
         self.tag = tag
-        self.recipes: list[Recipe] = []
+        self._recipes: list[Recipe] = []
+
+    def contents(self) -> set[tuple[str, str]]:
+        """Each operator or topic, with each tag that its recipes have."""
+        return {(recipe.triple.split("/")[1], recipe.tag) for recipe in self._recipes}
+
+    def recipes_for(self, operators: Collection[str]) -> Iterator[Recipe]:
+        """The recipes of these operators or topics in the order written; with none, all."""
+        return (r for r in self._recipes if not operators or r.triple.split("/")[1] in operators)
 
     def __call__(
         self,
@@ -57,12 +68,14 @@ class RecipeBook:
         until: int = 10**6,
         name: str | None = None,
         tag: str | None = None,
+        in_use: bool = False,
     ) -> Callable[[C], C]:
         """Apply a recipe to each version from `since` to `until`, in each of `types` that it allows.
 
         `over` is the type variable that `types` binds: by default that of the first input. With no `types`,
         one type stands for all: float32, or else the first that is allowed. The vector is named
         `<type>_<recipe>_<case>`, and the recipe's docstring is its purpose. `tag` replaces that of the book.
+        `in_use` keeps two of those versions: the latest, and the one that most runtimes and models have.
         """
 
         def register(cook: C) -> C:
@@ -70,26 +83,30 @@ class RecipeBook:
             for operator in operators:
                 if not versions_of(operator):
                     raise ValueError(f"recipe {cook.__name__}: there is no operator {operator}")
-                for entry in versions_of(operator):
-                    if since <= entry.version <= until:
+                entries = [entry for entry in versions_of(operator) if since <= entry.version <= until]
+                common = next((entry for entry in entries if entry.last >= COMMON_OPSET), None)
+                for entry in entries:
+                    if not in_use or entry in (common, entries[-1]):
                         allowed = allowed_types(entry, over or (entry.inputs or entry.outputs)[0].type)
                         chosen = allowed[:1] if types is None else [t for t in allowed if t.name in types]
                         smoke = types is EVERY and entry.is_current
-                        self.recipes.append(
+                        self._recipes.append(
                             Recipe(cook, entry.triple, entry, tuple(chosen), label, tag or self.tag, smoke)
                         )
             return cook
 
         return register
 
-    def graph(self, topic: str, *opsets: int, types: Sequence[str] = ("float32",)) -> Callable[[C], C]:
+    def graph(
+        self, topic: str, *opsets: int, types: Sequence[str] = ("float32",), smoke: bool = True
+    ) -> Callable[[C], C]:
         """Apply a recipe that returns `Graph` cases at each of these versions of the default operator set."""
 
         def register(cook: C) -> C:
             chosen = tuple(BY_NAME[name] for name in types)
             for opset in opsets:
                 triple = f"{GRAPH_DOMAIN}/{topic}/{opset}"
-                self.recipes.append(Recipe(cook, triple, None, chosen, cook.__name__, self.tag, smoke=True))
+                self._recipes.append(Recipe(cook, triple, None, chosen, cook.__name__, self.tag, smoke))
             return cook
 
         return register

@@ -4,9 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from onnx import GraphProto, parser
+import numpy as np
+from onnx import FunctionProto, GraphProto, NodeProto, parser
 
 from onnx_conformance.values import Array, Value
+
+LOCAL = "local"  # the domain of a case's functions
+ML_BESIDE = 3  # the version of ai.onnx.ml that a graph of the default domain imports
+
+
+class Impossible(Exception):
+    """A case that was derived by machine makes no valid model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +28,17 @@ class Const:
 class Setting:
     """An operand that decides a shape, an axis or a mode: an initializer, except in a `dynamic` twin.
 
-    A bare Python number or list is a setting of type int64, float32 or bool.
+    A bare Python number or list is a setting of type int64, float32 or bool. With `fed` it is an input.
     """
 
     value: Array
+    fed: bool = False
+
+
+def as_setting(values: object) -> Setting:
+    value = np.asarray(values)
+    is_real = value.dtype.kind == "f" and value.size
+    return Setting(value.astype(bool if value.dtype == bool else np.float32 if is_real else np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +69,10 @@ class AnyCase:
         self.has_dynamic_twin = False
         self.signed_zero = False
         self.checker_is_wrong = False
+        self.is_rewritable = False
+        self.is_large = False
+        self.states_extents = False
+        self.later: tuple[AnyCase, ...] = ()
 
     def named(self, suffix: str, purpose: str | None = None) -> Self:
         """Tell one of a recipe's cases from the others; `purpose` replaces the recipe's docstring."""
@@ -94,6 +113,29 @@ class AnyCase:
         self.has_dynamic_twin = True
         return self
 
+    def runs_on(self, *later: "AnyCase") -> Self:
+        """Add a data set for each of these cases, which differ from this one only in what is fed.
+
+        Their weights are ignored. An extent that differs becomes symbolic, and a setting that differs is fed.
+        """
+        self.later += later
+        return self.tagged("later_runs").checks("evaluate.again")
+
+    def large(self) -> Self:
+        """Mark a case of a real size. Draw its tensors with `Subject.repeating`, to store them small."""
+        self.is_large = True
+        return self.tagged("large")
+
+    def rewritable(self) -> Self:
+        """Widen the bounds for an optimiser that regroups the arithmetic, or folds constants into others."""
+        self.is_rewritable = True
+        return self
+
+    def with_extents(self) -> Self:
+        """Declare the extents of the outputs though inference cannot find them, as exporters do."""
+        self.states_extents = True
+        return self
+
     def zeros_signed(self) -> Self:
         """Make the sign of a zero count."""
         self.signed_zero = True
@@ -128,19 +170,19 @@ class Case(AnyCase):
 class Graph(AnyCase):
     """Nodes in ONNX's text syntax, the names of the outputs with spaces between, and the inputs by name."""
 
-    def __init__(self, nodes: str, outputs: str, /, **inputs: Any) -> None:
+    def __init__(self, nodes: str | Sequence[NodeProto], outputs: str, /, **inputs: Any) -> None:
         super().__init__()
         self.nodes, self.output_names, self.inputs = nodes, outputs.split(), inputs
-        self.function_texts: tuple[str, ...] = ()
+        self.local_functions: tuple[str | FunctionProto, ...] = ()
         self.dimensions: dict[str, Sequence[int | str | None]] = {}
         self.further_inputs: list[dict[str, Value]] = []
 
-    def functions(self, *texts: str) -> Self:
+    def functions(self, *functions: str | FunctionProto) -> Self:
         """Local functions in the text syntax, with no header: `name <attribute> (x) => (y) {...}`.
 
         They are in the domain `local`, and import what the model does.
         """
-        self.function_texts = texts
+        self.local_functions = functions
         return self
 
     def symbolic(self, **dimensions: Sequence[int | str | None]) -> Self:

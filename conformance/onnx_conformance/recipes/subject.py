@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ LONG = 67  # a length that reaches both the SIMD body of a kernel and its tail
 Shape = int | Sequence[int]
 TypeName = ElementType | str | None
 
+_SLICES, _CYCLE, _WINDOW_PERIODS = 7, 37, (7, 5, 3)
 _WORDS = ("ash", "birch", "Cedar", "", "elm tree", "frêne", "ginkgo", "дуб", "松", "yew🌲")
 
 
@@ -136,6 +138,35 @@ class Subject:
         values = codes.astype(np.float64)
         usable = values[np.isfinite(values) & ~((values == 0) & np.signbit(values))]
         return self._fill(shape, lambda: usable[self.rng.getrandbits(32) % len(usable)], target)
+
+    def operands(self, shape: Shape, type_: TypeName = None) -> Array:
+        """`numbers` for a graph of any size. No integer is zero, since it may become a divisor."""
+        if self._type(type_).kind == "bool":
+            return self.data(shape, type_)
+        drawn = self.repeating(shape, partial(self.numbers, type_=type_))
+        return np.where(drawn == 0, np.ones((), drawn.dtype), drawn)
+
+    def whole(self, shape: Shape, most: int, type_: TypeName = None, windows: int = 0) -> Array:
+        """`repeating` whole numbers of magnitude 1 to `most`, so that no term of a sum can be lost unseen."""
+        signed = self._type(type_).kind != "uint"
+
+        def draw(base: Sequence[int]) -> Array:
+            sizes = self.integers(base, 1, most, "int64")
+            return self.tensor(np.where(self.data(base, "bool") & signed, -sizes, sizes), type_)
+
+        return self.repeating(shape, draw, windows)
+
+    def repeating(self, shape: Shape, draw: Callable[[Sequence[int]], Array], windows: int = 0) -> Array:
+        """A tensor of any size that is stored small, and whose results mostly are.
+
+        A long axis has only seven distinct slices, in an order that no power of two maps onto itself. The
+        last `windows` axes repeat at shorter intervals, since a window sees several slices at once.
+        """
+        dims = (shape,) if isinstance(shape, int) else tuple(shape)
+        picks = [np.arange(n) % _CYCLE % _SLICES if n > _SLICES + 1 else np.arange(n) for n in dims]
+        for axis, period in zip(range(-1, -windows - 1, -1), _WINDOW_PERIODS, strict=False):
+            picks[axis] = np.arange(dims[axis]) % period
+        return np.asarray(draw([int(p.max(initial=-1)) + 1 for p in picks])[np.ix_(*picks)])
 
     def shuffled(self, values: Sequence[Any]) -> list[Any]:
         return sorted(values, key=lambda _: self.rng.random())

@@ -303,3 +303,28 @@ def matrix(s: Subject) -> Iterator[Case]:
     yield Case(x).named("singular", "A singular matrix gives zero.")
     x = s.tensor([[[2, 1], [1, NAN]], [[2, 1], [1, 3]]])
     yield Case(x).named("nan", "NaN spreads only to its own matrix.").checks("ieee.nan")
+
+
+# Rows, terms and columns. Each crosses the tiles and blocks of one axis by an odd amount; the last, of all.
+_SIZES = {"tall": (1031, 19, 5), "deep": (5, 1031, 19), "wide": (5, 19, 1031), "all": (131, 263, 259)}
+
+
+@recipe("MatMul", types=["float32"], in_use=True)
+def large(s: Subject) -> Iterator[Case]:
+    """A product of a real size has every term in every element. Whole numbers keep it exact in any order."""
+    for name, (rows, terms, columns) in _SIZES.items():
+        a, b = s.whole((rows, terms), 3), s.whole((terms, columns), 3)
+        yield Case(a, b).named(name).large()
+        yield Case(a, Const(b)).named(f"{name}_constant").large()
+
+
+@recipe("MatMul", in_use=True)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """One loaded model takes other values and shapes, and then the first again."""
+    first, *others = (
+        Case(s.numbers((m, k)), s.numbers((k, n))) for m, k, n in ((2, 3, 4), (2, 3, 4), (3, 5, 1))
+    )
+    yield first.runs_on(*others, first).named("fed")
+    weights = Const(s.numbers((3, 4)))
+    first, *others = (Case(s.numbers((m, 3)), weights) for m in (2, 1, 5))
+    yield first.runs_on(*others, first).named("constant")
