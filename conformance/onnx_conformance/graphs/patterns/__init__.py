@@ -1,0 +1,1 @@
+"""What optimisers rewrite, each pattern written once. `graphs.book` derives the variations."""

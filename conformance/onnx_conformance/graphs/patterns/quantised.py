@@ -1,0 +1,393 @@
+"""Graphs as quantisers write them: static pairs, dynamic ranges, integer operators and blocked weights."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from onnx_conformance.graphs.book import Body, Chain, Form, Layouts, PatternBook, cubes, fixed, images, rows
+from onnx_conformance.graphs.patterns.convolution import kernel
+from onnx_conformance.graphs.quantiser import Quantiser, Scheme
+from onnx_conformance.graphs.tracing import Results, Traced, Tracer, several
+from onnx_conformance.values.types import BY_NAME
+
+recipe = PatternBook(tag="quantised_patterns", types=("float32",))
+
+Quantised = Callable[[Tracer, Quantiser, Traced], Results]
+Schemes = Mapping[
+    str, tuple[str, int | None, Scheme]
+]  # the purpose, and the operator set if it needs a later one
+
+_OF_ACTIVATIONS: Schemes = {
+    "signed": ("The codes are int8.", None, Scheme("int8")),
+    "symmetric": ("The codes are int8 around 0.", None, Scheme("int8", zero_points="zero")),
+    "no_zero_points": ("The zero points are left out.", None, Scheme(zero_points="omitted")),
+    "signed_by_attribute": ("`output_dtype` names int8.", 21, Scheme("int8", zero_points="by attribute")),
+    "16_bits": ("The codes are uint16.", 21, Scheme("uint16")),
+    "signed_16_bits": ("The codes are int16.", 21, Scheme("int16", "int16")),
+    "4_bits": ("The codes have 4 bits.", 21, Scheme("uint4", "int4")),
+    "negative_scale": ("A negative scale reverses the order of the codes.", None, Scheme("int8", sign=-1)),
+    "saturating": ("The grids cover only half the range.", None, Scheme(reach=0.5)),
+    "same_grid": ("The result has the grid of the input.", None, Scheme(grid="same")),
+    "own_grid": ("The result has a grid of its own.", None, Scheme(grid="own")),
+    "other_zero_point": (
+        "The result has the same scale and another zero point.",
+        None,
+        Scheme(grid="other zero"),
+    ),
+    "other_type": ("The result has codes of the other sign.", None, Scheme(grid="other type")),
+    "per_axis": ("Each channel has its own grid.", None, Scheme(per_axis_activations=True)),
+    "integer_ends": ("The model takes and gives codes.", None, Scheme(integer_ends=True)),
+    "signed_ends": ("The model takes and gives int8 codes.", None, Scheme("int8", integer_ends=True)),
+    "fed_grids": ("Scales and zero points are inputs.", None, Scheme(fed_grids=True)),
+}
+_OF_WEIGHTS: Schemes = {
+    "per_channel": ("Each output channel has its own scale.", None, Scheme(per_channel=True)),
+    "signed_per_channel": (
+        "All codes are int8, with a scale for each channel.",
+        None,
+        Scheme("int8", per_channel=True),
+    ),
+    "unsigned_weights": ("The weights are uint8.", None, Scheme(weights="uint8")),
+    "signed_by_unsigned": ("int8 codes meet uint8 weights.", None, Scheme("int8", "uint8")),
+    "weight_zero_point": ("The weights have a zero point.", None, Scheme(asymmetric_weights=True)),
+    "channel_zero_points": (
+        "Each channel has its own zero point.",
+        None,
+        Scheme(per_channel=True, asymmetric_weights=True),
+    ),
+    "4_bit_weights": ("The weights are int4.", 21, Scheme(weights="int4", per_channel=True)),
+    "float_weights": ("The weights are not quantised.", None, Scheme(float_weights=True)),
+}
+_OF_BIASES: Schemes = {
+    "float_bias": ("The bias is not quantised.", None, Scheme(bias="float")),
+    "own_bias_scale": (
+        "The scale of the bias is not the product of the other two.",
+        None,
+        Scheme(bias="own scale"),
+    ),
+}
+
+
+def _under(scheme: Scheme, pattern: Quantised) -> Body:
+    def body(g: Tracer, x: Traced) -> Results:
+        q = Quantiser(g, scheme)
+        return [q.end(result) for result in several(pattern(g, q, x))]
+
+    return body
+
+
+def _add(
+    shape: Sequence[int],
+    layouts: Layouts,
+    patterns: Mapping[str, Quantised],
+    *more: Schemes,
+    minor: bool = True,
+) -> None:
+    purpose = "Each QuantizeLinear rounds and saturates to its own grid, also where the nodes are fused."
+    schemes = {name: row for table in (_OF_ACTIVATIONS, *more) for name, row in table.items()}
+    for name, pattern in patterns.items():
+        forms = [
+            Form(label, words, _under(scheme, pattern), opset)
+            for label, (words, opset, scheme) in schemes.items()
+        ]
+        forms.append(Form("plain", "", _under(Scheme(), pattern), 21, "float16"))
+        recipe.add(
+            purpose,
+            shape,
+            layouts,
+            {f"quantised_{name}": _under(Scheme(), pattern)},
+            minor=minor,
+            forms=forms,
+        )
+
+
+def _conv_operands(g: Tracer, x: Traced, *, depthwise: bool = False) -> tuple[Traced, ...]:
+    channels = x.extent(1)
+    return x, g.const(channels, 1 if depthwise else channels, *kernel(x)), g.const(channels)
+
+
+def _conv_between_transposes(g: Tracer, q: Quantiser, x: Traced) -> Traced:
+    first = q.Transpose(x, perm=[0, 3, 1, 2])
+    return q.Transpose(q.Conv(*_conv_operands(g, first)), perm=[0, 2, 3, 1])
+
+
+def _resized(mode: str) -> Quantised:
+    """Fifths of a step keep every interpolated value off the ties."""
+    return lambda g, q, x: q.Resize(x, sizes=[*x.shape[:-1], 5], mode=mode)
+
+
+IMAGE, MATRIX, CUBE = (1, 2, 3, 3), (3, 4), (2, 3, 2)
+_add(
+    IMAGE,
+    images,
+    {"conv": lambda g, q, x: q.Conv(*_conv_operands(g, x))},
+    _OF_WEIGHTS,
+    _OF_BIASES,
+    minor=False,
+)
+_add(MATRIX, rows, {"gemm": lambda g, q, x: q.Gemm(x, g.weights(x), g.row(x))}, _OF_WEIGHTS, _OF_BIASES)
+_add(MATRIX, rows, {"matmul": lambda g, q, x: q.MatMul(x, g.weights(x))}, _OF_WEIGHTS, minor=False)
+_add(
+    IMAGE,
+    images,
+    {
+        "depthwise": lambda g, q, x: q.Conv(*_conv_operands(g, x, depthwise=True), group=x.extent(1)),
+        "conv_transpose": lambda g, q, x: q.ConvTranspose(*_conv_operands(g, x)),
+    },
+    _OF_WEIGHTS,
+    _OF_BIASES,
+)
+_add(
+    MATRIX,
+    rows,
+    {
+        "matmul_to_float": lambda g, q, x: q.unquantised("MatMul", x, g.weights(x)) + g.row(x),
+        "gemm_to_float": lambda g, q, x: q.unquantised("Gemm", x, g.weights(x), g.row(x)),
+    },
+    _OF_WEIGHTS,
+)
+_add(
+    IMAGE,
+    images,
+    {
+        "conv_relu": lambda g, q, x: q.pair(g.Relu(q.unquantised("Conv", *_conv_operands(g, x)))),
+        "conv_clip": lambda g, q, x: q.pair(g.Clip(q.unquantised("Conv", *_conv_operands(g, x)), 0, 6)),
+        "conv_max_pool": lambda g, q, x: q.MaxPool(
+            y := q.Conv(*_conv_operands(g, x)), kernel_shape=kernel(y)
+        ),
+        "conv_between_transposes": _conv_between_transposes,
+        "max_pool": lambda g, q, x: q.MaxPool(x, kernel_shape=kernel(x)),
+        "average_pool": lambda g, q, x: q.AveragePool(x, kernel_shape=[*[1] * (x.ndim - 3), 3]),
+        "global_average_pool": lambda g, q, x: q.GlobalAveragePool(x),
+        "resize_nearest": _resized("nearest"),
+        "resize_linear": _resized("linear"),
+        "instance_norm": lambda g, q, x: q.InstanceNormalization(
+            x, g.const(x.extent(1)), g.const(x.extent(1))
+        ),
+    },
+)
+_add(MATRIX, rows, {"add": lambda g, q, x: q.Add(x, g.row(x))}, minor=False)
+_add(
+    MATRIX,
+    rows,
+    {
+        "pair": lambda g, q, x: q.pair(x),
+        "two_pairs": lambda g, q, x: q.pair(q.pair(x)),
+        "requantised": lambda g, q, x: q.Identity(x),
+        "mul": lambda g, q, x: q.Mul(x, g.like(x)),
+        "residual": lambda g, q, x: q.Add(q.Sigmoid(x), x),
+        "matmul_of_inputs": lambda g, q, x: q.MatMul(x, g.fed(x.extent(-1), 2)),
+        "concat": lambda g, q, x: q.Concat(x, g.like(x), axis=-1),
+        "softmax": lambda g, q, x: q.Softmax(x, axis=-1),
+        "relu": lambda g, q, x: q.Relu(x),
+        "leaky_relu": lambda g, q, x: q.LeakyRelu(x, alpha=0.3),
+        "sigmoid": lambda g, q, x: q.Sigmoid(x),
+        "relu_first": lambda g, q, x: q.pair(g.Relu(x), q.calibrated(x)),
+        "clip_first": lambda g, q, x: q.pair(g.Clip(x, -1, 2), q.calibrated(x)),
+        "wide_clip_first": lambda g, q, x: q.pair(g.Clip(x, -8, 8), q.calibrated(x)),
+        "where": lambda g, q, x: q.Where(g.fed(*x.shape, type_="bool"), x, g.like(x)),
+        "where_scalar": lambda g, q, x: q.pair(g.Where(g.fed(*x.shape, type_="bool"), q.pair(x), -7)),
+        "arg_max": lambda g, q, x: q.ArgMax(x, axis=-1),
+        "top_k": lambda g, q, x: q.node("TopK", 2, x, K=[2]),
+        "maximum": lambda g, q, x: q.ReduceMax(x, axes=[-1]),
+        "pad": lambda g, q, x: q.Pad(x, pads=[1] * 2 * x.ndim),
+        "gather": lambda g, q, x: q.Gather(x, g.setting([1, 0]), axis=-1),
+        "split": lambda g, q, x: q.node("Split", 2, x, axis=-1, split=[1, x.extent(-1) - 1]),
+        "layer_norm": lambda g, q, x: q.LayerNormalization(x, g.row(x), g.row(x)),
+    },
+)
+_add(CUBE, cubes, {"transpose": lambda g, q, x: q.Transpose(x, perm=[1, 2, 0])}, minor=False)
+_add(
+    CUBE,
+    cubes,
+    {
+        "reshape": lambda g, q, x: q.Reshape(x, shape=[0, -1]),
+        "slice": lambda g, q, x: q.Slice(x, starts=[1], ends=[3], axes=[1]),
+        "unsqueeze": lambda g, q, x: q.Unsqueeze(x, axes=[0]),
+        "then_moved": lambda g, q, x: g.Abs(g.Reshape(g.Transpose(q.pair(x), perm=[1, 2, 0]), shape=[0, -1])),
+        "after_moving": lambda g, q, x: q.pair(g.Transpose(g.Unsqueeze(x, axes=[0]), perm=[0, 2, 3, 1])),
+        "then_pooled": lambda g, q, x: g.MaxPool(q.pair(x), kernel_shape=[1]),
+        "between_transposes": lambda g, q, x: g.Transpose(
+            g.Abs(q.pair(g.Transpose(x, perm=[1, 2, 0]))), perm=[2, 0, 1]
+        ),
+    },
+)
+
+
+def _codes(g: Tracer, name: str, *shape: int) -> Traced:
+    """Codes of at most 7 bits, which no kernel saturates on."""
+    low, high = (-60, 60) if name.startswith("int") else (3, 125)
+    return g.leaf(g.s.repeating(shape, lambda dims: g.s.integers(dims, low, high, name)), "const")
+
+
+def _scales(g: Tracer, *shape: int) -> Traced:
+    return g.leaf(g.s.repeating(shape, lambda dims: g.s.uniform(dims, 2**-6, 2**-4)), "const")
+
+
+def _dynamic(g: Tracer, x: Traced, weights: str = "int8", *, per_channel: bool = False) -> Traced:
+    """The range of the input is found in each run, and the integer product is scaled back."""
+    codes, scale, zero = g.node("DynamicQuantizeLinear", 3, x)
+    width, each = x.extent(-1), [x.extent(-1)] * per_channel
+    product = g.MatMulInteger(codes, _codes(g, weights, width, width), zero, _codes(g, weights, *each))
+    return g.Cast(product, to=x.type) * (scale * _scales(g, *each))
+
+
+def _dynamic_conv(g: Tracer, x: Traced) -> Traced:
+    codes, scale, zero = g.node("DynamicQuantizeLinear", 3, x)
+    sums = g.ConvInteger(codes, _codes(g, "uint8", 2, x.extent(1), *kernel(x)), zero, _codes(g, "uint8"))
+    return g.Cast(sums, to=x.type) * (scale * _scales(g)) + g.const(2, *[1] * (x.ndim - 2))
+
+
+def _integer_product(g: Tracer, x: Traced) -> Traced:
+    codes = g.leaf(_codes(g, "uint8", *x.shape).array, "fed")
+    product = g.MatMulInteger(codes, _codes(g, "int8", *[x.extent(-1)] * 2), _codes(g, "uint8"))
+    return g.Cast(product, to=x.type) * (g.leaf(_scales(g).array, "fed") * _scales(g, x.extent(-1))) + g.row(
+        x
+    )
+
+
+def _integer_conv(g: Tracer, x: Traced) -> Traced:
+    """As the operator format has it: integer operators, with no pair between them."""
+    grid, out = (_scales(g), g.literal(128, "uint8")), (g.literal(0.37), g.literal(100, "uint8"))
+    weights = _codes(g, "int8", x.extent(1), x.extent(1), *kernel(x)), _scales(g), g.literal(0, "int8")
+    maps = g.QLinearConv(g.QuantizeLinear(x, *grid), *grid, *weights, *out, _codes(g, "int32", x.extent(1)))
+    return g.DequantizeLinear(g.MaxPool(maps, kernel_shape=kernel(maps)), *out)
+
+
+DYNAMIC = "An integer product that is scaled back keeps its own scales and zero points when it is fused."
+_WAYS = [
+    Form("per_channel", "Each column has its own grid.", partial(_dynamic, per_channel=True)),
+    Form("unsigned", "The weights are uint8.", partial(_dynamic, weights="uint8")),
+]
+recipe.add(DYNAMIC, MATRIX, rows, {"dynamic_matmul": _dynamic}, forms=_WAYS)
+recipe.add(DYNAMIC, MATRIX, rows, {"integer_matmul_bias": _integer_product})
+recipe.add(DYNAMIC, MATRIX, rows, {"dynamic_matmul_bias": lambda g, x: _dynamic(g, x) + g.row(x)}, minor=True)
+recipe.add(
+    DYNAMIC,
+    IMAGE,
+    images,
+    {"dynamic_conv": _dynamic_conv, "integer_conv_max_pool": _integer_conv},
+    minor=True,
+)
+
+
+def _blocked(
+    g: Tracer, shape: Sequence[int], name: str, block: int, *, axis: int = 0, zero: bool = True
+) -> Traced:
+    """Weights with a scale, and perhaps a zero point, for each block along an axis."""
+    type_ = BY_NAME[name]
+    blocks = [-(-n // block) if a == axis else n for a, n in enumerate(shape)]
+
+    def codes(dims: Sequence[int]) -> Traced:
+        return g.leaf(g.s.repeating(dims, lambda base: g.s.data(base, type_)), "const")
+
+    offsets = codes(blocks) if zero else None
+    return g.DequantizeLinear(codes(shape), _scales(g, *blocks), offsets, axis=axis, block_size=block)
+
+
+def _whole_rows(g: Tracer, x: Traced) -> Traced:
+    """A kernel that quantises each block of this input to int8 loses nothing, and so masks no fault."""
+    values = g.s.repeating(x.shape, lambda shape: g.s.integers(shape, -99, 99))
+    return g.leaf(np.where(np.arange(x.extent(-1)) % 8 == 3, g.s.tensor(127), values), "fed")
+
+
+def _blocked_matmul(name: str, block: int = 32, *, axis: int = 0, zero: bool = True) -> Chain:
+    return lambda g, x: _whole_rows(g, x) @ _blocked(g, (x.extent(-1), 5), name, block, axis=axis, zero=zero)
+
+
+def _narrow_blocked_matmul(g: Tracer, x: Traced) -> Traced:
+    """Signs, and scales of 1 or 2, keep so long a sum exact in 16 bits."""
+    codes = g.leaf(g.s.repeating((x.extent(-1), 5), lambda base: g.s.data(base, "int4")), "const")
+    scales = g.leaf(g.s.integers((2, 5), 1, 2), "const")
+    return g.leaf(np.sign(x.array), "fed") @ g.DequantizeLinear(codes, scales, axis=0, block_size=32)
+
+
+def _blocked_gather(name: str, axis: int = 1, *, zero: bool = True) -> Body:
+    def body(g: Tracer, x: Traced) -> Traced:
+        ids = g.leaf(g.s.integers((1, 3), -19, 18, "int64"), "fed")
+        return g.Gather(_blocked(g, (19, x.extent(-1)), name, 16, axis=axis, zero=zero), ids)
+
+    return body
+
+
+def _lengths(_: Sequence[int]) -> dict[str, tuple[int, ...]]:
+    return {
+        "one_row": (1, 64),
+        "rank_1": (64,),
+        "rank_3": (2, 2, 64),
+        "short_last_block": (2, 72),
+        "odd_length": (2, 45),
+        "long": (2, 288),
+    }
+
+
+def _ways(body: Callable[..., Body]) -> list[Form]:
+    return [
+        Form(f"{name}{'' if zero else '_no_zero_points'}", f"The codes are {name}.", body(name, zero=zero))
+        for name in ("int4", "uint4", "int8", "uint8")
+        for zero in (True, False)
+        if (name, zero) != ("uint4", True)
+    ]
+
+
+BLOCKED = "Weights that are dequantised block by block give the same when the next node takes them packed."
+_BLOCKS = [
+    *(
+        Form(f"blocks_of_{n}", f"A block has {n} elements.", _blocked_matmul("uint4", n))
+        for n in (8, 16, 24, 64, 128)
+    ),
+    Form("blocks_across", "The blocks run along the columns.", _blocked_matmul("uint4", 2, axis=1)),
+    Form("plain", "", _narrow_blocked_matmul, type="float16"),
+    Form("2_bits", "The codes are uint2.", _blocked_matmul("uint2"), 25),
+]
+recipe.add(
+    BLOCKED,
+    (2, 64),
+    _lengths,
+    {"blocked_matmul": _blocked_matmul("uint4")},
+    opset=21,
+    forms=_ways(_blocked_matmul) + _BLOCKS,
+)
+recipe.add(
+    BLOCKED,
+    (2, 64),
+    _lengths,
+    {"blocked_matmul_bias": lambda g, x: _blocked_matmul("int4")(g, x) + g.const(5)},
+    opset=21,
+)
+recipe.add(
+    BLOCKED,
+    (2, 40),
+    fixed,
+    {"blocked_gather": _blocked_gather("uint4")},
+    opset=21,
+    minor=True,
+    forms=[
+        *_ways(_blocked_gather),
+        Form("blocks_down", "The blocks run down the table.", _blocked_gather("uint4", 0)),
+    ],
+)
+recipe.add(
+    BLOCKED,
+    (2, 64),
+    fixed,
+    {
+        "blocked_matmul_real_input": lambda g, x: x @ _blocked(g, (x.extent(-1), 5), "int4", 32, zero=False),
+        "blocked_gemm": lambda g, x: g.Gemm(_whole_rows(g, x), _blocked(g, (64, 5), "int4", 32), g.const(5)),
+        "blocked_transposed_matmul": lambda g, x: (
+            _whole_rows(g, x) @ g.Transpose(_blocked(g, (5, 64), "int4", 32, axis=1))
+        ),
+        "channel_weights_matmul": lambda g, x: (
+            _whole_rows(g, x) @ g.DequantizeLinear(_codes(g, "int8", 64, 5), _scales(g, 5), axis=1)
+        ),
+        "row_weights_matmul": lambda g, x: (
+            _whole_rows(g, x) @ g.DequantizeLinear(_codes(g, "int8", 64, 64), _scales(g, 64), axis=0)
+        ),
+        "tensor_weights_matmul": lambda g, x: (
+            _whole_rows(g, x) @ g.DequantizeLinear(_codes(g, "uint8", 64, 5), _scales(g), _codes(g, "uint8"))
+        ),
+    },
+    opset=21,
+    minor=True,
+)
