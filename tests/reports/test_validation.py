@@ -131,3 +131,12 @@ def test_value_of_the_wrong_sort_anywhere_is_a_problem_and_no_crash(data, odd):
     holder, key = spots[data.draw(st.integers(0, len(spots) - 1))]
     holder[key] = odd
     assert problems(document)
+
+
+@pytest.mark.parametrize("after", [(), ("ai.onnx/Abs/13/float64",)])
+def test_only_a_report_that_needs_version_2_has_it(after):
+    made = report(Result("ai.onnx/Abs/13/float32_other", Outcome.ERROR, message="crash", after=after))
+    assert (stored()["format_version"], stored(made)["format_version"]) == (1, 2)
+    assert problems(stored(made)) == set()
+    assert load_report(stored(made)) == made
+    assert problems(stored(made) | {"format_version": 1}) == {("report.version", "$.results[0]")}

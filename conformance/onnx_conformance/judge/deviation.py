@@ -34,6 +34,7 @@ RULES = {
     "validate.twin-warning": "wrong warning for the conforming twin",
     "upstream.allclose": "outside upstream's tolerance",
 }
+VALUES = {True: "right", False: "wrong too"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Deviation:
 
     `path` leads from the output to a tensor, by sequence positions and map keys. `index` is the position of
     the element in that tensor, of whose `total` elements `failed` break some rule. Values are text, since
-    JSON has no NaN and its readers round large integers.
+    JSON has no NaN and its readers round large integers. For a wrong element type, `values_right` may say
+    whether the outputs would pass in the expected types.
     """
 
     rule: str
@@ -56,6 +58,7 @@ class Deviation:
     failed: int | None = None
     total: int | None = None
     data_set: int = 0
+    values_right: bool | None = None
 
     def __str__(self) -> str:
         return self.message
@@ -77,7 +80,8 @@ class Deviation:
         bounds = f" (from {self.lower} to {self.upper})" if self.lower is not None else ""
         count = f"; {self.failed} of {self.total} elements fail" if self.total and self.total > 1 else ""
         problem = RULES.get(self.rule, self.rule)
-        return f"{place}{problem}: expected {self.expected}{bounds}, got {self.actual}{count}"
+        values = "" if self.values_right is None else f"; the values are {VALUES[self.values_right]}"
+        return f"{place}{problem}: expected {self.expected}{bounds}, got {self.actual}{count}{values}"
 
 
 def store_deviation(deviation: Deviation) -> JsonObject:

@@ -14,7 +14,13 @@ from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.formats.escaping import printable
 from onnx_conformance.formats.records import Stored, load, non_empty, part, store
 from onnx_conformance.formats.schemas import header
-from onnx_conformance.reports.results import Outcome, Result, count_outcomes, store_result
+from onnx_conformance.reports.results import (
+    Outcome,
+    Result,
+    count_outcomes,
+    least_format_version,
+    store_result,
+)
 from onnx_conformance.reports.verdict import Conformance, describe_verdict, verdict_of
 
 NOT_CONFORMANCE = "This is not a conformance report: its vectors are not those of an edition."
@@ -153,8 +159,10 @@ def largest_errors(results: Iterable[Result], *earlier: Mapping[str, Accuracy]) 
 
 
 def store_report(report: Report) -> JsonObject:
+    """In the first version of the format that can hold it, which older packages read too."""
     package = report.package
-    return header("report") | {
+    version = max(map(least_format_version, (*report.results, *report.observations)), default=1)
+    return header("report", version) | {
         **({} if package.edition else {"notice": NOT_CONFORMANCE}),
         "implementation": _as_text(store(report.implementation)),
         "package": non_empty(

@@ -26,6 +26,10 @@ class Result:
     `refused` tells an explicit refusal from a crash, a hang or a garbled reply; only a refusal can lead to an
     exclusion. `accuracy` is the largest error of a pass for each element type, in ULPs; a report keeps only
     the largest of all.
+
+    `after` is None unless this is an `error` whose vector then passed alone in a new worker. It lists the
+    vectors that came before it in the first worker, or the last of them. `seconds` is the time that the
+    implementation took; it goes into JUnit XML, and no report keeps it.
     """
 
     id: str
@@ -34,6 +38,13 @@ class Result:
     message: str = ""
     refused: bool = False
     accuracy: Mapping[str, float] = field(default_factory=dict, compare=False)
+    after: tuple[str, ...] | None = None
+    seconds: float = field(default=0.0, compare=False)
+
+    @property
+    def passes_alone(self) -> bool:
+        """Whether this is an error for which the vector itself may not be to blame."""
+        return self.after is not None
 
     @property
     def failed(self) -> bool:
@@ -59,4 +70,12 @@ def store_result(result: Result) -> JsonObject:
         stored["message"] = shorten(printable(result.message), MAX_MESSAGE)
     if result.refused:
         stored["refused"] = True
+    if result.after is not None:
+        stored["after"] = list(result.after)
     return stored
+
+
+def least_format_version(result: Result) -> int:
+    """The first version of the report's format that can hold this result."""
+    judged = result.deviation is not None and result.deviation.values_right is not None
+    return 2 if result.passes_alone or judged else 1

@@ -14,7 +14,7 @@ from onnx_conformance.formats.problems import Problem, json_path
 from onnx_conformance.formats.records import Stored, part
 from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.reports.report import Report, load_report
-from onnx_conformance.reports.results import Outcome, Result
+from onnx_conformance.reports.results import Outcome, Result, least_format_version
 
 FindManifest = Callable[[str], Manifest | None]
 
@@ -27,6 +27,7 @@ def report_problems(document: JsonObject, find_manifest: FindManifest) -> list[P
     report = load_report(document)
     problems += _run_problems(report)
     problems += _repeats(report)
+    problems += _version_problems(report, document)
     claim_problems = list(meaning_problems(report.claim, "claim")) if report.claim else []
     problems += claim_problems
     if report.claim and report.claim.conformance_class == PRODUCER:
@@ -69,6 +70,15 @@ def _run_problems(report: Report) -> Iterator[Problem]:
         if result.refused and result.outcome in (Outcome.PASS, Outcome.FAIL):
             message = "is marked as refused, though it was answered"
             yield Problem(json_path(member, position), "report.refusal", message, result.id)
+        if result.passes_alone and (result.outcome is not Outcome.ERROR or result.refused):
+            message = "has `after`, though it met no fault"
+            yield Problem(json_path(member, position), "report.after", message, result.id)
+
+
+def _version_problems(report: Report, document: Stored) -> Iterator[Problem]:
+    for member, position, result in _results_with_places(report):
+        if document["format_version"] == 1 != least_format_version(result):
+            yield Problem(json_path(member, position), "report.version", "needs format_version 2", result.id)
 
 
 def _repeats(report: Report) -> Iterator[Problem]:

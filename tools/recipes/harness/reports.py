@@ -134,6 +134,31 @@ def _form() -> Iterator[Vector]:
         with_b(_NOT, _result(_B, "error", refused=True)),
     )
 
+    alone = _result(_B, "error", after=[_A])
+    wrong_type = {"rule": "compare.element-type", "expected": "int64", "actual": "int32"}
+    judged = _result(_B, "fail", deviation=wrong_type | {"values_right": True})
+    version_2 = {"format_version": 2}
+    rule = "report.after"
+    yield _accepted(
+        "error_after",
+        "An error can name the vectors before it.",
+        f"{rule} report.version",
+        with_b(_NOT, alone) | version_2,
+    )
+    yield _refused(
+        "pass_after",
+        "To pass alone is not to pass.",
+        rule,
+        with_b(_CONFORMS, _result(_B, after=[_A])) | version_2,
+    )
+    yield _refused(
+        "refusal_after", "A refusal is no fault.", rule, with_b(_NOT, alone | {"refused": True}) | version_2
+    )
+    rule = "report.version"
+    yield _accepted("values_right", "Version 2 judges the values.", rule, with_b(_NOT, judged) | version_2)
+    yield _refused("after_in_version_1", "Version 1 has no after.", rule, with_b(_NOT, alone))
+    yield _refused("values_right_in_version_1", "Version 1 has no values_right.", rule, with_b(_NOT, judged))
+
     rule, totals = "report.totals", {"pass": 3, "fail": 0, "unsupported": 0, "error": 0}
     yield _refused(
         "totals_hide_fail",
