@@ -1,10 +1,12 @@
 """One module for each runtime. Only a worker process imports them, and only the one that it serves."""
 
 import importlib
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, cast
 
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.problems import suggestion
 from onnx_conformance.runner.implementations import ADAPTERS, entry_points_by_name
 
 if TYPE_CHECKING:
@@ -23,17 +25,20 @@ def create_adapter(name: str, options: Mapping[str, str]) -> "Adapter":
         factory = import_object(argument)
     elif name in ADAPTERS:
         factory = _built_in(name)
+    elif name in (installed := entry_points_by_name()):
+        factory = installed[name].load()
     else:
-        factory = entry_points_by_name()[name].load()
+        known = [*ADAPTERS, *installed]
+        raise InputError(f"{sys.executable} knows no such implementation{suggestion(name, known)}")
     adapter: Adapter = factory(options)
     return adapter
 
 
 def _built_in(name: str) -> "type[Adapter]":
-    module, attribute, extra = ADAPTERS[name]
+    module, attribute, package = ADAPTERS[name]
     try:
         return cast("type[Adapter]", getattr(importlib.import_module(f"{__name__}.{module}"), attribute))
     except ModuleNotFoundError as error:
-        if extra is None:
+        if package is None:
             raise
-        raise InputError(f"{error}. Install it with: pip install {extra}") from None
+        raise InputError(f"{error}. Install it with: pip install {package}") from None

@@ -70,7 +70,9 @@ def main(arguments: argparse.Namespace) -> int:
     request = partial(evaluation_request, arguments.model, [feeds], output_names(model))
     timeout = arguments.timeout or TIMEOUT
     for variant in variants:
-        with Connection(arguments.impl, options | variant, jobs=1, timeout=timeout) as connection:
+        with Connection(
+            arguments.impl, options | variant, jobs=1, timeout=timeout, python=arguments.python
+        ) as connection:
             try:
                 if comparison is None or not _repeats(comparison, connection.outputs_for(request()).sets[0]):
                     comparison = compare_model(connection, model, feeds, arguments.model)

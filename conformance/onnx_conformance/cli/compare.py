@@ -46,7 +46,9 @@ def main(arguments: argparse.Namespace) -> int:
     _check_destinations(arguments)
     reuse_freed_memory()
     timeout = arguments.timeout or TIMEOUT
-    with Connection(arguments.impl, dict(arguments.option), jobs=1, timeout=timeout) as connection:
+    with Connection(
+        arguments.impl, dict(arguments.option), jobs=1, timeout=timeout, python=arguments.python
+    ) as connection:
         # Imported while the implementation starts.
         from onnx_conformance.diagnose.compare import compare_model
         from onnx_conformance.diagnose.findings import store_comparison

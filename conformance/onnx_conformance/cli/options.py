@@ -4,9 +4,13 @@ import argparse
 import json
 import math
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from onnx_conformance.corpus.filters import Filter, Shard
+from onnx_conformance.errors import InputError
+from onnx_conformance.runner.implementations import check_name
+from onnx_conformance.runner.log import Log
 
 if TYPE_CHECKING:
     from onnx_conformance.runner.connection import Connection
@@ -37,14 +41,14 @@ def filter_of(arguments: argparse.Namespace) -> Filter:
 
 
 def add_implementation_options(parser: argparse.ArgumentParser) -> None:
-    """`--impl`, `--option` (a list of pairs) and `--timeout` (None unless given)."""
+    """`--impl`, `--option` (a list of pairs), and `--timeout` and `--python` (None unless given)."""
     group = parser.add_argument_group("implementation")
     group.add_argument(
         "--impl",
         required=True,
         metavar="NAME",
-        help="onnxruntime, reference, onnx.reference, onnx.checker, openvino, tract, torch, backend:MODULE, "
-        "adapter:MODULE:CLASS, exec:COMMAND or outputs:DIR",
+        help="onnxruntime, reference, onnx.reference, onnx.checker, openvino, opencv, tract, torch, "
+        "backend:MODULE, adapter:MODULE:CLASS, exec:COMMAND or outputs:DIR",
     )
     group.add_argument(
         "--option",
@@ -55,23 +59,53 @@ def add_implementation_options(parser: argparse.ArgumentParser) -> None:
         help="an option for the implementation, such as providers=CPUExecutionProvider; repeatable",
     )
     group.add_argument("--timeout", type=seconds, metavar="S", help="seconds to wait for each reply")
+    group.add_argument(
+        "--python",
+        type=_interpreter,
+        metavar="PATH",
+        help="run a Python adapter in this interpreter, which needs only the runtime and NumPy",
+    )
 
 
 def add_worker_options(parser: argparse.ArgumentParser) -> None:
-    """`--jobs` and `--memory`, each None unless given."""
+    """`--jobs`, `--memory` and `--log`, each None unless given."""
     add = parser.add_argument_group("workers").add_argument
     add("--jobs", type=positive, metavar="N", help="worker processes (default: one for each core, up to 8)")
     add("--memory", type=positive, metavar="MIB", help="the mebibytes of memory that each may take")
+    add("--log", type=Path, metavar="FILE", help="keep what the implementation prints, by vector")
 
 
 def connect(arguments: argparse.Namespace) -> "Connection":
     """Start the implementation that the two groups of options above describe."""
     from onnx_conformance.runner.connection import Connection
 
-    memory = arguments.memory and arguments.memory << 20
+    check_name(arguments.impl, arguments.python)
     return Connection(
-        arguments.impl, dict(arguments.option), jobs=arguments.jobs, timeout=arguments.timeout, memory=memory
+        arguments.impl,
+        dict(arguments.option),
+        jobs=arguments.jobs,
+        timeout=arguments.timeout,
+        memory=arguments.memory and arguments.memory << 20,
+        python=arguments.python,
+        log=_log(arguments) if arguments.log else None,
     )
+
+
+def _log(arguments: argparse.Namespace) -> Log:
+    for name, other in vars(arguments).items():
+        if name != "log" and isinstance(other, Path) and other.resolve() == arguments.log.resolve():
+            raise InputError(f"--log would overwrite {other}, which this command also uses")
+    return Log(arguments.log, append=getattr(arguments, "resume", False))
+
+
+def _interpreter(text: str) -> str:
+    if not text:  # as from a shell variable that is not set
+        raise argparse.ArgumentTypeError("expected the path of a Python interpreter, not an empty word")
+    if Path(text).is_dir():
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is a folder; name the interpreter, such as bin/python in it"
+        )
+    return text
 
 
 def pattern(text: str) -> str:

@@ -109,7 +109,8 @@ def _termination_interrupts() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    heeded = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) is not signal.SIG_IGN]
+    endings = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    heeded = [s for s in endings if signal.getsignal(s) is not signal.SIG_IGN]
     previous = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
     try:
         yield

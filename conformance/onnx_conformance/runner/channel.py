@@ -1,77 +1,46 @@
-"""The harness's end of the pipes to one worker process. Nothing here waits for the worker to answer."""
+"""The harness's end of one worker process. Nothing here waits for the worker to answer."""
 
-import contextlib
-import os
 import subprocess
-from collections import deque
 from collections.abc import Mapping, Sequence
 
-from onnx_conformance.runner.framing import Message, MessageReader, encode_message
-from onnx_conformance.runner.processes import Guard, describe_exit
+from onnx_conformance.runner.framing import MessageReader
+from onnx_conformance.runner.guard import Guard
+from onnx_conformance.runner.pipes import ERR, OUT, Pipes
+from onnx_conformance.runner.processes import describe_exit
 
-_CHUNK = 2**16
 _HEAD_BYTES, _TAIL_BYTES = 500, 1000  # of stderr: a long backtrace follows its cause
+_MOST_PRINTED = 2**20  # bytes that the log keeps for one request
+_READS_OF_A_FULL_PIPE = 17
 
 
 class Channel:
-    """A worker in a process group of its own, with its unsent requests and the tail of its stderr."""
+    """A worker under guard, with the bytes of its next reply and what it has printed."""
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str], guard: Guard) -> None:
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, env=environment, start_new_session=True
-        )
-        guard.watch(self.process.pid)
         self._guard = guard
-        self._pipes = [p for p in (self.process.stdin, self.process.stdout, self.process.stderr) if p]
-        self.stdin, self.stdout, self.stderr = (p.fileno() for p in self._pipes)
-        for descriptor in (self.stdin, self.stdout, self.stderr):
-            os.set_blocking(descriptor, False)
+        self.process = guard.start(command, environment)
+        self.pipes = Pipes(self.process)
         self.reader = MessageReader()
-        self.unsent: deque[memoryview] = deque()
-        self.stdout_open = self.stderr_open = True
-        self._earlier_tail = self._tail = b""
+        self.stdout_open = True
+        self._earlier = self._printed = b""
 
-    def send(self, message: Message) -> None:
-        self.unsent.append(memoryview(encode_message(message)))
-        self.write()
+    def read(self) -> bool:
+        """Feed the reader; False if there was nothing for it. What was printed before a reply is read too."""
+        data = self.pipes.read(OUT)
+        if data is not None:
+            self.reader.feed(data)
+            self.stdout_open = bool(data)
+        self._read_stderr()
+        return bool(data)
 
-    def write(self) -> None:
-        """Write as much as the pipe takes."""
-        try:
-            while self.unsent:
-                rest = self.unsent[0][os.write(self.stdin, self.unsent[0]) :]
-                if rest:
-                    self.unsent[0] = rest
-                else:
-                    self.unsent.popleft()
-        except BlockingIOError:
-            pass
-        except BrokenPipeError:  # The worker has gone, which the end of its output will show.
-            self.unsent.clear()
+    def take_printed(self) -> bytes:
+        """What belongs to answered requests. The two pipes race, so last words include it once more."""
+        self._earlier, self._printed = self._printed, b""
+        return self._earlier
 
-    def read_stdout(self) -> bool:
-        """Feed the reader; False if there was nothing to read."""
-        try:
-            data = os.read(self.stdout, _CHUNK)
-        except BlockingIOError:
-            return False
-        self.reader.feed(data)
-        self.stdout_open = bool(data)
-        return self.stdout_open
-
-    def read_stderr(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            data = os.read(self.stderr, _CHUNK)
-            self.stderr_open = bool(data)
-            self._tail = _abridged(self._tail + data)
-
-    def age_stderr(self) -> None:
-        """Forget what belongs to answered requests. The two pipes race, so one read's worth is kept."""
-        self._earlier_tail, self._tail = self._tail, b""
-
-    def close_stdin(self) -> None:
-        self._pipes[0].close()
+    def last_words(self) -> str:
+        text = _abridged(self._earlier + self._printed, _HEAD_BYTES, _TAIL_BYTES)
+        return text.decode("utf-8", "replace").replace("\r\n", "\n").strip()
 
     def exit_cause(self) -> str:
         """Why the output has ended."""
@@ -80,17 +49,20 @@ class Channel:
         except subprocess.TimeoutExpired:
             return "it closed its standard output"
 
-    def kill(self) -> str:
-        """End the worker and all that it started. Returns the tail of its stderr."""
+    def kill(self) -> None:
+        """End the worker and all that it started."""
         self._guard.kill(self.process.pid)
         self.process.wait()
-        self.read_stderr()
-        for pipe in self._pipes:
-            pipe.close()
-        return _abridged(self._earlier_tail + self._tail).decode("utf-8", "replace").strip()
+        self.pipes.let_end()
+        self._read_stderr()
+        self.pipes.close()
+
+    def _read_stderr(self) -> None:
+        for _ in range(_READS_OF_A_FULL_PIPE):
+            if not (data := self.pipes.read(ERR)):
+                return
+            self._printed = _abridged(self._printed + data, _MOST_PRINTED // 2, _MOST_PRINTED // 2)
 
 
-def _abridged(text: bytes) -> bytes:
-    if len(text) <= _HEAD_BYTES + _TAIL_BYTES:
-        return text
-    return text[:_HEAD_BYTES] + b"\n[...]\n" + text[-_TAIL_BYTES:]
+def _abridged(text: bytes, head: int, tail: int) -> bytes:
+    return text if len(text) <= head + tail else text[:head] + b"\n[...]\n" + text[-tail:]

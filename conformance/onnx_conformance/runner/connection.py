@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Self
 from onnx_conformance.errors import InputError
 from onnx_conformance.runner.framing import Message
 from onnx_conformance.runner.implementations import check_name, worker_command
-from onnx_conformance.runner.pool import Key, Limits, Pool
+from onnx_conformance.runner.log import Log
+from onnx_conformance.runner.pool import Key, Pool
 from onnx_conformance.runner.processes import machine_bytes, usable_cores
 from onnx_conformance.runner.replies import Failed, Identity, Outputs, Refused, Reply
+from onnx_conformance.runner.worker_process import Limits
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -34,7 +36,8 @@ class Connection:
     """Starts the implementation at once, without waiting for it. Close it, or use it in a `with` statement.
 
     `timeout` is in seconds for each request. `memory` is in bytes for each worker; by default the workers
-    share three quarters of the machine's.
+    share three quarters of the machine's. `python` is the interpreter for a Python adapter. The `log` closes
+    with the connection.
     """
 
     def __init__(
@@ -45,12 +48,14 @@ class Connection:
         jobs: int | None = None,
         timeout: float | None = None,
         memory: int | None = None,
+        python: str | None = None,
+        log: Log | None = None,
     ) -> None:
-        check_name(name)
+        check_name(name, python)
         for label, limit in (("jobs", jobs), ("timeout", timeout), ("memory", memory)):
             if limit is not None and not 0 < limit < math.inf:
                 raise InputError(f"{label} must be a number above 0, not {limit}")
-        self.name = name
+        self.name, self._log = name, log
         self.folder: OutputsFolder | None = None
         self._pool: Pool | None = None
         if name.startswith("outputs:"):
@@ -60,7 +65,7 @@ class Connection:
         else:
             jobs = jobs or min(usable_cores(), _MOST_DEFAULT_JOBS)
             limits = Limits(jobs, timeout or DEFAULT_TIMEOUT, memory or machine_bytes() * 3 // 4 // jobs)
-            self._pool = Pool(name, worker_command(name), options or {}, limits)
+            self._pool = Pool(name, worker_command(name, python), options or {}, limits, log)
 
     def __enter__(self) -> Self:
         return self
@@ -72,6 +77,8 @@ class Connection:
         pool, self._pool = self._pool, None
         if pool:
             pool.close()
+        if self._log:
+            self._log.close()
 
     @property
     def identity(self) -> Identity:

@@ -11,6 +11,7 @@ PROTOCOL_VERSION = 1
 MAX_HEADER = 2**24  # bytes, with the line feed
 MAX_BLOB = 2**40
 LENGTH_BYTES = 8
+_BLOB_OVERHEAD = 64  # bytes that even an empty blob counts for
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
 _DECODER = json.JSONDecoder(object_pairs_hook=unique_members, parse_constant=no_constant)
@@ -20,12 +21,23 @@ class Garbled(ValueError):
     """The bytes break the protocol. The message says how."""
 
 
+class Oversized(Garbled):
+    """A message may be well formed, but it is larger than the reader allows."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"its data takes more than {limit >> 20} MiB")
+
+
 @dataclass(frozen=True)
 class Message:
     """A header without its `blobs` count, and the blobs to which it refers by position."""
 
     header: JsonObject
     blobs: Sequence[bytes] = ()
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.blobs))
 
 
 def encode_message(message: Message) -> bytes:
@@ -42,7 +54,7 @@ class MessageReader:
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._header: JsonObject | None = None
-        self._count = 0
+        self._count = self._size = 0
         self._blobs: list[bytes] = []
 
     @property
@@ -52,8 +64,11 @@ class MessageReader:
     def feed(self, data: bytes) -> None:
         self._buffer += data
 
-    def next_message(self) -> Message | None:
-        """The next message, or None until all of it has been fed. Raises Garbled."""
+    def next_message(self, limit: int | None = None) -> Message | None:
+        """The next message, or None until all of it has been fed.
+
+        Raises Garbled, and that as soon as the blobs are announced to take more than `limit` bytes.
+        """
         if self._header is None:
             self._header = self._take_header()
             if self._header is None:
@@ -61,9 +76,11 @@ class MessageReader:
             count = self._header.pop("blobs", 0)
             if type(count) is not int or count < 0:
                 raise Garbled("`blobs` is not a count")
-            self._count = count
+            self._count, self._size = count, count * _BLOB_OVERHEAD
+            if limit and self._size > limit:
+                raise Oversized(limit)
         while len(self._blobs) < self._count:
-            blob = self._take_blob()
+            blob = self._take_blob(limit)
             if blob is None:
                 return None
             self._blobs.append(blob)
@@ -88,19 +105,22 @@ class MessageReader:
             raise Garbled(f"the header is not JSON ({error}): {_excerpt(line)}") from None
         return header
 
-    def _take_blob(self) -> bytes | None:
+    def _take_blob(self, limit: int | None) -> bytes | None:
         buffer = self._buffer
         if len(buffer) < LENGTH_BYTES:
             return None
         length = int.from_bytes(buffer[:LENGTH_BYTES], "little")
         if length > MAX_BLOB:
             raise Garbled(f"a blob claims {length} bytes; its length is 8 bytes, least significant first")
+        if limit and self._size + length > limit:
+            raise Oversized(limit)
         end = LENGTH_BYTES + length
         if len(buffer) < end:
             return None
         with memoryview(buffer) as view:
             blob = bytes(view[LENGTH_BYTES:end])
         del buffer[:end]
+        self._size += length
         return blob
 
 

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from onnx_conformance.errors import InputError
@@ -12,13 +13,14 @@ if TYPE_CHECKING:
 
 ENTRY_POINT_GROUP = "onnx_conformance.adapters"
 
-# Name: the module in `adapters`, its adapter, and the extra that installs the runtime.
+# Name: the module in `adapters`, its adapter, and the package of the runtime.
 ADAPTERS = {
-    "onnxruntime": ("ort", "OnnxRuntime", None),
+    "onnxruntime": ("ort", "OnnxRuntime", "onnxruntime"),
     "reference": ("reference", "Reference", None),
     "onnx.reference": ("upstream", "UpstreamReference", None),
     "onnx.checker": ("upstream", "UpstreamChecker", None),
     "openvino": ("openvino", "OpenVino", "openvino"),
+    "opencv": ("opencv", "OpenCv", "opencv-python-headless"),
     "tract": ("tract", "Tract", "tract"),
     "torch": ("pytorch", "Torch", "torch"),
 }
@@ -29,26 +31,38 @@ _WORKER = (
     "import sys; name = sys.argv[1]; sys.path[:] = sys.argv[2:]; del sys.argv[1:]; "
     "from onnx_conformance.adapters.worker import main; main(name)"
 )
+_GUEST = Path(__file__).parents[1] / "adapters" / "guest.py"
 
 
-def check_name(name: str) -> None:
-    """Raise InputError unless this names an implementation."""
+def check_name(name: str, python: str | None = None) -> None:
+    """Raise InputError unless this names an implementation. Another `python` has its own entry points."""
     prefix, colon, argument = name.partition(":")
     if colon and prefix in PREFIXES:
         if not argument.strip():
             raise InputError(f"`{prefix}:` needs its argument: {prefix}:{PREFIXES[prefix]}")
-    elif name not in ADAPTERS and name not in entry_points_by_name():
+        if python and prefix in ("exec", "outputs"):
+            raise InputError(f"--python is for Python adapters, and has no bearing on `{prefix}:`")
+    elif not python and name not in ADAPTERS and name not in entry_points_by_name():
         known = [*ADAPTERS, *entry_points_by_name(), *map(":".join, PREFIXES.items())]
         choice = f"Choose from {', '.join(known)}"
         raise InputError(f"the implementation {name!r} is unknown{suggestion(name, known) or '.'} {choice}")
 
 
-def worker_command(name: str) -> list[str]:
-    """The program that speaks the protocol for an implementation."""
+def worker_command(name: str, python: str | None = None) -> list[str]:
+    """The program that speaks the protocol for an implementation.
+
+    With `-u` even C's `printf` is unbuffered, so that a crash loses nothing that was printed before it.
+    """
+    if python:
+        return [python, "-u", str(_GUEST), name]
     if not name.startswith("exec:"):
-        return [sys.executable, "-c", _WORKER, name, *map(str, sys.path)]
+        return [sys.executable, "-u", "-c", _WORKER, name, *map(str, sys.path)]
+    words = shlex.shlex(name.removeprefix("exec:"), posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""  # A backslash parts the folders of a path.
     try:
-        return shlex.split(name.removeprefix("exec:"))
+        return list(words)
     except ValueError as error:
         raise InputError(f"the command of {name!r} cannot be split into words: {error}") from None
 

@@ -1,9 +1,6 @@
 """Persistent workers, each with a few requests in flight. A worker that breaks costs one request."""
 
-import contextlib
-import itertools
 import os
-import select
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,70 +8,71 @@ from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
 from onnx_conformance.errors import InputError
+from onnx_conformance.runner.blame import Ask, Control, Heard, Inquiry, Question, inquire
 from onnx_conformance.runner.channel import Channel
-from onnx_conformance.runner.framing import PROTOCOL_VERSION, Garbled, Message
-from onnx_conformance.runner.processes import Guard, resident_bytes
-from onnx_conformance.runner.replies import Failed, Identity, Reply, interpret_handshake, interpret_reply
+from onnx_conformance.runner.framing import Message
+from onnx_conformance.runner.guard import Guard
+from onnx_conformance.runner.log import Log
+from onnx_conformance.runner.pipes import Pipes
+from onnx_conformance.runner.replies import Failed, Identity, Reply
+from onnx_conformance.runner.worker_process import Job, Limits, WorkerProcess
 
 Key = TypeVar("Key")
 
-# A worker has its next request while the harness judges its last reply. A quick one gets more in advance,
-# which saves switches between processes; a slow one would keep them from the other workers.
-_LEAST_IN_FLIGHT, _MOST_IN_FLIGHT = 2, 16
-_QUICK = 0.02  # seconds for a reply
-_TICK = 0.05  # seconds between looks at the clock and the memory of a silent worker
+_TICK = 0.05  # seconds between looks at the clock and the memory of the workers
 _GROW_AFTER = 0.1  # a run shorter than this would end before a second worker had started
-_LEAST_START_TIME = 20.0  # importing a framework can take far longer than any one vector
 _TIME_TO_EXIT = 1.0
+_MOST_NAMED = 50  # of the vectors that came before a fault
+# A refusal or a wrong answer, and what follows it, waits for the control until one of these is reached.
+_MOST_HELD, _MOST_HELD_BYTES, _MOST_HELD_SECONDS = 64, 2**22, 5.0
+_CONTROL, _AGAIN = "control", "again"
 
 
 class CannotStart(InputError):
     """The implementation does not complete the handshake."""
 
 
-@dataclass(frozen=True)
-class Limits:
-    """How many workers run, and the seconds for a request and the bytes of memory that each may take."""
-
-    jobs: int
-    timeout: float
-    memory: int
-
-
 @dataclass(eq=False)
-class _Worker:
-    channel: Channel
-    since: float
-    ready: bool = False
-    in_flight: deque[tuple[object, Message]] = field(default_factory=deque)
-    depth: int = _LEAST_IN_FLIGHT
+class _Seat:
+    """One of the `jobs` places, which passes from a lost worker to the next with its inquiry.
 
-    @property
-    def has_room(self) -> bool:
-        return self.ready and len(self.in_flight) < (_LEAST_IN_FLIGHT if self.channel.unsent else self.depth)
+    `held` are the replies, from a refusal or a wrong answer on, that wait to see whether the worker is sound.
+    """
+
+    worker: WorkerProcess | None = None
+    history: deque[str] = field(default_factory=lambda: deque(maxlen=_MOST_NAMED))
+    held: list[Heard] = field(default_factory=list)
+    held_bytes: int = 0
+    held_since: float = 0.0
+    checking: bool = False
+    inquiry: Inquiry | None = None
+    ask: Ask | None = None
 
 
 class Pool:
     """Starts one worker at once, and more when a run turns out to be long enough to use them."""
 
     def __init__(
-        self, label: str, command: Sequence[str], options: Mapping[str, str], limits: Limits
+        self,
+        label: str,
+        command: Sequence[str],
+        options: Mapping[str, str],
+        limits: Limits,
+        log: Log | None = None,
     ) -> None:
-        if os.name != "posix":
-            raise InputError("running an implementation needs Linux or macOS; on Windows, use WSL")
-        self._label, self._command, self._limits, self._jobs = label, command, limits, limits.jobs
-        self._hello = Message({"type": "hello", "protocol": PROTOCOL_VERSION, "options": dict(options)})
+        self._label, self._command, self._options = label, command, options
+        self._limits, self._jobs, self._log = limits, limits.jobs, log
+        self._control = Control()
         self._identity: Identity | None = None
-        self._workers: list[_Worker] = []
-        self._waiting: deque[tuple[object, Message]] = deque()
+        self._seats = [_Seat()]
+        self._waiting: deque[Job] = deque()
         self._finished: deque[tuple[object, Reply]] = deque()
-        self._ids = itertools.count(1)
         self._exchanging = False
-        # Only the time spent waiting for workers counts against them, not the caller's time between replies.
+        # Only the time spent on the workers' pipes counts against them, not the caller's time or judging.
         self._clock = self._last_look = 0.0
         self._guard = Guard()
         try:
-            self._start_worker()
+            self._start(self._seats[0])
         except BaseException:
             self._guard.close()
             raise
@@ -83,8 +81,8 @@ class Pool:
     def identity(self) -> Identity:
         """Waits for the first handshake. Raises CannotStart."""
         while self._identity is None:
-            if not self._workers:
-                self._start_worker()
+            if not self._seats[0].worker:
+                self._start(self._seats[0])
             self._wait()
         return self._identity
 
@@ -98,42 +96,50 @@ class Pool:
         self._exchanging = True
         try:
             yield from self._exchange(iter(requests))
+        except CannotStart:
+            yield from cast(Iterable[tuple[Key, Reply]], self._finished)
+            raise
         finally:
             self._exchanging = False
             self._waiting.clear()
             self._finished.clear()
-            for worker in [worker for worker in self._workers if worker.in_flight]:
-                self._remove(worker)
+            for seat in self._seats:
+                if seat.held or (seat.worker and seat.worker.in_flight):
+                    self._vacate(seat)
+                    seat.held, seat.inquiry, seat.ask = [], None, None
 
     def close(self) -> None:
         """Let idle workers end by themselves, briefly; then end whatever is left."""
         try:
-            idle = [worker.channel for worker in self._workers if worker.ready and not worker.in_flight]
+            idle = [w.channel for w in self._workers if w.identity and not w.in_flight]
             for channel in idle:
-                channel.close_stdin()
+                channel.pipes.close_input()
             deadline = time.monotonic() + _TIME_TO_EXIT
-            for channel in idle:
-                hang_up = select.poll()
-                hang_up.register(channel.stdout, select.POLLIN)
-                hang_up.poll(max(0.0, deadline - time.monotonic()) * 1000)
+            while (idle := [c for c in idle if c.stdout_open]) and (left := deadline - time.monotonic()) > 0:
+                Pipes.wait([channel.pipes for channel in idle], left)
+                for channel in idle:
+                    if channel.read():  # Nothing more is due, and an endless stream must not be kept.
+                        channel.stdout_open = False
         finally:
-            for worker in list(self._workers):
-                self._remove(worker)
+            for seat in self._seats:
+                self._vacate(seat)
             self._guard.close()
+
+    @property
+    def _workers(self) -> list[WorkerProcess]:
+        return [seat.worker for seat in self._seats if seat.worker]
 
     def _exchange(self, requests: Iterator[tuple[Key, Message | Reply]]) -> Iterator[tuple[Key, Reply]]:
         self.identity  # noqa: B018 (an implementation that cannot start is reported before anything is sent)
         started, more = time.monotonic(), True
         while True:
-            self._dispatch()
+            self._dispatch(draining=not more and not self._waiting)
             if self._finished:
                 yield cast(tuple[Key, Reply], self._finished.popleft())
             elif more and not self._waiting:
                 more = self._draw(requests)
-            elif self._waiting or any(worker.in_flight for worker in self._workers):
-                long_run = self._waiting and time.monotonic() - started > _GROW_AFTER
-                while len(self._workers) < (self._jobs if long_run else 1):
-                    self._start_worker()
+            elif self._waiting or any(s.held or (s.worker and s.worker.in_flight) for s in self._seats):
+                self._fill_seats(long_run=time.monotonic() - started > _GROW_AFTER)
                 self._wait()
             else:
                 return
@@ -141,129 +147,176 @@ class Pool:
     def _draw(self, requests: Iterator[tuple[Key, Message | Reply]]) -> bool:
         for key, request in requests:
             if isinstance(request, Message):
-                self._waiting.append((key, request))
+                self._waiting.append(Job(key, request))
             else:
                 self._finished.append((key, request))
             return True
         return False
 
-    def _dispatch(self) -> None:
+    def _dispatch(self, *, draining: bool) -> None:
+        for seat in self._seats:
+            if seat.held and (worker := seat.worker) and worker.has_room:
+                if not seat.inquiry:
+                    self._check_if_due(seat, worker, draining=draining)
+                elif seat.ask:
+                    remark = _CONTROL if seat.ask.control else _AGAIN
+                    worker.send(Job(None, seat.ask.question, remark), self._clock)
+                    seat.ask = None
         while self._waiting:
-            free = [worker for worker in self._workers if worker.has_room]
+            free = [s.worker for s in self._seats if s.worker and s.worker.has_room and not s.inquiry]
             if not free:
                 return
-            worker = min(free, key=lambda worker: len(worker.in_flight))
-            key, request = self._waiting.popleft()
-            request = Message({**request.header, "id": next(self._ids)}, request.blobs)
-            if not worker.in_flight:
-                worker.since = self._clock
-            worker.in_flight.append((key, request))
-            worker.channel.send(request)
+            min(free, key=lambda worker: len(worker.in_flight)).send(self._waiting.popleft(), self._clock)
 
-    def _start_worker(self) -> None:
-        environment = {**os.environ, "TMPDIR": self._guard.scratch, "ORT_DISABLE_TELEMETRY": "1"}
+    def _check_if_due(self, seat: _Seat, worker: WorkerProcess, *, draining: bool) -> None:
+        full = len(seat.held) >= _MOST_HELD or seat.held_bytes > _MOST_HELD_BYTES
+        if seat.checking or not (draining or full or self._clock - seat.held_since > _MOST_HELD_SECONDS):
+            return
+        if self._control.question:
+            worker.send(Job(None, self._control.question, _CONTROL), self._clock)
+            seat.checking = True
+        elif draining and worker.in_flight:
+            return  # One of those may yet pass.
+        elif worker.answered > 1 and self._control.worth_a_new_worker(len(seat.held)):
+            self._vacate(seat)
+            self._open_inquiry(seat)
+        else:
+            self._release(seat, seat.held)
+
+    def _fill_seats(self, *, long_run: bool) -> None:
+        if self._waiting and long_run:
+            self._seats += [_Seat() for _ in range(self._jobs - len(self._seats))]
+        for seat in list(self._seats):
+            if not seat.worker and (seat.inquiry or (self._waiting and (long_run or not self._workers))):
+                self._start(seat)
+
+    def _start(self, seat: _Seat) -> None:
+        environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
+        if self._log:
+            environment["ONNX_CONFORMANCE_LOG"] = "1"
         try:
             channel = Channel(self._command, environment, self._guard)
         except OSError as error:
-            raise CannotStart(f"{self._label} cannot start: {self._command[0]}: {error.strerror}") from None
-        self._workers.append(_Worker(channel, self._clock))
-        channel.send(self._hello)
+            return self._cannot_start(seat, f"{self._command[0]}: {error.strerror}")
+        seat.worker = WorkerProcess(channel, self._options, self._limits, self._log, self._clock)
+
+    def _cannot_start(self, seat: _Seat, cause: str) -> None:
+        self._release(seat, seat.held)
+        if not self._workers:
+            for other in self._seats:
+                self._release(other, other.held)
+            raise CannotStart(f"{self._label} cannot start{' again' if self._identity else ''}: {cause}")
+        self._seats.remove(seat)
+        self._jobs = len(self._seats)  # A device or a licence may admit only so many processes.
 
     def _wait(self) -> None:
         """Wait for a pipe or for one tick, and deal with what has happened."""
-        pipes = select.poll()
-        for worker in self._workers:
-            channel = worker.channel
-            pipes.register(channel.stdout, select.POLLIN)
-            if channel.stderr_open:
-                pipes.register(channel.stderr, select.POLLIN)
-            if channel.unsent:
-                pipes.register(channel.stdin, select.POLLOUT)
+        seated = [(seat, seat.worker) for seat in self._seats if seat.worker]
         before = time.monotonic()
-        events = dict(pipes.poll(_TICK * 1000))
-        # A long gap means that the harness was suspended, or starved of the processor like its workers.
-        self._clock += min(time.monotonic() - before, 10 * _TICK)
-        for worker in list(self._workers):
-            channel = worker.channel
-            if channel.stderr in events:
-                channel.read_stderr()
-            if channel.stdin in events:
-                channel.write()
-            if channel.stdout in events:
-                channel.read_stdout()
-                self._receive(worker)
-        if self._clock - self._last_look >= _TICK:
+        stirring = Pipes.wait([worker.channel.pipes for _, worker in seated], _TICK)
+        before = self._advance(before)
+        look = self._clock - self._last_look >= _TICK
+        news = [
+            (seat, worker, worker.receive(self._clock))
+            for seat, worker in seated
+            if look or worker.channel.pipes in stirring
+        ]
+        if look:
             self._last_look = self._clock
-            for worker in list(self._workers):
-                self._look_at(worker)
+            for _, worker in seated:
+                worker.check_limits(self._clock)
+        self._advance(before)
+        for seat, worker, replies in news:
+            if worker.identity and worker.identity is not self._identity:
+                self._identify(worker)
+            for position, (job, reply) in enumerate(replies):
+                if seat.worker is not worker:  # It was found spoilt, so these replies count for nothing.
+                    self._waiting.extendleft(j for j, _ in reversed(replies[position:]) if not j.remark)
+                    break
+                self._hear(seat, job, reply)
+            if worker.fault and seat.worker is worker:
+                self._lose(seat, worker)
 
-    def _receive(self, worker: _Worker) -> None:
-        channel, answered = worker.channel, False
-        try:
-            while message := channel.reader.next_message():
-                if not worker.ready:
-                    if problem := self._greet(worker, message):
-                        return self._lose(worker, problem)
-                elif worker.in_flight:
-                    key, request = worker.in_flight[0]
-                    self._finished.append((key, interpret_reply(request.header, message)))
-                    worker.in_flight.popleft()
-                    quick = self._clock - worker.since < _QUICK
-                    worker.depth = min(worker.depth + 1, _MOST_IN_FLIGHT) if quick else _LEAST_IN_FLIGHT
-                else:
-                    raise Garbled("no request was due")
-                worker.since, answered = self._clock, True
-        except Garbled as error:
-            return self._lose(worker, f"garbled reply: {error}")
-        if answered:  # Once for all of them: the stderr that came with them may be a later request's.
-            channel.age_stderr()
-        if not channel.stdout_open:
-            self._lose(worker, _ended(channel))
+    def _advance(self, before: float) -> float:
+        """A long gap means that the harness was suspended, or starved of the processor like its workers."""
+        now = time.monotonic()
+        self._clock += min(now - before, 10 * _TICK)
+        return now
 
-    def _greet(self, worker: _Worker, message: Message) -> str | None:
-        identity = interpret_handshake(message)
-        if isinstance(identity, Failed):
-            return identity.message or "it gave no reason"
-        if self._identity not in (None, identity):
-            return "its handshake differs from that of its first process"
-        self._identity, worker.ready = identity, True
-        return None
+    def _identify(self, worker: WorkerProcess) -> None:
+        if self._identity in (None, worker.identity):
+            self._identity = worker.identity = self._identity or worker.identity
+        else:
+            worker.identity, worker.fault = None, "its handshake differs from that of its first process"
 
-    def _look_at(self, worker: _Worker) -> None:
-        waited = self._clock - worker.since
-        if (worker.ready and not worker.in_flight) or waited < _TICK:
-            return
-        channel, limits = worker.channel, self._limits
-        allowed = limits.timeout if worker.ready else max(limits.timeout, _LEAST_START_TIME)
-        if channel.process.poll() is not None:  # A child of the worker keeps the pipe open.
-            if not channel.read_stdout():
-                channel.stdout_open = False
-            self._receive(worker)
-        elif waited > allowed:
-            part = "complete " if channel.reader.inside_message else ""
-            self._lose(worker, f"timeout: no {part}reply within {allowed:g} s")
-        elif resident_bytes(channel.process.pid) > limits.memory:
-            self._lose(worker, f"out of memory: it took more than {limits.memory >> 20} MiB")
+    def _hear(self, seat: _Seat, job: Job, reply: Reply) -> None:
+        question = job.request
+        if not isinstance(question, Question):
+            self._control.offer_unjudged(question, reply)
+            return self._finished.append((job.key, reply))
+        if seat.inquiry:
+            if job.remark == _AGAIN:
+                seat.history.append(question.subject.name)
+            elif not question.subject.passes(reply):
+                self._vacate(seat)
+            return self._pursue(seat, reply)
+        passed = not isinstance(reply, Failed) and question.subject.passes(reply)
+        if job.remark:
+            seat.checking = False
+            if passed:
+                return self._release(seat, seat.held)
+            self._vacate(seat)
+            return self._open_inquiry(seat, spoilt=True)
+        if passed:
+            self._control.offer(question)
+        if passed and not seat.held:
+            self._finished.append((job.key, reply))
+        else:
+            if not seat.held:
+                seat.held_since, seat.held_bytes = self._clock, 0
+            seat.held.append(Heard(job.key, question, reply, passed, () if passed else tuple(seat.history)))
+            seat.held_bytes += question.size
+        seat.history.append(question.subject.name)
 
-    def _lose(self, worker: _Worker, cause: str) -> None:
+    def _lose(self, seat: _Seat, worker: WorkerProcess) -> None:
         """Charge the request that was due. Those behind it were never begun, and go to another worker."""
-        tail = self._remove(worker)
-        message = f"{cause}; its stderr ends:\n{tail}" if tail else cause
-        if worker.in_flight:
-            self._finished.append((worker.in_flight.popleft()[0], Failed(message)))
-            self._waiting.extendleft(reversed(worker.in_flight))
-        elif not worker.ready:
-            if not self._workers:
-                raise CannotStart(
-                    f"{self._label} cannot start{' again' if self._identity else ''}: {message}"
-                )
-            self._jobs = len(self._workers)  # A device or a licence may admit only so many processes.
+        fault, seat.worker = worker.end(self._clock), None
+        if not worker.identity:
+            return self._cannot_start(seat, fault.message)
+        due = worker.in_flight.popleft() if worker.in_flight else None
+        self._requeue(worker)
+        if due:
+            self._hear(seat, due, fault)
+        seat.history.clear()
+        seat.checking = False
+        if not seat.inquiry:
+            self._open_inquiry(seat, spoilt=True)
 
-    def _remove(self, worker: _Worker) -> str:
-        with contextlib.suppress(ValueError):
-            self._workers.remove(worker)
-        return worker.channel.kill()
+    def _vacate(self, seat: _Seat) -> None:
+        worker, seat.worker, seat.checking = seat.worker, None, False
+        seat.history.clear()
+        if worker:
+            worker.end(self._clock)
+            self._requeue(worker)
 
+    def _requeue(self, worker: WorkerProcess) -> None:
+        if self._exchanging:
+            self._waiting.extendleft(job for job in reversed(worker.in_flight) if not job.remark)
 
-def _ended(channel: Channel) -> str:
-    return f"crash: {channel.exit_cause()}" + (" in the middle of a reply" * channel.reader.inside_message)
+    def _open_inquiry(self, seat: _Seat, *, spoilt: bool = False) -> None:
+        if seat.held:
+            seat.inquiry = inquire(seat.held, self._control, spoilt=spoilt)
+            seat.ask = next(seat.inquiry)
+
+    def _pursue(self, seat: _Seat, reply: Reply) -> None:
+        assert seat.inquiry
+        try:
+            seat.ask = seat.inquiry.send(reply)
+        except StopIteration as end:
+            return self._release(seat, end.value)
+        if seat.ask.fresh:
+            self._vacate(seat)
+
+    def _release(self, seat: _Seat, settled: Sequence[Heard]) -> None:
+        self._finished.extend((heard.key, heard.reply) for heard in settled)
+        seat.held, seat.inquiry, seat.ask = [], None, None

@@ -1,68 +1,13 @@
-"""Child processes as the operating system sees them: their memory, their end, and a guard over both."""
+"""Child processes as the operating system sees them: their memory and their end."""
 
 import contextlib
 import os
-import shutil
 import signal
-import subprocess
-import tempfile
 import time
 from functools import lru_cache
 from pathlib import Path
 
 import psutil
-
-# Remembers the last list of process groups that it was told. Its input ends when the harness does, even by
-# SIGKILL, which no handler inside the harness could see.
-_GUARD_SCRIPT = """
-while read -r line; do groups=$line; done
-family() { for child in $(cat /proc/"$1"/task/*/children); do echo "$child"; family "$child"; done; }
-for group in $groups; do kill -s KILL -- "-$group" $(family "$group"); done
-rm -rf -- "$1"
-"""
-
-
-class Guard:
-    """Ends the workers' process groups and removes their scratch folder, however the harness ends."""
-
-    def __init__(self) -> None:
-        self.scratch = tempfile.mkdtemp(prefix="onnx-conformance-")
-        self._groups: set[int] = set()
-        self._shell = subprocess.Popen(
-            ["/bin/sh", "-c", _GUARD_SCRIPT, "onnx-conformance-guard", self.scratch],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
-        )
-
-    def watch(self, group: int) -> None:
-        self._groups.add(group)
-        self._tell()
-
-    def kill(self, group: int) -> None:
-        """End a worker, its process group, and those of its descendants that have left the group."""
-        family = _family(group)
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL)
-        for process in family:
-            with contextlib.suppress(psutil.Error):
-                process.kill()
-        self._groups.discard(group)
-        self._tell()
-
-    def close(self) -> None:
-        assert self._shell.stdin
-        self._shell.kill()
-        self._shell.wait()
-        self._shell.stdin.close()
-        shutil.rmtree(self.scratch, ignore_errors=True)
-
-    def _tell(self) -> None:
-        assert self._shell.stdin
-        with contextlib.suppress(BrokenPipeError):
-            self._shell.stdin.write(" ".join(map(str, self._groups)).encode() + b"\n")
 
 
 def _family(pid: int) -> list[psutil.Process]:
@@ -101,6 +46,8 @@ def usable_cores() -> int:
 
 
 def describe_exit(status: int) -> str:
+    if status >= 0xC0000000:  # Windows reports an exception, such as an access violation, in the status.
+        return f"it exited with status 0x{status:X}"
     if status >= 0:
         return f"it exited with status {status}"
     names = {number.value: number.name for number in signal.Signals}

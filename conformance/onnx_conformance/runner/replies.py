@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard, cast
 
 from onnx_conformance.formats import Json, JsonObject
-from onnx_conformance.runner.framing import PROTOCOL_VERSION, Garbled, Message, MessageReader
+from onnx_conformance.runner.framing import PROTOCOL_VERSION, Garbled, Message, MessageReader, Oversized
 
 if TYPE_CHECKING:
     from onnx_conformance.values import Value
@@ -62,6 +62,14 @@ class Failed:
     message: str
 
 
+@dataclass(frozen=True)
+class Unrepeated(Failed):
+    """A fault that did not come again: `alone` is a new worker's reply. `after` names what went before."""
+
+    alone: "Reply"
+    after: tuple[str, ...]
+
+
 Reply: TypeAlias = Outputs | Verdict | Refused | Failed
 
 # For each type of reply: the requests that it can answer, its required members and its optional ones.
@@ -94,14 +102,14 @@ def interpret_handshake(reply: Message) -> Identity | Failed:
     return Identity(_text(header, "name"), _text(header, "version"), texts, tuple(requests))
 
 
-def interpret_reply(request: JsonObject, reply: Message) -> Reply:
-    """The reply to the request with this header. Raises Garbled."""
+def interpret_reply(request: JsonObject, reply: Message, limit: int | None = None) -> Reply:
+    """The reply to the request with this header, whose values take at most `limit` bytes. Raises Garbled."""
     header = reply.header
     type_ = _checked_type(header, str(request["type"]))
     if not _is(header.get("id"), request["id"]):
         raise Garbled(f"it has the id {header.get('id')!r:.40}, but request {request['id']} was due")
     if type_ == "outputs":
-        return _outputs(request, reply)
+        return _outputs(request, reply, limit)
     message = _text(header, "message")
     if type_ in ("accepted", "rejected"):
         diagnostics = _diagnostics(header["diagnostics"]) if "diagnostics" in header else None
@@ -137,16 +145,18 @@ def _checked_type(header: JsonObject, request_type: str) -> str:
     return type_
 
 
-def _outputs(request: JsonObject, reply: Message) -> Outputs:
+def _outputs(request: JsonObject, reply: Message, limit: int | None) -> Outputs:
     # NumPy is imported late, so that workers are already starting while the parent loads it.
     from onnx_conformance.runner.wire import are_counts, blob_lookup, read_value
 
     sets, count = reply.header["sets"], len(cast(Sized, request["sets"]))
     if not isinstance(sets, list) or len(sets) != count or not all(isinstance(s, list) for s in sets):
         raise Garbled(f"`sets` needs one array of values for each of the {count} input sets")
-    blob = blob_lookup(reply.blobs)
+    blob = blob_lookup(reply.blobs, limit)
     try:
         values = tuple([read_value(description, blob) for description in set_] for set_ in sets)
+    except Oversized:
+        raise
     except ValueError as error:
         raise Garbled(str(error)) from None
     if "timing" not in reply.header:

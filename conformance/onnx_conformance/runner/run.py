@@ -1,20 +1,27 @@
 """Applies vectors to an implementation, and yields each result as soon as it is known."""
 
 import itertools
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from onnx_conformance.claims.claim import Claim
+from onnx_conformance.corpus.upstream import UpstreamCase
 from onnx_conformance.corpus.validation import ValidationCase, laid_out, load_case
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
-from onnx_conformance.reports.results import Result
+from onnx_conformance.reports.results import Outcome, Result
+from onnx_conformance.runner.blame import Question
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.framing import Message
 from onnx_conformance.runner.outcomes import evaluation_result, validation_result
-from onnx_conformance.runner.replies import Failed, Reply
+from onnx_conformance.runner.replies import Failed, Reply, Unrepeated
 from onnx_conformance.runner.requests import Terms, validation_request, vector_request
+from onnx_conformance.values import tensors_in
+
+# A reply has room for a wrong type or a somewhat wrong shape, which are answers, and not for a flood.
+_LEAST_REPLY_LIMIT, _REPLY_FACTOR = 2**26, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,20 +76,69 @@ def run_trials(
             raise InputError(f"{next(group).id} checks a harness, and cannot be sent to an implementation")
 
 
+@dataclass(eq=False)
+class _Evaluation:
+    """An evaluation vector on its way. A reply is judged once, though both the pool and the caller ask."""
+
+    vector: Vector
+    data_sets: tuple[DataSet, ...] = ()
+    seconds: float = 0.0
+    _judged: tuple[Reply, Result] | None = None
+
+    def __post_init__(self) -> None:
+        self.name = self.vector.id
+        self._expected = tensors_in([e.value for data_set in self.data_sets for e in data_set.outputs])
+        self.reply_limit = _LEAST_REPLY_LIMIT + _REPLY_FACTOR * sum(t.nbytes for t in self._expected)
+
+    def result(self, replies: Sequence[Reply]) -> Result:
+        (reply,) = replies
+        if self._judged is None or self._judged[0] is not reply:
+            self._judged = reply, evaluation_result(self.name, self.data_sets, reply)
+        return self._judged[1]
+
+    def passes(self, reply: Reply) -> bool:
+        return self.result([reply]).outcome is Outcome.PASS
+
+    def shows_health(self) -> bool:
+        """A case in upstream's layout may go by a path that does not last."""
+        by_path = isinstance(self.vector, UpstreamCase) and self.vector.path_with_external_data
+        fed = all(data_set.inputs for data_set in self.data_sets)
+        return fed and not by_path and any(tensor.size > 1 for tensor in self._expected)
+
+
 def _evaluations(connection: Connection, vectors: Iterable[Vector], terms: Claim | Terms) -> Iterator[Trial]:
-    def prepare(vector: Vector) -> tuple[tuple[Vector, tuple[DataSet, ...]], Message | Reply]:
+    def prepare(vector: Vector) -> tuple[_Evaluation, Message | Reply]:
         try:
-            data_sets = vector.data_sets
+            job = _Evaluation(vector, vector.data_sets)
             if connection.folder:
-                return (vector, data_sets), connection.folder.reply(vector, data_sets)
-            return (vector, data_sets), vector_request(vector, data_sets, terms.opsets, terms.ir_version)
+                return job, connection.folder.reply(vector, job.data_sets)
+            request = vector_request(vector, job.data_sets, terms.opsets, terms.ir_version)
+            return job, Question(request.header, request.blobs, subject=job)
         except (ValueError, OSError) as error:
-            return (vector, ()), Failed(f"the vector cannot be read: {error}")
+            return _Evaluation(vector), Failed(f"the vector cannot be read: {error}")
 
     requests = map(prepare, vectors)
-    for (vector, data_sets), reply in requests if connection.folder else connection.exchange(requests):
+    for job, reply in requests if connection.folder else connection.exchange(requests):
         assert not isinstance(reply, Message)
-        yield Trial(vector, (reply,), evaluation_result(vector.id, data_sets, reply))
+        yield _trial(job.vector, (reply,), job.result, job.seconds)
+
+
+def _trial(
+    vector: Vector, replies: tuple[Reply, ...], judge: Callable[[Sequence[Reply]], Result], seconds: float
+) -> Trial:
+    """A fault that did not come again stays an `error`, unless the vector has a failure of its own.
+
+    That failure is then the result, so that it is the same whichever vector the fault happens to strike.
+    """
+    fault = next((reply for reply in replies if isinstance(reply, Unrepeated)), None)
+    alone = tuple(reply.alone if isinstance(reply, Unrepeated) else reply for reply in replies)
+    result = judge(alone)
+    if fault and result.outcome is Outcome.PASS:
+        result = Result(vector.id, Outcome.ERROR, message=fault.message, after=fault.after)
+        return Trial(vector, replies, replace(result, seconds=seconds))
+    if fault and result.outcome is Outcome.FAIL:
+        result = replace(result, message=result.message or f"In its first worker: {fault.message}")
+    return Trial(vector, alone, replace(result, seconds=seconds))
 
 
 @dataclass(eq=False)
@@ -93,6 +149,18 @@ class _Validation:
     case: ValidationCase
     files: ExitStack = field(default_factory=ExitStack)
     replies: dict[int, Reply] = field(default_factory=dict)
+    seconds: float = 0.0
+    reply_limit: int = _LEAST_REPLY_LIMIT
+
+    def __post_init__(self) -> None:
+        self.name = self.vector.id
+
+    def passes(self, reply: Reply) -> bool:
+        """Only faults are looked into: one reply of two settles nothing, and no files stay for a control."""
+        return not isinstance(reply, Failed)
+
+    def shows_health(self) -> bool:
+        return False
 
 
 def _validations(
@@ -105,7 +173,8 @@ def _validations(
             job = _Validation(vector, load_case(vector.content))
             unfinished.add(job)
             for position, specimen in enumerate(job.case.specimens):
-                yield (job, position), validation_request(job.files.enter_context(laid_out(specimen)))
+                request = validation_request(job.files.enter_context(laid_out(specimen)))
+                yield (job, position), Question(request.header, subject=job)
 
     try:
         for (job, position), reply in connection.exchange(requests()):
@@ -114,8 +183,8 @@ def _validations(
                 job.files.close()
                 unfinished.remove(job)
                 replies = tuple(job.replies[position] for position in sorted(job.replies))
-                result = validation_result(job.vector.id, job.case, replies, rejection_only)
-                yield Trial(job.vector, replies, result)
+                judge = partial(validation_result, job.name, job.case, rejection_only=rejection_only)
+                yield _trial(job.vector, replies, judge, job.seconds)
     finally:
         for job in unfinished:
             job.files.close()

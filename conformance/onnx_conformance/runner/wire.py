@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeGuard, cast
 import numpy as np
 
 from onnx_conformance.formats import Json, JsonObject
+from onnx_conformance.runner.framing import Oversized
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.raw import Packed, from_raw, from_strings, string_bytes, to_raw
 from onnx_conformance.values.types import BY_NAME, INT64, STRING, ElementType, element_type
@@ -78,12 +79,17 @@ def read_value(description: Json, blob: FindBlob, tensor: Unpack = from_raw, dep
     return _paired(read_value(description["keys"], blob, tensor, depth + 1), values)
 
 
-def blob_lookup(blobs: Sequence[bytes]) -> FindBlob:
-    """The `blob` argument of `read_value` for a message."""
+def blob_lookup(blobs: Sequence[bytes], limit: int | None = None) -> FindBlob:
+    """The `blob` argument of `read_value` for a message. Each use of a blob counts towards the `limit`."""
+    used = 0
 
     def blob(position: Json) -> bytes:
+        nonlocal used
         if type(position) is not int or not 0 <= position < len(blobs):
             raise ValueError(f"there is no blob {position!r:.40}: the message has {len(blobs)}")
+        used += len(blobs[position])
+        if limit and used > limit:
+            raise Oversized(limit)
         return blobs[position]
 
     return blob
