@@ -49,14 +49,14 @@ faults: $(ENVIRONMENT)
 
 # OpenVINO works without its telemetry package, which --no-deps leaves out.
 runtimes: $(ENVIRONMENT)
-	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet --no-deps -c constraints.txt openvino tract)
+	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet --no-deps -c constraints.txt opencv-python-headless openvino tract)
 
 optional: runtimes  # the packages without which some tests are skipped
 	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet -c constraints.txt torch onnxscript skl2onnx playwright)
 	if command -v npm >/dev/null; then cd docs/examples/onnxruntime-node && npm install --silent --ignore-scripts; fi
 
 results: runtimes  # the reports of the runtimes that are not witnesses
-	$(PY) -m tools results openvino tract
+	$(PY) -m tools results opencv openvino tract
 
 review: $(ENVIRONMENT)
 	@$(PY) -m tools review "$(BASE)"

@@ -33,6 +33,11 @@ class ElementType:
         return np.dtype(name if name in np.sctypeDict else getattr(_ml_dtypes(), name))
 
     @property
+    def in_numpy(self) -> bool:
+        """Told by the name, since asking for the dtype of a narrow type would load ml_dtypes."""
+        return not (0 < self.bits < 8 or self.name.startswith(("bfloat", "float8")))
+
+    @property
     def is_float(self) -> bool:
         return self.kind == "float"
 

@@ -2,24 +2,25 @@
 
 import ctypes
 import math
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
 
 import numpy as np
 import onnxruntime
 from onnxruntime import InferenceSession, OrtValue, SparseTensor
 
-from onnx_conformance.errors import InputError
+from onnx_conformance.evaluators.ort import bridges
+from onnx_conformance.evaluators.ort.providers import CPU, Providers
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.raw import Packed, byte_length, to_raw
 from onnx_conformance.values.types import BY_CODE, BY_ONNX_NAME, STRING, ElementType, element_type
 
+onnxruntime.disable_telemetry_events()
+
 VERSION: str = onnxruntime.__version__
+_MAKES_NARROW_TYPES = tuple(map(int, VERSION.split(".")[:2])) >= (1, 20)
 NoKernel: type[Exception] = onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented
 LEVELS = {
     "none": onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL,
@@ -31,49 +32,43 @@ EXECUTORS = {
     "sequential": onnxruntime.ExecutionMode.ORT_SEQUENTIAL,
     "parallel": onnxruntime.ExecutionMode.ORT_PARALLEL,
 }
-_FATAL = 4
+FATAL, WARNING = 4, 2  # severities of the log
 
 
 class Sessions:
-    """Opens sessions with one set of providers and options."""
+    """Opens sessions with one set of providers and options.
+
+    `attributes` are those of `SessionOptions`, and `entries` go to its `add_session_config_entry`.
+    """
 
     def __init__(
         self,
-        providers: Sequence[str],
+        providers: Sequence[str] | Providers,
         level: object,
-        threads: int = 1,
-        executor: object = EXECUTORS["sequential"],
+        attributes: Mapping[str, object] | None = None,
+        entries: Mapping[str, str] | None = None,
     ) -> None:
-        onnxruntime.disable_telemetry_events()
-        onnxruntime.set_default_logger_severity(_FATAL)
-        self._providers = list(providers)
-        available = onnxruntime.get_available_providers()
-        for provider in providers:
-            if provider not in available:  # ONNX Runtime itself would fall back to the CPU, and say little.
-                raise InputError(f"this ONNX Runtime has no {provider!r}, only {', '.join(available)}")
+        self._providers = providers if isinstance(providers, Providers) else Providers(providers)
         self._options = onnxruntime.SessionOptions()
-        self._options.graph_optimization_level = level
-        self._options.intra_op_num_threads = threads
-        self._options.execution_mode = executor
-        self._options.log_severity_level = _FATAL
-        if "CPUExecutionProvider" not in providers:
-            self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+        usual = {"graph_optimization_level": level, "intra_op_num_threads": 1, "log_severity_level": FATAL}
+        for name, value in {**usual, **(attributes or {})}.items():
+            setattr(self._options, name, value)
+        onnxruntime.set_default_logger_severity(self._options.log_severity_level)
+        alone = {} if CPU in self._providers.names else {"session.disable_cpu_ep_fallback": "1"}
+        for key, text in {**(entries or {}), **alone}.items():
+            self._options.add_session_config_entry(key, text)
+        self._providers.attach(self._options)
 
     def open(self, source: bytes | Path) -> InferenceSession:
-        return onnxruntime.InferenceSession(source, self._options, self._providers, enable_fallback=False)
+        return self._providers.open(source, self._options)
 
     def load(self, source: bytes | Path) -> Callable[[dict[str, Value]], list[Value]]:
         """A function from named inputs to the graph outputs."""
         session = self.open(source)
         leaves = [_leaf_type(output.type) for output in session.get_outputs()]
-        if not all(map(in_numpy, leaves)):
+        if not all(leaf.in_numpy for leaf in leaves):
             return lambda inputs: _run_on_ort_values(session, inputs)
         return lambda inputs: list(map(_from_python, session.run(None, _feeds(session, inputs)), leaves))
-
-
-def in_numpy(type_: ElementType) -> bool:
-    """Told by the name, since asking for the dtype of a narrow type would load ml_dtypes."""
-    return not (0 < type_.bits < 8 or type_.name.startswith(("bfloat", "float8")))
 
 
 @cache
@@ -83,14 +78,15 @@ def _leaf_type(notation: str) -> ElementType:
 
 
 def _input_type(session: InferenceSession, name: str) -> ElementType:
-    return next(_leaf_type(entry.type) for entry in session.get_inputs() if entry.name == name)
+    entries = [*session.get_inputs(), *session.get_overridable_initializers()]
+    return next(_leaf_type(entry.type) for entry in entries if entry.name == name)
 
 
 def _feeds(session: InferenceSession, inputs: dict[str, Value]) -> dict[str, object]:
     def feed(name: str, value: "Value | Packed") -> object:
         if isinstance(value, Packed):
             return _to_ort_value(value, value.type)
-        if isinstance(value, list) and not in_numpy(leaf := _input_type(session, name)):
+        if isinstance(value, list) and not (leaf := _input_type(session, name)).in_numpy:
             return _to_ort_value(value, leaf)
         return _to_python(value)
 
@@ -135,13 +131,12 @@ def _run_on_ort_values(session: InferenceSession, inputs: dict[str, Value]) -> l
 def _to_ort_value(value: "Value | Packed", leaf: ElementType) -> OrtValue:
     if isinstance(value, np.ndarray) and leaf is not STRING:
         value = Packed(element_type(value), value.shape, to_raw(value))
-    if isinstance(value, Packed):
-        ort_value = OrtValue.ortvalue_from_shape_and_type(list(value.shape), value.type.code)
+    if isinstance(value, Packed) and (_MAKES_NARROW_TYPES or value.type.in_numpy):
+        type_ = value.type.code if _MAKES_NARROW_TYPES else value.type.dtype.type
+        ort_value = OrtValue.ortvalue_from_shape_and_type(list(value.shape), type_)
         if value.data:
             ctypes.memmove(ort_value.data_ptr(), value.data, len(value.data))
         return ort_value
-    from onnx_conformance.evaluators.ort import bridges
-
     if isinstance(value, list):
         return bridges.sequence_of([_to_ort_value(item, leaf) for item in value], leaf)
     return bridges.constant(value)
@@ -152,14 +147,12 @@ def _from_ort_value(ort_value: OrtValue) -> Any:
         return None
     if ort_value.is_tensor():
         return _from_ort_tensor(ort_value)
-    from onnx_conformance.evaluators.ort import bridges
-
     return [_from_ort_tensor(item) for item in bridges.items_of(ort_value, _leaf_type(ort_value.data_type()))]
 
 
 def _from_ort_tensor(ort_value: OrtValue) -> Array | Packed:
     type_, shape = BY_CODE[ort_value.element_type()], ort_value.shape()
-    if in_numpy(type_):
+    if type_.in_numpy:
         return np.array(ort_value.numpy())
     length = byte_length(type_, math.prod(shape))
     return Packed(type_, shape, ctypes.string_at(ort_value.data_ptr(), length) if length else b"")
