@@ -5,7 +5,6 @@ its outputs.
 """
 
 import argparse
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ from onnx_conformance.corpus.upstream_tolerance import CannotCarry, covering_tol
 from onnx_conformance.corpus.upstream_writing import case_name, write_case
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.commands import option, shell_command
 from onnx_conformance.formats.escaping import plural, printable
 from onnx_conformance.judge.tolerances import Allclose
 from onnx_conformance.runner.exchange_folder import CLAIM, MANIFEST, export_inputs
@@ -75,19 +75,20 @@ def _inputs_only(
     root: Path, vectors: Sequence[Vector], claim: Claim | None, arguments: argparse.Namespace
 ) -> list[str]:
     count = export_inputs(root, vectors, claim)
-    words = [PROGRAM, "run", "--impl", f"outputs:{root}", *(["--claim", str(root / CLAIM)] if claim else [])]
     given = {
+        "--impl": [f"outputs:{root}"],
+        "--claim": [str(root / CLAIM)] if claim else [],
         "--vectors": [arguments.vectors],
         "--op": arguments.op,
         "--tag": arguments.tag,
         "-k": [arguments.k],
     }
-    words += [
-        word for option, values in given.items() for value in values if value for word in (option, value)
+    words = [
+        word for name, values in given.items() for value in values if value for word in option(name, value)
     ]
     return [
         f"Wrote the inputs of {plural(count, 'vector')} to {root}. {MANIFEST} names the outputs to return.",
-        f"Judge them with: {shlex.join(words)}",
+        f"Judge them with: {shell_command([PROGRAM, 'run', *words])}",
     ]
 
 
@@ -112,8 +113,8 @@ def _upstream_layout(root: Path, vectors: Sequence[Vector], claim: Claim | None)
     notes = [_LIMITS]
     if widened:
         notes.append(
-            f"{plural(widened, 'case')} need more than rtol 1e-3 and atol 1e-7, and say so in data.json. "
-            "A runner that ignores that file can fail a correct result."
+            f"{plural(widened, 'case')} need more than rtol 1e-3 and atol 1e-7, and say so in data.json "
+            "and config.txt. A runner that ignores both can fail a correct result."
         )
     if left_out:
         kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(Counter(left_out.values()).items()))

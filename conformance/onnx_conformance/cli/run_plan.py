@@ -1,7 +1,6 @@
 """From the arguments of `run` to the vectors to send and the report that their results will fill."""
 
 import argparse
-import shlex
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from onnx_conformance.corpus.manifest import Listed, corpus_digest, entries_of
 from onnx_conformance.corpus.upstream import cases_digest
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.commands import shell_command
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.formats.problems import suggestion
 from onnx_conformance.reports.assembly import require_same_setup
@@ -78,10 +78,11 @@ def make_plan(arguments: argparse.Namespace, connection: Connection, source: Sou
     settled = {entry.id: Result(entry.id, Outcome.UNSUPPORTED) for entry in excluded if entry.id in selected}
     identity = connection.identity
     run = Run(
-        shlex.join([PROGRAM, *arguments.words]),
+        shell_command([PROGRAM, *arguments.words]),
         settings=dict(arguments.set),
         adapter=arguments.impl,
         options=dict(arguments.option),
+        python=arguments.python or "",
         timeout=arguments.timeout,
         memory=arguments.memory,
         claim_file=str(arguments.claim or "") if given else "",

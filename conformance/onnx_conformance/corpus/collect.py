@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from onnx_conformance.corpus.files import read_vector_file, vector_files
 from onnx_conformance.corpus.filters import Filter
 from onnx_conformance.corpus.vector import Vector, VectorKind, load_vector
 from onnx_conformance.errors import InputError
-from onnx_conformance.formats.escaping import quoted
+from onnx_conformance.formats.escaping import one_line, quoted
 from onnx_conformance.formats.problems import suggestion
 from onnx_conformance.formats.schemas import read_document
 from onnx_conformance.resources import VECTORS
@@ -93,13 +94,19 @@ def folder_source(root: Path) -> Source:
         raise InputError(f"{root} {'is not a directory' if root.exists() else 'does not exist'}")
     if root.resolve() == VECTORS:
         return Source(VECTORS)
-    cases = tuple(read_cases(root))
+    cases = tuple(read_cases(root, _warn))
+    if cases and (ours := [path for path in vector_files(root) if path.stem.isdecimal()]):
+        _warn(f"vector files such as {ours[0]} are passed over, since {root} has cases in upstream's layout")
     if not cases and not vector_files(root):
         raise InputError(
             f"{root} holds neither vector files (<domain>/<operator>/<version>.json) "
-            "nor cases in upstream's layout (<case>/model.onnx)"
+            "nor cases in upstream's layout (<case>/<model>.onnx beside <case>/test_data_set_0)"
         )
     return Source(root, cases)
+
+
+def _warn(message: str) -> None:
+    print(one_line(f"warning: {message}"), file=sys.stderr)
 
 
 def collect_vectors(

@@ -1,6 +1,5 @@
 """Writes cases in the directory layout of ONNX's backend tests, which existing runners read."""
 
-import json
 import re
 import warnings
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,9 @@ from pathlib import Path
 import numpy as np
 from onnx import ModelProto, OptionalProto, SequenceProto, ValueInfoProto
 
-from onnx_conformance.corpus.upstream import MODEL_FILE, TOLERANCE_FILE, UpstreamCase
+from onnx_conformance.corpus.upstream import UpstreamCase
+from onnx_conformance.corpus.upstream_folders import MODEL_FILE
+from onnx_conformance.corpus.upstream_tolerance import write_tolerance
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.judge.tolerances import Allclose, Expected
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
@@ -32,9 +33,7 @@ def write_case(
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MODEL_FILE).write_bytes(model.SerializeToString())
     if tolerance and tolerance != Allclose():
-        (folder / TOLERANCE_FILE).write_text(
-            json.dumps({"atol": tolerance.atol, "rtol": tolerance.rtol}) + "\n"
-        )
+        write_tolerance(folder, tolerance)
     for position, data_set in enumerate(data_sets):
         data = folder / f"test_data_set_{position}"
         data.mkdir(exist_ok=True)

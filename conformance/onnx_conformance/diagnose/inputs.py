@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from onnx import ModelProto, ValueInfoProto
 
-from onnx_conformance.corpus.upstream import read_values
+from onnx_conformance.corpus.upstream_values import read_values
 from onnx_conformance.errors import InputError
 from onnx_conformance.evaluators.interface import Signature, as_array
 from onnx_conformance.model.interface import fed_inputs

@@ -1,10 +1,10 @@
 """The command that runs one vector of a report again, alone."""
 
 import re
-import shlex
 
 from onnx_conformance.claims.claim import PRODUCER, VALIDATING
 from onnx_conformance.corpus.filters import operator_of
+from onnx_conformance.formats.commands import option, shell_command
 from onnx_conformance.reports.report import Report
 
 
@@ -13,20 +13,19 @@ def rerun_command(report: Report, vector_id: str) -> str:
     run, claim = report.run, report.claim
     if not run.adapter or (claim and claim.conformance_class == PRODUCER):
         return ""
-    words = ["onnx-conformance", "run", "--impl", run.adapter]
-    for key, value in run.options.items():
-        words += ["--option", f"{key}={value}"]
-    if run.timeout:
-        words += ["--timeout", f"{run.timeout:g}"]
-    if run.memory:
-        words += ["--memory", str(run.memory)]
-    if run.claim_file:
-        words += ["--claim", run.claim_file]
-    elif claim and claim.conformance_class == VALIDATING:
-        words += ["--class", VALIDATING]
-    if run.vectors:
-        words += ["--vectors", run.vectors]
-    elif operator := operator_of(vector_id):
-        words += ["--op", operator]  # spares reading the other operators' files
+    validating = claim and claim.conformance_class == VALIDATING and not run.claim_file
     literal = re.escape(vector_id).replace("\\-", "-")
-    return shlex.join([*words, "-k", f"^{literal}$"])
+    given = [
+        ("--impl", run.adapter),
+        ("--python", run.python),
+        *(("--option", f"{key}={value}") for key, value in run.options.items()),
+        ("--timeout", run.timeout and f"{run.timeout:g}"),
+        ("--memory", run.memory),
+        ("--claim", run.claim_file),
+        ("--class", VALIDATING if validating else ""),
+        ("--vectors", run.vectors),
+        ("--op", "" if run.vectors else operator_of(vector_id)),  # spares reading the other operators' files
+        ("-k", f"^{literal}$"),
+    ]
+    words = [word for name, value in given if value for word in option(name, str(value))]
+    return shell_command(["onnx-conformance", "run", *words], windows=run.platform.startswith("Windows"))

@@ -40,10 +40,10 @@ def save_failure(
         else:
             answers = _save_validation(folder, trial)
         details = [_LEGENDS[vector.kind], vector_text(vector), *answers]
-    except (ValueError, OSError):
-        if not isinstance(vector, UpstreamCase) or isinstance(trial.replies[0], Outputs):
+    except (ValueError, OSError) as error:
+        if not isinstance(vector, UpstreamCase):
             raise
-        details = []  # The case itself is unreadable, as the result says.
+        details = [f"The case in {vector.folder.path} could not be copied: {error}"]
     settings = "".join(f", {key}={value}" for key, value in identity.settings.items())
     summary = [
         f"{vector.id}: {result.outcome}",

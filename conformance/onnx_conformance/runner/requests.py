@@ -62,6 +62,9 @@ def validation_request(model: Path) -> Message:
 
 
 def model_as_sent(vector: Vector, claim: Claim | None) -> ModelProto:
+    """For writing elsewhere, and so with any external data inside it."""
+    if isinstance(vector, UpstreamCase):
+        return vector.whole_model
     return raised_model(vector, claim.opsets, claim.ir_version) if claim else vector.model
 
 
