@@ -142,6 +142,11 @@ class Variation:
     later_runs: bool = False
     body: Body | None = None
 
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The pattern itself, and the forms that its author states, are not derived by machine."""
+        return () if self.body or self == Variation("plain", "", self.shapes) else ("variation",)
+
 
 @dataclass(frozen=True)
 class Pattern:
@@ -210,7 +215,8 @@ class Pattern:
             except (Impossible, NodeError) as error:
                 causes.append(str(error))
             else:
-                return case.named("", f"{self.purpose} {variation.purpose}".strip()).rewritable()
+                purpose = f"{self.purpose} {variation.purpose}".strip()
+                return case.named("", purpose).tagged(*variation.tags).rewritable()
         raise Impossible("; ".join(causes))
 
     def _trace(self, variation: Variation, s: Subject, shape: Shape, run: int = 0) -> tuple[Tracer, Results]:

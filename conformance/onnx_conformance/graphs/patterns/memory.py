@@ -18,7 +18,7 @@ def _whole(g: Tracer, x: Traced, most: int = 3) -> Traced:
 
 def _through(g: Tracer, x: Traced, name: str) -> Traced:
     type_ = BY_NAME[name]
-    if type_.bits >= 16 or type_.kind == "bool":
+    if type_.bits > 16 or name in ("float16", "bool"):
         return g.Cast(g.Cast(x, to=type_), to=x.type)
     grid = g.literal(1), g.literal(0, type_)
     return g.DequantizeLinear(g.QuantizeLinear(x, *grid), *grid)
