@@ -38,6 +38,8 @@ def rows(shape: Shape) -> dict[str, Shape]:
         "square": (width,) * len(shape),
         "unit": (*lead, 1),
         "one_row": (*[1] * len(lead), width),
+        "rank_0": (),
+        "no_rows": (0, *shape[1:]),
     }
 
 
@@ -57,7 +59,12 @@ def images(shape: Shape) -> dict[str, Shape]:
 
 def cubes(shape: Shape) -> dict[str, Shape]:
     """For a pattern that names its axes, and so has one rank."""
-    return {"square": (3,) * len(shape), "unit": (*shape[:-1], 1), "unit_first": (1, *shape[1:])}
+    return {
+        "square": (3,) * len(shape),
+        "unit": (*shape[:-1], 1),
+        "unit_first": (1, *shape[1:]),
+        "no_rows": (0, *shape[1:]),
+    }
 
 
 def fixed(_: Shape) -> dict[str, Shape]:
@@ -97,6 +104,20 @@ def _side_by_side(g: Tracer, x: Traced, body: Body) -> Results:
         return (*first, *several(body(g, g.like(x))))
 
 
+def _with_constants_used(g: Tracer, x: Traced, body: Body, use: Chain) -> Results:
+    """A fusion that rewrites a constant in place, or renames it, spoils it for its other uses."""
+    results = several(body(g, x))
+    constants = [leaf for leaf in g.leaves() if leaf.role == "const"]
+    if not constants:
+        raise Impossible("nothing changes")
+    return (*results, *(use(g, leaf) for leaf in constants if leaf.type.bits >= 8))
+
+
+def _with_ends_read(g: Tracer, x: Traced, body: Body) -> Results:
+    results = several(body(g, source := -x))
+    return (*results, source, g.Concat(results[0], results[0], axis=0))
+
+
 _PLACES: dict[str, tuple[str, Place]] = {
     "in_if": ("It stands in the branches of an If.", partial(_in_branch, constant=False)),
     "in_constant_if": (
@@ -108,6 +129,18 @@ _PLACES: dict[str, tuple[str, Place]] = {
     "constant_nodes": ("Its constants are Constant nodes.", _with_constant_nodes),
     "all_constant": ("All its inputs are constants, so it can be folded.", _all_constant),
     "side_by_side": ("A second copy shares its constants.", _side_by_side),
+    "constants_are_outputs": (
+        "Its constants are outputs too.",
+        partial(_with_constants_used, use=lambda _, leaf: leaf),
+    ),
+    "constants_read_twice": (
+        "Other nodes read its constants too.",
+        partial(
+            _with_constants_used,
+            use=lambda g, leaf: g.Expand(leaf, shape=g.leaf(np.ones(1, np.int64), "fed setting")),
+        ),
+    ),
+    "ends_read_twice": ("Its computed input is an output too, and its result is read on.", _with_ends_read),
     "twice_over": ("A second copy takes its result.", lambda g, x, body: body(g, several(body(g, x))[0])),
     "between_nodes": (
         "Other nodes come before and after it.",
@@ -190,7 +223,7 @@ class Pattern:
         yield replace(
             plain, name="later_runs", purpose="One loaded model runs on several inputs.", later_runs=True
         )
-        neighbours = list(variations.attribute_neighbours(calls))
+        neighbours = [*variations.attribute_neighbours(calls), *variations.group_neighbours(calls)]
         if not self.minor:
             for name, (purpose, place) in _PLACES.items():
                 yield replace(plain, name=name, purpose=purpose, place=place)

@@ -30,7 +30,8 @@ class Scheme:
     """The choices of a quantiser, and of a person who edits its model.
 
     `grid` says whether a result has the grid of the first input, or one of its own; by default that follows
-    from the operator. `reach` is the share of the observed range that the grid covers.
+    from the operator. `reach` is the share of the observed range that the grid covers. `trained` weights
+    are floats behind a QuantizeLinear, as quantisation-aware training leaves them.
     """
 
     activations: str = "uint8"
@@ -40,6 +41,8 @@ class Scheme:
     asymmetric_weights: bool = False
     per_axis_activations: bool = False
     float_weights: bool = False
+    trained: bool = False
+    axes_from_back: bool = False
     bias: Literal["product", "own scale", "float"] = "product"
     grid: Literal["same", "own", "other zero", "other type"] | None = None
     reach: float = 1.0
@@ -102,7 +105,7 @@ class Quantiser:
         type_ = type_ or BY_NAME[scheme.activations]
         axis = 1 if scheme.per_axis_activations and x.ndim > 1 else None
         others = tuple(a for a in range(x.ndim) if a != axis)
-        low, high = np.minimum(values.min(others), 0), np.maximum(values.max(others), 2.0**-6)
+        low, high = values.min(others, initial=0), values.max(others, initial=2.0**-6)
         steps = min(type_.max - type_.min, _MOST_STEPS if x.type.bits > 16 else _MOST_STEPS_IN_16_BITS)
         if scheme.zero_points == "calibrated" and not type_.is_float:
             scale = (high - low) / steps * _HEADROOM * scheme.reach
@@ -151,7 +154,11 @@ class Quantiser:
         zero = np.full(size.shape, 0 if type_.min else (type_.max + 1) // 2)
         if scheme.asymmetric_weights:
             most, zero = most - 3, zero + self.g.s.integers(size.shape, 1, 3, "int64")
+        if axis is not None and scheme.axes_from_back:
+            axis -= w.ndim
         grid = self._grid(size / most * _HEADROOM, zero, type_, w.type, axis)
+        if scheme.trained:
+            return self.pair(w, grid)
         return self._dequantised(self.g.leaf(_rounded(w.array, grid), "const"), grid)
 
     def _bias(self, b: Traced, x: Traced, w: Traced) -> Traced:
@@ -185,7 +192,7 @@ class Quantiser:
 
 def _rounded(values: Array, grid: Grid) -> Array:
     """The codes of constants, which a quantiser computes itself."""
-    along = [-1 if axis == grid.axis else 1 for axis in range(values.ndim)]
+    along = [-1 if grid.axis in (axis, axis - values.ndim) else 1 for axis in range(values.ndim)]
     zero = grid.zero_point.array.astype(np.float64).reshape(along) if grid.zero_point else 0
     steps = np.rint(values.astype(np.float64) / grid.scale.array.astype(np.float64).reshape(along)) + zero
     return np.asarray(np.clip(steps, grid.type.min, grid.type.max)).astype(np.int64).astype(grid.type.dtype)

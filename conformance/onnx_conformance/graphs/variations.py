@@ -6,6 +6,7 @@ pattern, and proposes neighbours. One that is no valid graph is dropped when it 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -217,6 +218,23 @@ def attribute_neighbours(calls: Calls) -> Iterator[Neighbour]:
                     every,
                     ("square", ""),
                 )
+
+
+def group_neighbours(calls: Calls) -> Iterator[Neighbour]:
+    """A runtime has other kernels for a grouped convolution, and they may lack what is fused into it."""
+
+    def grouped(groups: Callable[[int], int], g: Tracer, call: NodeCall) -> tuple[Traced, ...]:
+        weights = call.inputs[1]
+        assert weights is not None
+        group = groups(weights.extent(1))
+        narrow = g.leaf(weights.array[:, : weights.extent(1) // group], "const")
+        return g.emit(call.reading(1, narrow).stating("group", group))
+
+    for call, _ in [pair for pair in calls if pair[0].entry.operator == "Conv"][-1:]:
+        if (weights := call.inputs[1]) and weights.role == "const" and "group" not in call.keywords:
+            for name, groups in (("in_two_groups", lambda _: 2), ("depthwise", lambda channels: channels)):
+                hook, purpose = _at(call.site, partial(grouped, groups)), f"Conv is {name.replace('_', ' ')}."
+                yield Neighbour(f"{call.site}_{name}", purpose, hook, ("channels_16", ""))
 
 
 def _stating(sites: set[str], name: str, value: object) -> Hook:

@@ -116,6 +116,8 @@ recipe.add(
         "conv_shift_scale_relu": lambda g, x: g.Relu((conv(g, x) + _planes(g, x)) * _planes(g, x)),
         "conv_scalar_scale": lambda g, x: conv(g, x) * 2.5,
         "conv_subtracted": lambda g, x: _planes(g, x) - conv(g, x),
+        "conv_residual": lambda g, x: (maps := _pointwise(g, x)) + g.like(maps),
+        "conv_constant_residual": lambda g, x: (maps := conv(g, x)) + g.const(*maps.shape),
         "conv_relu_residual": lambda g, x: (maps := g.Relu(conv(g, x))) + g.like(maps),
         "shift_conv": lambda g, x: conv(g, x + _planes(g, x)),
         "batch_norm_conv": lambda g, x: conv(g, batch_norm(g, x)),

@@ -8,7 +8,8 @@ import numpy as np
 from onnx_conformance.graphs.book import Body, Chain, Form, Layouts, PatternBook, cubes, fixed, images, rows
 from onnx_conformance.graphs.patterns.convolution import kernel
 from onnx_conformance.graphs.quantiser import Quantiser, Scheme
-from onnx_conformance.graphs.tracing import Results, Traced, Tracer, several
+from onnx_conformance.graphs.tracing import Results, Role, Traced, Tracer, several
+from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_NAME
 
 recipe = PatternBook(tag="quantised_patterns", types=("float32",))
@@ -57,6 +58,17 @@ _OF_WEIGHTS: Schemes = {
         Scheme(per_channel=True, asymmetric_weights=True),
     ),
     "4_bit_weights": ("The weights are int4.", 21, Scheme(weights="int4", per_channel=True)),
+    "trained_weights": ("The model quantises its weights itself.", None, Scheme(trained=True)),
+    "trained_per_channel": (
+        "The model quantises each channel of its int8 weights itself.",
+        None,
+        Scheme("int8", per_channel=True, trained=True),
+    ),
+    "axis_from_back": (
+        "The axis of the weights' scales is negative.",
+        None,
+        Scheme(per_channel=True, axes_from_back=True),
+    ),
     "float_weights": ("The weights are not quantised.", None, Scheme(float_weights=True)),
 }
 _OF_BIASES: Schemes = {
@@ -162,6 +174,13 @@ _add(
         "global_average_pool": lambda g, q, x: q.GlobalAveragePool(x),
         "resize_nearest": _resized("nearest"),
         "resize_linear": _resized("linear"),
+        "resize_cropped": lambda g, q, x: q.Resize(
+            x,
+            roi=[*[0.05] * (x.ndim - 1), -0.4, *[0.95] * x.ndim],
+            sizes=list(x.shape),
+            coordinate_transformation_mode="tf_crop_and_resize",
+            extrapolation_value=1.0,
+        ),
         "instance_norm": lambda g, q, x: q.InstanceNormalization(
             x, g.const(x.extent(1)), g.const(x.extent(1))
         ),
@@ -176,6 +195,10 @@ _add(
         "two_pairs": lambda g, q, x: q.pair(q.pair(x)),
         "requantised": lambda g, q, x: q.Identity(x),
         "mul": lambda g, q, x: q.Mul(x, g.like(x)),
+        "sub": lambda g, q, x: q.Sub(x, g.like(x)),
+        "mean": lambda g, q, x: q.ReduceMean(x, axes=[0]),
+        "clip": lambda g, q, x: q.pair(g.Clip(q.pair(x), -1, 2)),
+        "pair_read_twice": lambda g, q, x: (q.pair(first := q.pair(x)), q.Relu(first)),
         "residual": lambda g, q, x: q.Add(q.Sigmoid(x), x),
         "matmul_of_inputs": lambda g, q, x: q.MatMul(x, g.fed(x.extent(-1), 2)),
         "concat": lambda g, q, x: q.Concat(x, g.like(x), axis=-1),
@@ -253,6 +276,74 @@ def _integer_conv(g: Tracer, x: Traced) -> Traced:
     weights = _codes(g, "int8", x.extent(1), x.extent(1), *kernel(x)), _scales(g), g.literal(0, "int8")
     maps = g.QLinearConv(g.QuantizeLinear(x, *grid), *grid, *weights, *out, _codes(g, "int32", x.extent(1)))
     return g.DequantizeLinear(g.MaxPool(maps, kernel_shape=kernel(maps)), *out)
+
+
+_ROLES: tuple[Role, ...] = ("const", "fed")
+_MOVES: dict[str, Chain] = {
+    "reshape": lambda g, x: g.Reshape(x, shape=[0, -1]),
+    "transpose": lambda g, x: g.Transpose(x, perm=[1, 2, 0]),
+    "unsqueeze": lambda g, x: g.Unsqueeze(x, axes=[0]),
+    "slice": lambda g, x: g.Slice(x, starts=[1], ends=[3], axes=[1]),
+    "max_pool": lambda g, x: g.MaxPool(x, kernel_shape=[2]),
+    "transposed_product": lambda g, x: g.Transpose(
+        g.Transpose(g.fed(x.extent(2), *x.shape[:2]), perm=[1, 2, 0]) * x, perm=[2, 0, 1]
+    ),
+}
+
+
+def _stored(
+    move: Chain, name: str, role: Role = "const", *, zero: bool = True, axis: int | None = None
+) -> Body:
+    """Codes that no QuantizeLinear gives, so that nothing but they and their zero point shows their type."""
+
+    def body(g: Tracer, x: Traced) -> Traced:
+        def codes(*shape: int) -> Array:
+            return g.s.integers(shape, -60, 60, name)
+
+        each = () if axis is None else (x.extent(axis),)
+        offsets = g.leaf(codes(*each), "const") if zero else None
+        real = g.DequantizeLinear(g.leaf(codes(*x.shape), role), _scales(g, *each), offsets, axis=axis)
+        return (moved := move(g, real)) + g.like(moved)
+
+    return body
+
+
+for _name, _move in _MOVES.items():
+    recipe.add(
+        "Dequantised codes keep their type and their axis when the pair is moved past a node.",
+        CUBE,
+        fixed,
+        {f"dequantised_{_name}": _stored(_move, "int8")},
+        minor=True,
+        forms=[
+            *(
+                Form(
+                    f"{role}_{name}_no_zero_point",
+                    f"The codes are {name}.",
+                    _stored(_move, name, role, zero=False),
+                    opset,
+                )
+                for name, opset in (
+                    ("int8", 13),
+                    ("int8", 21),
+                    ("uint8", 21),
+                    ("int16", 21),
+                    ("int32", 13),
+                    ("int32", 21),
+                )
+                for role in _ROLES
+            ),
+            *(
+                Form(
+                    f"{role}_along_{label}",
+                    f"The scales run along axis {axis}.",
+                    _stored(_move, "int8", role, axis=axis),
+                )
+                for label, axis in (("first", 0), ("last", -1))
+                for role in _ROLES
+            ),
+        ],
+    )
 
 
 DYNAMIC = "An integer product that is scaled back keeps its own scales and zero points when it is fused."
