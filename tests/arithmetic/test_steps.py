@@ -9,7 +9,8 @@ import pytest
 from onnx_conformance.arithmetic import functions
 from onnx_conformance.arithmetic.ball import Ball, constant
 from onnx_conformance.arithmetic.combine import either, greatest, maximum, minimum, stack
-from onnx_conformance.arithmetic.enclosures import expected
+from onnx_conformance.arithmetic.context import Context
+from onnx_conformance.arithmetic.enclosures import as_ball, expected
 from onnx_conformance.values.types import FLOAT16, FLOAT32, FLOAT64
 from tests.arithmetic.intervals import FIGURES, accepts, assert_ball, assert_interval, bounded, computed
 
@@ -123,3 +124,10 @@ def test_one_addition_overflows_from_the_tie_above_the_greatest_number():
         output = expected(bounded("Add", FLOAT16, 65504, addend))
         assert accepts(output, np.float16(right))
         assert not accepts(output, np.float16(wrong))
+
+
+@pytest.mark.parametrize(("type_", "roundings"), [(FLOAT64, 32), (FLOAT32, 32), (FLOAT16, 2)])
+def test_an_operand_of_a_rewritten_graph_is_a_few_roundings_off_unless_it_is_whole(type_, roundings):
+    with Context(bounds=True, rewritable=True).active():
+        radii = as_ball(np.asarray([-1.5, 3], type_.dtype)).radius
+    assert list(radii) == pytest.approx([1.5 * roundings * FIGURES[type_][0], 0], rel=1e-9, abs=0)

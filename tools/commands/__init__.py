@@ -16,6 +16,7 @@ COMMANDS = {
     "vectors": "generate the corpus from its recipes",
     "gaps": "list what onnx defines and no vector exercises",
     "witnesses": "list or explain where a runtime contradicts the vectors",
+    "passes": "count the vectors that each pass of ONNX Runtime's optimiser changes",
     "faults": "try the seeded faults of operators, and store their score",
     "review": "tell how the working tree changes the standard",
     "edition": "publish the corpus as an edition",

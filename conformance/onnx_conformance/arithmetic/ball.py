@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from onnx_conformance.arithmetic.context import current, open_question
+from onnx_conformance.arithmetic.context import current, no_bound, open_question
 from onnx_conformance.arithmetic.numbers import Reals
 from onnx_conformance.arithmetic.rounding import to_precision
 from onnx_conformance.values import Array
@@ -153,6 +153,8 @@ class Ball:
         def spread() -> Array:
             room = np.abs(b.approx) - b.radius
             error = self.radius + quotient.abs_mid * b.radius
+            if current().rewritable:  # a variation can make a divisor cancel, and an infinity has no radius
+                no_bound("a divisor is zero only if nothing rounds", (b.approx == 0) & (b.radius > 0))
             return np.where(error == 0, 0.0, np.where(room > 0, error / room, np.inf))
 
         return rounded(quotient.mid, spread, self.type, _DIVISION_ROUNDINGS)
