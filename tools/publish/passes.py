@@ -13,6 +13,7 @@ from onnx_conformance.adapters.base import Adapter, Model, Run
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.runner.run import run_vectors
 from tools.gate import records
+from tools.gate.witnesses import opsets_of
 
 _NEXT_MODEL = "\nNEXT MODEL\n"
 _LOGGED = re.compile(r"GraphTransformer (\S+) modified: ([01])")
@@ -49,10 +50,11 @@ class LoggingLoader(Adapter):
 
 
 def vectors_changed(vectors: Iterable[Vector]) -> dict[str, int]:
-    """Every pass that ran, with the number of vectors that it changed."""
+    """Every pass that ran, with the number of vectors that it changed. Imports are raised as in a run."""
     changed = Counter[str]()
     with TemporaryDirectory() as folder:
-        for _ in run_vectors(f"adapter:{__name__}:LoggingLoader", vectors, options={"folder": folder}):
+        loader, opsets = f"adapter:{__name__}:LoggingLoader", opsets_of("onnxruntime")
+        for _ in run_vectors(loader, vectors, opsets=opsets, options={"folder": folder}):
             pass
         for log in Path(folder).iterdir():
             for model in log.read_text(errors="replace").split(_NEXT_MODEL):

@@ -84,6 +84,17 @@ recipe.add(
     {"bias_gelu": lambda g, x: g.Gelu(x + g.row(x))},
     opset=20,
 )
+recipe.add(
+    SPELLED,
+    (2, 2, 4),
+    rows,
+    {"gelu_beside_gelu": lambda g, x: (gelu(g, x), g.Gelu(x, approximate="tanh"))},
+    opset=20,
+    minor=True,
+)
+recipe.add(
+    SPELLED, (2, 2, 4), rows, {"gated_swish": lambda g, x: g.Swish(x) * g.like(x)}, opset=24, minor=True
+)
 
 CHAINED = "Limits that follow each other are applied in their order."
 recipe.add(

@@ -54,7 +54,8 @@ def _channels_last(body: Chain) -> Body:
 
     def around(g: Tracer, x: Traced) -> Traced:
         first = g.Transpose(
-            g.fed(x.extent(0), *x.shape[2:], x.extent(1)), perm=[0, x.ndim - 1, *range(1, x.ndim - 1)]
+            g.fed(x.extent(0), *x.shape[2:], x.extent(1), type_=x.type),
+            perm=[0, x.ndim - 1, *range(1, x.ndim - 1)],
         )
         return g.Transpose(body(g, first), perm=[0, *range(2, x.ndim), 1])
 
@@ -168,6 +169,12 @@ recipe.add(
         "conv_resize_corners": _resized("linear", "align_corners"),
         "channels_last_conv": _channels_last(lambda g, x: g.Relu(_pointwise(g, x))),
         "channels_last_pool": _channels_last(_max_pool),
+        "channels_last_resize": _channels_last(
+            lambda g, x: g.Resize(x, scales=[1.0, 1.0, *[2.0] * (x.ndim - 2)], mode="linear")
+        ),
+        "channels_last_integer_pool": lambda g, x: _channels_last(_max_pool)(
+            g, g.fed(*x.shape, type_="uint8")
+        ),
     },
     minor=True,
 )

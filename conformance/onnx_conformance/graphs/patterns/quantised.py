@@ -177,7 +177,7 @@ _add(
         "resize_cropped": lambda g, q, x: q.Resize(
             x,
             roi=[*[0.05] * (x.ndim - 1), -0.4, *[0.95] * x.ndim],
-            sizes=list(x.shape),
+            sizes=[*x.shape[:-1], 4],
             coordinate_transformation_mode="tf_crop_and_resize",
             extrapolation_value=1.0,
         ),
