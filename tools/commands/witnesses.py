@@ -10,9 +10,10 @@ from onnx_conformance.corpus.collect import open_source
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.filters import Filter
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.escaping import plural
 from tools.commands.options import add_filter, add_root_option
 from tools.gate.explaining import refile, show
-from tools.gate.witnesses import results_of
+from tools.gate.witnesses import is_given, results_of, spared_tags
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,12 +35,15 @@ def main(arguments: argparse.Namespace) -> int:
     with open_source(arguments.root) as source:
         wanted = Filter(tuple(arguments.op), tuple(arguments.only), arguments.k)
         chosen = list(source.filtered(wanted, "evaluation"))
-    normative = {v.id for v in iter_vectors(arguments.root, arguments.op) if not v.informative}
+    normative = [v for v in iter_vectors(arguments.root, arguments.op) if not v.informative]
     unexplained = False
     for name in arguments.witnesses:
+        if spared := sum(not is_given(name, vector) for vector in chosen):
+            print(f"{name} is not given {plural(spared, 'vector')} tagged {' or '.join(spared_tags(name))}")
+        given = {vector.id for vector in normative if is_given(name, vector)}
         ours = name == "reference"  # which has to pass the informative vectors too
-        counted = [r for r in results_of(name, chosen, arguments.jobs) if ours or r.id in normative]
+        counted = [r for r in results_of(name, chosen, arguments.jobs) if ours or r.id in given]
         if arguments.action == "explain":
-            refile(name, arguments.only[0], normative, counted, arguments.cause)
+            refile(name, arguments.only[0], given, counted, arguments.cause)
         unexplained |= show(name, counted, refusals=arguments.refusals or ours)
     return int(unexplained)

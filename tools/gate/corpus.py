@@ -1,7 +1,7 @@
 """Reads the corpus as if a stranger had written it."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,17 +50,22 @@ def _file_problems(path: Path) -> list[BuildProblem]:
     return problems
 
 
-def read_corpus(settings: Settings, pool: Executor) -> tuple[Corpus, list[BuildProblem]]:
-    """A file is checked again only if it, or the package, has changed since it was found valid."""
+def check_files(settings: Settings, pool: Executor) -> tuple[dict[Path, bytes], list[BuildProblem]]:
+    """The valid files with their digests. One is checked again only if it or the package has changed."""
     folder, code, kept = settings.root / "vectors", package_digest(), settings.cache / "valid-files.pickle"
     valid = recall(kept, code, dict) or {}
     digests = {path: hashlib.sha256(path.read_bytes()).digest() for path in vector_files(folder)}
     changed = [path for path, digest in digests.items() if valid.get(path) != digest]
-    problems = [problem for found in pool.map(_file_problems, changed, chunksize=4) for problem in found]
+    problems = [problem for found in pool.map(_file_problems, changed, chunksize=8) for problem in found]
     broken = {problem.path for problem in problems}
     valid = {path: digest for path, digest in digests.items() if str(path) not in broken}
     keep(kept, code, valid)
+    return valid, problems
 
+
+def read_corpus(settings: Settings, valid: Iterable[Path], whole: bool) -> tuple[Corpus, list[BuildProblem]]:
+    """It is held against the editions only if it is `whole`: if no file of it is broken."""
+    folder, problems = settings.root / "vectors", []
     files = [read_vector_file(path) for path in valid]
     vectors = tuple(vector for file in files for vector in file)
     lines = {vector.id: line for file in files for line, vector in enumerate(file, 2)}
@@ -68,7 +73,7 @@ def read_corpus(settings: Settings, pool: Executor) -> tuple[Corpus, list[BuildP
     try:
         names = {edition.digest: edition.name for edition in published_editions(settings.root / "editions")}
         corpus = Corpus(folder, vectors, lines, Edition(names.get(digest, DRAFT), digest))
-        problems = problems or list(_edition_problems(corpus, settings.root / "editions"))
+        problems = list(_edition_problems(corpus, settings.root / "editions")) if whole else []
     except (ValueError, KeyError, OSError, EOFError) as error:
         corpus = Corpus(folder, vectors, lines, Edition(DRAFT, digest))
         message = f"the published editions cannot be read: {error}"

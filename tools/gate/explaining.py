@@ -64,7 +64,7 @@ def refile(
 ) -> None:
     """File unexplained disagreements under causes, and drop the vectors that no longer disagree.
 
-    `existing` holds the id of every normative vector. A new cause goes into the file named for `tag`.
+    `existing` are the normative vectors that the witness is given. A new cause goes into the file of `tag`.
     """
     known = {entry.id: entry for entry in records.divergences(witness)}
     kept = existing - {result.id for result in results if not disagrees(result)}

@@ -13,14 +13,15 @@ from onnx_conformance.reports.results import Outcome
 from onnx_conformance.values.types import ELEMENT_TYPES
 from tools import ROOT
 from tools.gate import operators, records
-from tools.gate.corpus import Corpus, read_corpus
+from tools.gate.applying import KINDS, REFERENCE
+from tools.gate.corpus import Corpus, check_files, read_corpus
 from tools.gate.disagreements import is_pinned, reference_problems, witness_problems
 from tools.gate.faults import Caught, start_scoring, total_score
 from tools.gate.part1 import decide_clauses
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.reports import read_reports
 from tools.gate.rules import support_problems
-from tools.gate.runs import KINDS, REFERENCE, Runs, outcome_of, run_everything
+from tools.gate.runs import Running, Runs, outcome_of
 from tools.gate.settings import Settings
 from tools.gate.summary import QuestionCoverage, Summary, Support, Version, group_of
 
@@ -72,12 +73,14 @@ def _keys(vector: Vector, runs: Runs) -> list[str]:
 class _Examination:
     def __init__(self, settings: Settings, pool: Executor) -> None:
         self.settings = settings
-        self.corpus, self.problems = read_corpus(settings, pool)
+        files, self.problems = check_files(settings, pool)
         self.notices: list[str] = []
-        scoring = start_scoring(settings, pool)
-        self.runs = run_everything(settings, self.corpus.vectors, pool)
-        self.score, self.refused_scores = total_score(scoring)
+        scoring, running = start_scoring(settings, pool), Running(settings, files, pool)
+        self.corpus, problems = read_corpus(settings, files, whole=not self.problems)
+        self.problems += problems
         reported = read_reports(settings.root, self.corpus, _KEY_NAMES | KINDS.keys())
+        self.runs = running.runs()
+        self.score, self.refused_scores = total_score(scoring)
         self.runs.results.update(reported.results)
         self.problems += [*self.refused_scores, *reported.problems]
         self.notices += reported.notices

@@ -1,34 +1,21 @@
 """Applies every vector to our own implementation and to the witnesses."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 
 from onnx_conformance._version import __version__
-from onnx_conformance.corpus.manifest import store_entry
-from onnx_conformance.corpus.vector import Vector
-from onnx_conformance.formats.canonical import canonical_json
 from onnx_conformance.reports.results import Outcome, Result
 from tools import ROOT
+from tools.gate.applying import KINDS, REFERENCE, Answers, apply_files
 from tools.gate.cache import keep, recall
 from tools.gate.settings import Settings, digest_of, package_digest
 from tools.gate.summary import ImplementationResults, Tally
-from tools.gate.witnesses import results_of
-from tools.harness.run import check
 
-REFERENCE = "reference"
-
-# Who is given which kinds of vector.
-KINDS = {
-    REFERENCE: ("evaluation", "validation", "harness"),
-    "onnxruntime": ("evaluation", "validation"),
-    "onnx.reference": ("evaluation",),
-    "onnx.checker": ("validation",),
-}
 # Folders of the package.
 _NO_PART_OF_A_WITNESS = (
     "arithmetic",
@@ -40,7 +27,7 @@ _NO_PART_OF_A_WITNESS = (
     "cli",
     "diagnose",
 )
-_BATCH = 12_000  # vectors for one worker, which takes a second to start
+_FILES_IN_A_JOB = 6
 
 
 @dataclass(frozen=True)
@@ -73,47 +60,48 @@ def installed_version(name: str) -> str:
     return __version__ if name == REFERENCE else metadata.version(name.partition(".")[0])
 
 
-def _harness_result(vector: Vector) -> Result:
-    wrong = check(vector)
-    return Result(vector.id, Outcome.FAIL if wrong else Outcome.PASS, message=wrong or "")
-
-
-def _apply(name: str, vectors: Sequence[Vector]) -> list[Result]:
-    if vectors[0].kind == "harness":
-        return list(map(_harness_result, vectors))
-    return [replace(result, accuracy={}) for result in results_of(name, vectors, jobs=1)]
-
-
-def _batches(name: str, vectors: Sequence[Vector]) -> Iterator[list[Vector]]:
-    for kind in KINDS[name]:
-        own = [vector for vector in vectors if vector.kind == kind]
-        count = -(-len(own) // _BATCH)
-        yield from (own[start::count] for start in range(count))
-
-
 def _code_key(name: str) -> str:
     """The package digest has the versions of the witnesses in it."""
-    tools = [Path(__file__), Path(__file__).with_name("witnesses.py")]
+    tools = [Path(__file__).with_name(f"{module}.py") for module in ("runs", "applying", "witnesses")]
     if name == REFERENCE:
         return digest_of([*tools, *ROOT.glob("tools/harness/**/*.py")], package_digest())
     return digest_of(tools, package_digest(without=_NO_PART_OF_A_WITNESS))
 
 
-def run_everything(settings: Settings, vectors: Sequence[Vector], pool: Executor) -> Runs:
-    """A result is reused only for the same vector, code and witness. A crash or a hang is never reused."""
-    keys = {vector.id: hashlib.sha256(canonical_json(store_entry(vector))).digest() for vector in vectors}
-    codes = {name: _code_key(name) for name in KINDS}
-    files = {name: settings.cache / f"{name}.pickle" for name in KINDS}
-    known: dict[str, dict[str, Result]] = {}
-    jobs = []
-    for name in KINDS:
-        kept = recall(files[name], codes[name], dict) or {}
-        known[name] = {id_: kept[key] for id_, key in keys.items() if key in kept}
-        batches = _batches(name, [vector for vector in vectors if vector.id not in known[name]])
-        jobs += [(name, pool.submit(_apply, name, batch)) for batch in batches]
-    for name, job in jobs:
-        known[name].update((result.id, result) for result in job.result())
-    for name in {name for name, _ in jobs}:
-        lasting = (r for r in known[name].values() if r.outcome is not Outcome.ERROR or r.refused)
-        keep(files[name], codes[name], {keys[result.id]: result for result in lasting})
-    return Runs({ImplementationResults(name, name, installed_version(name)): known[name] for name in KINDS})
+def _lasting(answers: Answers) -> Answers:
+    return {id_: r for id_, r in answers.items() if not r or r.outcome is not Outcome.ERROR or r.refused}
+
+
+class Running:
+    """Starts the runs of sound files, given with their digests, and returns at once.
+
+    A result is reused only for the same file, code and witness. A crash or a hang is never reused.
+    """
+
+    def __init__(self, settings: Settings, files: Mapping[Path, bytes], pool: Executor) -> None:
+        self._files = files
+        self._caches = {name: (settings.cache / f"{name}.pickle", _code_key(name)) for name in KINDS}
+        kept = {name: recall(*place, dict) or {} for name, place in self._caches.items()}
+        paths = sorted(files, key=lambda path: -path.stat().st_size)  # so that the last jobs are short
+        jobs = (
+            {
+                path: {name: kept[name].get(files[path], {}) for name in KINDS}
+                for path in paths[start : start + _FILES_IN_A_JOB]
+            }
+            for start in range(0, len(paths), _FILES_IN_A_JOB)
+        )
+        self._done = pool.map(apply_files, jobs)
+
+    def runs(self) -> Runs:
+        """Waits for them all."""
+        answers = {path: found for job in self._done for path, found in job.items()}
+        passed = cache(partial(Result, outcome=Outcome.PASS))
+        results = {}
+        for name, place in self._caches.items():
+            keep(*place, {digest: _lasting(answers[path][name]) for path, digest in self._files.items()})
+            results[ImplementationResults(name, name, installed_version(name))] = {
+                id_: result or passed(id_)
+                for path in self._files
+                for id_, result in answers[path][name].items()
+            }
+        return Runs(results)

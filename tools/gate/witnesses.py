@@ -12,21 +12,41 @@ from tools.gate import records
 
 @dataclass(frozen=True)
 class Witness:
-    """The version whose divergences are on record, and the highest default operator set that it loads."""
+    """The version whose divergences are on record, and the highest default operator set that it loads.
+
+    It is not given the vectors that have a tag in `spared`.
+    """
 
     version: str
     opset: int
+    spared: tuple[str, ...] = ()
 
 
-WITNESSES = {"onnxruntime": Witness("1.32.0", 28), "onnx.reference": Witness("1.24.0", 29)}
+WITNESSES = {
+    "onnxruntime": Witness("1.32.0", 28),
+    # It is too slow for real sizes, and has no optimiser that the variations of a pattern could mislead.
+    "onnx.reference": Witness("1.24.0", 29, spared=("large", "variation")),
+}
 _OTHER_OPSETS = {"openvino": 21, "tract": 18}  # consulted on fairness; their disagreements are not on record
 
 
-def results_of(name: str, vectors: Iterable[Vector], jobs: int | None = None) -> Iterator[Result]:
-    """Run vectors on an implementation, with imports raised as a run under its claim would raise them."""
+def spared_tags(name: str) -> tuple[str, ...]:
+    return WITNESSES[name].spared if name in WITNESSES else ()
+
+
+def is_given(name: str, vector: Vector) -> bool:
+    return set(spared_tags(name)).isdisjoint(vector.tags)
+
+
+def opsets_of(name: str) -> dict[str, int]:
+    """Those to which a run under the implementation's claim would raise the imports."""
     opset = WITNESSES[name].opset if name in WITNESSES else _OTHER_OPSETS.get(name, newest_opset("ai.onnx"))
-    opsets = {"ai.onnx": opset, "ai.onnx.ml": newest_opset("ai.onnx.ml")}
-    return run_vectors(name, vectors, opsets=opsets, jobs=jobs)
+    return {"ai.onnx": opset, "ai.onnx.ml": newest_opset("ai.onnx.ml")}
+
+
+def results_of(name: str, vectors: Iterable[Vector], jobs: int | None = None) -> Iterator[Result]:
+    """Run on an implementation those of the vectors that it is given."""
+    return run_vectors(name, (v for v in vectors if is_given(name, v)), opsets=opsets_of(name), jobs=jobs)
 
 
 def disagrees(result: Result) -> bool:

@@ -1,11 +1,8 @@
 """A vector as text for a person: its model, inputs, expected outputs and tolerances."""
 
 import json
-import sys
-import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 import onnx
 
 from onnx_conformance.corpus.validation import Specimen, load_case
@@ -24,10 +21,12 @@ from onnx_conformance.judge.tolerances import (
 )
 from onnx_conformance.model.interface import input_names, output_names
 from onnx_conformance.model.reading import decoded
-from onnx_conformance.values import Value
+from onnx_conformance.values import Array, Value
+from onnx_conformance.values.stored import decode_bytes, load_value
 from onnx_conformance.values.types import element_type
 
 _MOST_ELEMENTS = 256
+_EDGE = 3  # slices shown at either end of an axis of a larger tensor
 _WIDTH = 100
 
 
@@ -71,25 +70,75 @@ def value_text(value: Value, whole: bool = False) -> str:
         return "absent"
     if isinstance(value, list | dict):
         members = value.items() if isinstance(value, dict) else enumerate(value)
-        lines = (textwrap.indent(f"{key!r}: {value_text(item, whole)}", "  ") for key, item in members)
+        lines = (_indented(f"{key!r}: {value_text(item, whole)}") for key, item in members)
         return "\n".join([f"{'map' if isinstance(value, dict) else 'sequence'} of {len(value)}", *lines])
-    elements = np.array2string(
-        value,
-        max_line_width=_WIDTH,
-        separator=", ",
-        formatter={"all": element_text},
-        threshold=sys.maxsize if whole else _MOST_ELEMENTS,
-    )
+    elements = _elements(value, abridged=not whole and value.size > _MOST_ELEMENTS)
     head = f"{element_type(value)} {list(value.shape)}"
-    return f"{head} = {elements}" if "\n" not in elements else f"{head} =\n{textwrap.indent(elements, '  ')}"
+    return f"{head} = {elements}" if "\n" not in elements else f"{head} =\n{_indented(elements)}"
+
+
+def _elements(tensor: Array, abridged: bool) -> str:
+    """The layout of `np.array2string`, which takes several times as long."""
+    if not tensor.size:
+        return "[]"
+    cut = [abridged and extent > 2 * _EDGE for extent in tensor.shape]
+    for axis in range(tensor.ndim):
+        if cut[axis]:
+            tensor = tensor.take([*range(_EDGE), *range(-_EDGE, 0)], axis)
+    parts = _words(tensor.reshape(-1))
+    for axis in reversed(range(tensor.ndim)):
+        extent, indent = tensor.shape[axis], " " * (axis + 1)
+        groups = [parts[start : start + extent] for start in range(0, len(parts), extent)]
+        if cut[axis]:
+            groups = [[*group[:_EDGE], "...", *group[_EDGE:]] for group in groups]
+        if inner := tensor.ndim - 1 - axis:
+            separator = "," + "\n" * inner + indent
+            parts = [f"[{separator.join(group)}]" for group in groups]
+        else:
+            parts = [f"[{_row(group, indent)}]" for group in groups]
+    return parts[0]
+
+
+def _words(flat: Array) -> list[str]:
+    """`element_text` of each, with the type looked at once."""
+    type_ = element_type(flat)
+    if type_.is_integer:
+        return list(map(str, flat.tolist()))
+    if type_.is_float:
+        return list(map(str, flat if type_.bits > 16 else map(float, flat)))
+    return list(map(element_text, flat))
+
+
+def _row(words: Sequence[str], indent: str) -> str:
+    room = _WIDTH - 2 * len(indent)  # between the brackets on either side
+    if len(line := ", ".join(words)) <= room:
+        return line
+    lines = [words[0]]
+    for word in words[1:]:
+        if len(lines[-1]) + 2 + len(word) <= room:
+            lines[-1] += f", {word}"
+        else:
+            lines.append(word)
+    return f",\n{indent}".join(lines)
+
+
+def _indented(text: str) -> str:
+    return "\n".join([line and f"  {line}" for line in text.split("\n")])
 
 
 def _evaluation(vector: Vector, whole: bool) -> Iterator[str]:
-    model, data_sets = vector.model, vector.data_sets
-    yield _section("Model", model_text(vector.model_bytes))
+    weights, data_sets = vector.content.get("weights"), vector.data_sets
+    data = decode_bytes(vector.content["model"]) if weights else vector.model_bytes
+    yield _section("Model", model_text(data))
+    if weights:  # apart, since the text of a model has every element
+        lines = (f"{weight['name']}: {value_text(load_value(weight['value']), whole)}" for weight in weights)
+        yield _section("Further initializers", "\n".join(lines))
+    model = onnx.ModelProto.FromString(data)
+    apart = {weight["name"] for weight in weights or ()}
+    fed = [name for name in input_names(model) if name not in apart]
     for number, data_set in enumerate(data_sets):
         suffix = f" of data set {number}" if len(data_sets) > 1 else ""
-        inputs = zip(input_names(model), data_set.inputs, strict=True)
+        inputs = zip(fed, data_set.inputs, strict=True)
         yield _section(
             f"Inputs{suffix}", "\n".join(f"{n}: {value_text(v, whole)}" for n, v in inputs) or "none"
         )
@@ -124,7 +173,7 @@ def _expected(output: Expected, whole: bool) -> str:
     if isinstance(output.tolerance, Distribution):
         expected = expected.partition(" =")[0]
     details = [f"tolerance: {words}", *(f"{label}: {value_text(v, whole)}" for label, v in shown.items())]
-    return "\n".join([expected, *(textwrap.indent(detail, "  ") for detail in details)])
+    return "\n".join([expected, *(_indented(detail) for detail in details)])
 
 
 def _validation(vector: Vector) -> Iterator[str]:
@@ -145,4 +194,4 @@ def _specimen(specimen: Specimen) -> str:
 
 
 def _section(title: str, body: str) -> str:
-    return f"{title}\n{textwrap.indent(body.rstrip(), '  ')}"
+    return f"{title}\n{_indented(body.rstrip())}"
