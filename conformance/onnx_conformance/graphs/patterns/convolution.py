@@ -54,7 +54,8 @@ def _channels_last(body: Chain) -> Body:
 
     def around(g: Tracer, x: Traced) -> Traced:
         first = g.Transpose(
-            g.fed(x.extent(0), *x.shape[2:], x.extent(1)), perm=[0, x.ndim - 1, *range(1, x.ndim - 1)]
+            g.fed(x.extent(0), *x.shape[2:], x.extent(1), type_=x.type),
+            perm=[0, x.ndim - 1, *range(1, x.ndim - 1)],
         )
         return g.Transpose(body(g, first), perm=[0, *range(2, x.ndim), 1])
 
@@ -116,6 +117,8 @@ recipe.add(
         "conv_shift_scale_relu": lambda g, x: g.Relu((conv(g, x) + _planes(g, x)) * _planes(g, x)),
         "conv_scalar_scale": lambda g, x: conv(g, x) * 2.5,
         "conv_subtracted": lambda g, x: _planes(g, x) - conv(g, x),
+        "conv_residual": lambda g, x: (maps := _pointwise(g, x)) + g.like(maps),
+        "conv_constant_residual": lambda g, x: (maps := conv(g, x)) + g.const(*maps.shape),
         "conv_relu_residual": lambda g, x: (maps := g.Relu(conv(g, x))) + g.like(maps),
         "shift_conv": lambda g, x: conv(g, x + _planes(g, x)),
         "batch_norm_conv": lambda g, x: conv(g, batch_norm(g, x)),
@@ -166,6 +169,12 @@ recipe.add(
         "conv_resize_corners": _resized("linear", "align_corners"),
         "channels_last_conv": _channels_last(lambda g, x: g.Relu(_pointwise(g, x))),
         "channels_last_pool": _channels_last(_max_pool),
+        "channels_last_resize": _channels_last(
+            lambda g, x: g.Resize(x, scales=[1.0, 1.0, *[2.0] * (x.ndim - 2)], mode="linear")
+        ),
+        "channels_last_integer_pool": lambda g, x: _channels_last(_max_pool)(
+            g, g.fed(*x.shape, type_="uint8")
+        ),
     },
     minor=True,
 )
