@@ -47,6 +47,7 @@ TAKES = {
     "onnx.reference": [t.name for t in ELEMENT_TYPES],
     "openvino": [*PLAIN, "string", "bfloat16", *FLOAT8, "int4", "uint4"],
     "tract": PLAIN,
+    "opencv": PLAIN,
     "node": [*PLAIN, "string"],
 }
 FLOAT = helper.make_tensor_type_proto(TensorProto.FLOAT, None)
@@ -75,7 +76,8 @@ def available(name):
         ):
             pytest.skip(f"needs node, and `npm install` in {EXAMPLE.parent}")
         return f"exec:node {shlex.quote(str(EXAMPLE))}"
-    if name in ("openvino", "tract") and not importlib.util.find_spec(name):
+    module = {"openvino": "openvino", "tract": "tract", "opencv": "cv2"}.get(name)
+    if module and not importlib.util.find_spec(module):
         pytest.skip(f"needs {name}")
     return name
 

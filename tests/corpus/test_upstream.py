@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import onnx
 import pytest
@@ -42,7 +44,7 @@ def test_a_broken_case_is_an_error_and_the_rest_run(tmp_path, outcomes):
     for name in ("sound", "no_output", "no_data", "bad_model", "bad_tolerance"):
         neg_case(tmp_path / name, x, -x)
     (tmp_path / "no_output/test_data_set_0/output_0.pb").unlink()
-    (tmp_path / "no_data/test_data_set_0").rename(tmp_path / "no_data/other")
+    shutil.rmtree(tmp_path / "no_data/test_data_set_0")
     (tmp_path / "bad_model/model.onnx").write_text("version https://git-lfs")
     (tmp_path / "bad_tolerance/data.json").write_text('{"rtol": "big"}')
     results = outcomes(tmp_path)

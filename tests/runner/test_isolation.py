@@ -8,14 +8,20 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from onnx_conformance.errors import InputError
+from onnx_conformance.runner import channel, pipes, pool
 from onnx_conformance.runner.connection import Connection, NoAnswer
 from onnx_conformance.runner.run import run_vectors
 from tests.runner.toy_vectors import neg_vector
 
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX's signals or shell")
 UNRULY = "exec:" + shlex.join([sys.executable, "-S", str(Path(__file__).with_name("unruly.py"))])
+
+PYTHON = "exec:" + shlex.join([sys.executable, "-c"])
+HELLO_AND_MORE = b'{"type": "hello", "protocol": 1, "name": "a", "version": "1"}\nready'
 
 
 def run(names, options=None, **limits):
@@ -33,14 +39,19 @@ def eventually(condition):
 
 
 def has_ended(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
-    return not state.strip() or state.lstrip().startswith("Z")
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 @pytest.mark.parametrize(
     ("act", "message"),
     [
-        ("crash", "crash: it was killed by SIGSEGV; its stderr ends:\nlast words"),
+        pytest.param("crash", "crash: it was killed by SIGSEGV; its stderr ends:\nlast words", marks=POSIX),
+        ("flood", "oversized reply: its data takes more than 64 MiB"),
+        ("countless", "oversized reply: its data takes more than 64 MiB"),
+        ("reuse", "oversized reply: its data takes more than 64 MiB"),
         ("exit", "crash: it exited with status 3"),
         ("orphan", "crash: it exited with status 4"),
         ("truncate", "crash: it exited with status 0 in the middle of a reply"),
@@ -72,7 +83,7 @@ def test_a_hang_costs_one_vector_and_its_processes_end(tmp_path):
     assert results["do_hang"].message == "timeout: no reply within 1.5 s"
     assert results["next"].outcome == "pass"
     pids = (tmp_path / "pids").read_text().split()
-    assert len(pids) == 4
+    assert len(pids) == 7  # the hang and its second try have two children each
     eventually(lambda: all(map(has_ended, pids)))
 
 
@@ -128,9 +139,13 @@ def test_one_model_takes_several_input_sets_and_a_refusal_is_raised():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("exec:no-such-program-here", "cannot start: no-such-program-here: No such file"),
-        ("exec:sh -c 'echo no licence >&2; exit 9'", "status 9; its stderr ends:\nno licence"),
-        ("exec:cat", "cannot start: garbled reply: `hello` lacks the member `name`"),
+        ("exec:no-such-program-here", "cannot start: no-such-program-here: "),
+        (f"{PYTHON} 'exit(\"no licence\")'", "status 1; its stderr ends:\nno licence"),
+        (f"{PYTHON} 'print(input())'", "cannot start: garbled reply: `hello` lacks the member `name`"),
+        (
+            f"{PYTHON} {shlex.quote(f'import os; os.write(1, {HELLO_AND_MORE})')}",
+            "cannot start: garbled reply: a header begins",
+        ),
         ("exec:sh -c 'unclosed", "cannot be split into words"),
         ("exec:", "needs its argument: exec:COMMAND"),
         ("onnxruntim", 'did you mean "onnxruntime"?'),
@@ -157,7 +172,36 @@ def test_results_come_before_the_news_that_a_worker_cannot_start_again(tmp_path)
         next(results)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("last", ["fine", "do_exit"])
+def test_a_daemon_that_has_left_its_group_and_its_parent_ends_with_the_run(tmp_path, last):
+    assert run(["do_daemon", last], {"pids": str(tmp_path / "pids")})["do_daemon"].outcome == "pass"
+    pids = (tmp_path / "pids").read_text().split()
+    assert len(pids) >= 2
+    eventually(lambda: all(map(has_ended, pids)))
+
+
+def test_a_reply_that_never_ends_meets_the_timeout():
+    assert run(["do_trickle"], timeout=1)["do_trickle"].message == "timeout: no complete reply within 1 s"
+
+
+def test_memory_that_quick_vectors_leak_is_noticed():
+    results = run([f"do_leak_{n}" for n in range(100)], {"delay": "0.005"}, memory=150 << 20)
+    errors = [result for result in results.values() if result.outcome != "pass"]
+    assert errors
+    assert {(r.message[:13], r.passes_alone) for r in errors} == {("out of memory", True)}
+
+
+def test_threads_serve_the_pipes_as_polling_does(monkeypatch):
+    for module in (channel, pool):
+        monkeypatch.setattr(module, "Pipes", pipes.ThreadedPipes)
+    large = neg_vector("large", np.arange(1_000_000))
+    vectors = [large, *map(neg_vector, ["do_chatter", "do_crash", "do_lie", "last"])]
+    results = list(run_vectors(UNRULY, vectors, jobs=1))
+    assert [result.outcome for result in results] == ["pass", "pass", "error", "fail", "pass"]
+    assert results[2].message.endswith("last words")
+
+
+@pytest.mark.parametrize("ending", ["SIGTERM"] if sys.platform == "win32" else ["SIGINT", "SIGKILL"])
 def test_no_process_or_scratch_file_outlives_the_harness(tmp_path, ending):
     pids, scratch = tmp_path / "pids", tmp_path / "scratch"
     scratch.mkdir()
@@ -165,14 +209,16 @@ def test_no_process_or_scratch_file_outlives_the_harness(tmp_path, ending):
         "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from onnx_conformance.runner.connection import Connection, Message\n"
         "with Connection(sys.argv[1], {'pids': sys.argv[2]}) as connection:\n"
-        "    connection.ask(Message({'type': 'evaluate', 'model': 0, 'sets': []}, [b'do_hang']))"
+        "    for act in (b'do_daemon', b'do_hang'):\n"
+        "        connection.ask(Message({'type': 'evaluate', 'model': 0, 'sets': []}, [act]))"
     )
     environment = {**os.environ, "TMPDIR": str(scratch)}
     command = [sys.executable, "-c", script, UNRULY, str(pids)]
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as harness:
         try:
-            eventually(lambda: pids.exists() and len(pids.read_text().split()) == 3)
+            eventually(lambda: pids.exists() and len(pids.read_text().split()) == 4)
             assert any(scratch.iterdir())
         finally:
-            harness.send_signal(ending)
-    eventually(lambda: all(map(has_ended, pids.read_text().split())) and not any(scratch.iterdir()))
+            harness.send_signal(getattr(signal, ending))
+    eventually(lambda: all(map(has_ended, pids.read_text().split())))
+    eventually(lambda: sys.platform == "win32" or not any(scratch.iterdir()))

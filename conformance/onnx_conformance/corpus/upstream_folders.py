@@ -16,7 +16,7 @@ _FINDER_LITTER = "__MACOSX"  # what unzipping leaves of an archive made on a Mac
 
 @dataclass(frozen=True)
 class CaseFolder:
-    """The names of its models, of its data sets in order (folders, or else archives), and of all its files."""
+    """The names of its models, of its data sets in order (folders, or else archives), and of its files."""
 
     path: str
     models: tuple[str, ...]

@@ -68,8 +68,9 @@ def _this_platform() -> str:
 class Run:
     """What ran, and how.
 
-    The members from `adapter` to `vectors` are the values of `--impl`, `--option`, `--timeout`, `--memory`,
-    `--claim` and `--vectors`, from which a command to rerun one vector is made. `settings` come from `--set`.
+    The members from `adapter` to `vectors` are the values of `--impl`, `--python`, `--option`, `--timeout`,
+    `--memory`, `--claim` and `--vectors`, from which a command to rerun one vector is made. `settings` come
+    from `--set`.
     """
 
     command: str
@@ -77,6 +78,7 @@ class Run:
     platform: str = field(default_factory=_this_platform)
     settings: Mapping[str, str] = field(default_factory=dict)
     adapter: str = ""
+    python: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
     timeout: int | float | None = None
     memory: int | None = None
@@ -162,7 +164,7 @@ def store_report(report: Report) -> JsonObject:
     """In the first version of the format that can hold it, which older packages read too."""
     package = report.package
     version = max(map(least_format_version, (*report.results, *report.observations)), default=1)
-    return header("report", version) | {
+    return header("report", max(version, 2) if report.run.python else version) | {
         **({} if package.edition else {"notice": NOT_CONFORMANCE}),
         "implementation": _as_text(store(report.implementation)),
         "package": non_empty(

@@ -96,7 +96,10 @@ class Pool:
         self._exchanging = True
         try:
             yield from self._exchange(iter(requests))
-        except CannotStart:
+        except (CannotStart, KeyboardInterrupt):
+            for seat in self._seats:  # What was answered is kept, unless its worker is known to have broken.
+                if not seat.inquiry:
+                    self._release(seat, seat.held)
             yield from cast(Iterable[tuple[Key, Reply]], self._finished)
             raise
         finally:
@@ -203,8 +206,6 @@ class Pool:
     def _cannot_start(self, seat: _Seat, cause: str) -> None:
         self._release(seat, seat.held)
         if not self._workers:
-            for other in self._seats:
-                self._release(other, other.held)
             raise CannotStart(f"{self._label} cannot start{' again' if self._identity else ''}: {cause}")
         self._seats.remove(seat)
         self._jobs = len(self._seats)  # A device or a licence may admit only so many processes.
