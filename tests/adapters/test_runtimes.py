@@ -47,7 +47,7 @@ TAKES = {
     "onnx.reference": [t.name for t in ELEMENT_TYPES],
     "openvino": [*PLAIN, "string", "bfloat16", *FLOAT8, "int4", "uint4"],
     "tract": PLAIN,
-    "opencv": PLAIN,
+    "opencv": [name for name in PLAIN if name not in ("uint32", "uint64")],  # which its Cast cannot make
     "node": [*PLAIN, "string"],
 }
 FLOAT = helper.make_tensor_type_proto(TensorProto.FLOAT, None)

@@ -61,8 +61,8 @@ class OpenVino(Adapter):
                 raise InputError(f"OpenVINO finds no device {device!r}, only {', '.join(found)}")
         each = {device: self._properties(device, precision) for device in devices}
         self._config: dict[str, object] = {"DEVICE_PROPERTIES": each} if virtual else each[self._device]
-        if mode == "AUTO":  # It would begin on the CPU while another device compiles, and go back on a fault.
-            self._config |= {"ENABLE_STARTUP_FALLBACK": False, "ENABLE_RUNTIME_FALLBACK": False}
+        if mode == "AUTO":  # It would begin on the CPU while another device compiles.
+            self._config["ENABLE_STARTUP_FALLBACK"] = False
         self._config |= {key: value for key, value in options.items() if key.isupper()}
         self._chosen = self._ask(precision) if mode == "AUTO" else None
         if self._chosen:
@@ -99,8 +99,6 @@ class OpenVino(Adapter):
 
     def load(self, model: Model) -> Run:
         compiled = self._core.compile_model(self._core.read_model(model.source), self._device, self._config)
-        if self._chosen and (devices := _devices_of(compiled)) != self._chosen:
-            raise NotImplementedError(f"AUTO fell back from {','.join(self._chosen)} to {','.join(devices)}")
         request = compiled.create_infer_request()
 
         def run(inputs: dict[str, Value]) -> list[Value]:
@@ -108,6 +106,8 @@ class OpenVino(Adapter):
                 request.set_input_tensor(position, _to_tensor(_input_for(port, position, inputs)))
             request.start_async()  # Unlike `infer`, this does not convert the outputs for NumPy.
             request.wait()
+            if self._chosen and (used := _devices_of(compiled)) != self._chosen:
+                raise NotImplementedError(f"AUTO fell back from {','.join(self._chosen)} to {','.join(used)}")
             return [_from_tensor(request.get_output_tensor(n)) for n in range(len(compiled.outputs))]
 
         return run
