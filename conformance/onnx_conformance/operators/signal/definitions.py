@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
 from onnx_conformance.arithmetic import real
 from onnx_conformance.arithmetic.ball import Ball, constant, with_radius
 from onnx_conformance.arithmetic.combine import concatenate
-from onnx_conformance.arithmetic.context import open_question
+from onnx_conformance.arithmetic.context import current, open_question
 from onnx_conformance.arithmetic.enclosures import Tensor, step_function
 from onnx_conformance.arithmetic.sums import in_fixed_order
 from onnx_conformance.operators.elementary.definitions import cos
@@ -99,9 +100,10 @@ def _transform(signal: Ball, bins: int, *, inverse: bool) -> Ball:
     turns = np.outer(k, k[:bins]) % n
     cosines = np.where((4 * k == n) | (4 * k == 3 * n), 0, real.cos(angles))[turns]
     sines = np.where(2 * k == n, 0, real.sin(angles if inverse else -angles))[turns]
-    re, im = signal.mid[..., 0] @ cosines, signal.mid[..., 0] @ sines
+    product = partial(current().numbers.bilinear, np.matmul, terms=n)
+    re, im = product(signal.mid[..., 0], cosines), product(signal.mid[..., 0], sines)
     if parts == 2:
-        re, im = re - signal.mid[..., 1] @ sines, im + signal.mid[..., 1] @ cosines
+        re, im = re - product(signal.mid[..., 1], sines), im + product(signal.mid[..., 1], cosines)
     divisor = n if inverse else 1
     result = Ball(np.stack([re, im], axis=-1) / divisor, None, signal.type)
     return with_radius(result, lambda: _transform_error(signal) / divisor)
