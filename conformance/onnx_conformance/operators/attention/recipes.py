@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from onnx import GraphProto
 
 from onnx_conformance.recipes import EVERY, INF, NAN, Case, Const, RecipeBook, Subject, subgraph
+from onnx_conformance.recipes.pairs import Choice, label, pairs
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
 
@@ -302,24 +304,268 @@ def rotary_values(s: Subject) -> Case:
 @recipe("RotaryEmbedding", tag="linear_attention")
 def rotary(s: Subject) -> Iterator[Case]:
     for prefix, interleaved in {"halves": None, "interleaved": 1}.items():
-        pairs = "Neighbours are paired" if interleaved else "The halves are paired"
+        paired = "Neighbours are paired" if interleaved else "The halves are paired"
         case = _rotation(s, (1, 2, 3, 4), interleaved=interleaved)
-        yield case.named(prefix, f"{pairs}, in each head.")
+        yield case.named(prefix, f"{paired}, in each head.")
         case = _rotation(s, (1, 2, 2, 6), interleaved=interleaved, rotary_embedding_dim=4)
         yield case.named(
-            f"{prefix}_partial", f"{pairs} within `rotary_embedding_dim`, and the rest is copied."
+            f"{prefix}_partial", f"{paired} within `rotary_embedding_dim`, and the rest is copied."
         )
         case = _rotation(s, (2, 2, 8), interleaved=interleaved, num_heads=2).tagged("shape")
-        yield case.named(f"{prefix}_packed", f"{pairs} within each of the heads that lie side by side.")
+        yield case.named(f"{prefix}_packed", f"{paired} within each of the heads that lie side by side.")
         case = _rotation(s, (1, 2, 12), interleaved=interleaved, num_heads=2, rotary_embedding_dim=4)
-        yield case.named(f"{prefix}_packed_partial", f"{pairs} in the first part of each packed head.")
+        yield case.named(f"{prefix}_packed_partial", f"{paired} in the first part of each packed head.")
         case = _rotation(s, interleaved=interleaved, positions=False)
-        yield case.named(f"{prefix}_no_positions", f"{pairs}, with caches that have a row for each token.")
+        yield case.named(f"{prefix}_no_positions", f"{paired}, with caches that have a row for each token.")
         case = _rotation(s, (1, 1, 1, 38), interleaved=interleaved)
-        yield case.named(f"{prefix}_wide", f"{pairs}, past the last full SIMD register.")
+        yield case.named(f"{prefix}_wide", f"{paired}, past the last full SIMD register.")
     case = _rotation(s, (2, 2, 12), positions=False, num_heads=2, rotary_embedding_dim=2)
     yield case.named("packed_partial_no_positions", "A partial rotation needs no positions.")
     yield _rotation(s, rotary_embedding_dim=4).named("whole_head", "The rotated part may be the whole head.")
     yield _rotation(s, (1, 2, 0, 4)).named("no_tokens", "No tokens give an empty result.")
     x, cache = s.tensor([[[[NAN, 1, 2, 3]]]]), s.tensor([[[0.6, 0.8]]])
     yield Case(x, cache, cache).named("nan", "NaN spreads to its own pair only.").checks("ieee.nan")
+
+
+_HEADS = {"": (1, 1), "heads": (2, 2), "grouped": (4, 2), "shared": (3, 1)}
+_LENGTHS = {"": (2, 2), "decode": (1, 1), "onequery": (1, 3), "onekey": (2, 1), "cross": (2, 3)}
+_SIZES = {"": (2, 2), "thinv": (2, 1), "widev": (1, 3)}
+_SHAPE_FACTORS = {"batch": ["", "batch"], "heads": [*_HEADS], "lengths": [*_LENGTHS], "sizes": [*_SIZES]}
+_FACTORS = _SHAPE_FACTORS | {
+    "rank": ["", "packed"],
+    # A past with no present is left out: where the cache is updated inside, the text needs all four.
+    "cache": ["", "cache", "present", "nonpad"],
+    "mask": ["", "bool", "float"],
+    # The axes of the mask: batch, heads, queries, keys, an extent of 1, or keys that stop short.
+    "axes": ["", "qk", "hqk", "1qk", "11qk", "b1qk", "1hqk", "bhqk"],
+    "causal": ["", "causal"],
+    "scores": ["", "mode0", "mode1", "mode2", "mode3"],
+    "softcap": ["", "cap"],
+    "scale": ["", "scale"],
+    "window": ["", "left", "band"],
+}
+# Some runtimes refuse a mask that lacks queries or keys. In a round of their own, these hide no other pair.
+_THIN_MASKS = {name: [""] for name in _FACTORS} | {
+    "batch": ["batch"],
+    "heads": ["grouped"],
+    "lengths": ["onequery", "cross"],
+    "cache": ["", "cache", "nonpad"],
+    "mask": ["bool", "float"],
+    "axes": ["k", "b11k", "qs"],
+    "causal": ["", "causal"],
+}
+
+
+def _is_allowed(version: int, c: Choice) -> bool:
+    return (
+        bool(c["mask"]) == bool(c["axes"])
+        and (version >= 24 or (c["axes"] != "qs" and c["cache"] != "nonpad"))
+        and (not c["window"] or version >= 25)
+    )
+
+
+def _shaped(s: Subject, c: Choice, **named: Any) -> Case:
+    extents: dict[str, Any] = {"heads": _HEADS[c["heads"]], "lengths": _LENGTHS[c["lengths"]]}
+    case = _attend(s, batch=2 if c["batch"] else 1, sizes=_SIZES[c["sizes"]], **extents, **named)
+    return case.named(label(c)).tagged("pairs")
+
+
+def _mask(s: Subject, kind: str, dims: Sequence[int]) -> Array:
+    """The first key always takes part, so that no query is left with none."""
+    allowed = s.data(dims, "bool")
+    allowed[..., 0] = True
+    return allowed if kind == "bool" else s.uniform(dims, -2, 2)
+
+
+def _combination(s: Subject, c: Choice) -> Case:
+    batch, (queries, keys) = 2 if c["batch"] else 1, _LENGTHS[c["lengths"]]
+    past = 2 if c["cache"] == "cache" else None
+    total = keys + (past or 0)
+    extents = {"b": batch, "h": _HEADS[c["heads"]][0], "q": queries, "k": total, "s": total - 1, "1": 1}
+    counts = [max(keys - 1, 1), 1 if c["axes"] == "qs" else keys][:batch]
+    case = _shaped(
+        s,
+        c,
+        past=past,
+        packed=bool(c["rank"]),
+        attn_mask=_mask(s, c["mask"], [extents[axis] for axis in c["axes"]]) if c["mask"] else None,
+        nonpad_kv_seqlen=s.tensor(counts, "int64") if c["cache"] == "nonpad" else None,
+        is_causal=1 if c["causal"] else None,
+        qk_matmul_output_mode=int(c["scores"][-1]) if c["scores"] else None,
+        softcap=0.75 if c["softcap"] else None,
+        scale=1.25 if c["scale"] else None,
+        left_window_size=1 if c["window"] else None,
+        right_window_size=1 if c["window"] == "band" else None,
+    )
+    present = c["cache"] in ("cache", "present")
+    return case.outputs((True, present, present, True) if c["scores"] else 3 if present else 1)
+
+
+@recipe("Attention", name="pairs")
+@recipe("Attention", types=["float16"], until=23, name="pairs")
+def combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of shape, cache, mask, attribute and output work together."""
+    allowed = partial(_is_allowed, s.version)
+    for choice in pairs(_FACTORS, allowed, sample=5000):
+        yield _combination(s, choice)
+    for choice in pairs(_THIN_MASKS, allowed) if s.type is FLOAT32 else ():
+        yield _combination(s, choice)
+
+
+@recipe("FlexAttention", name="pairs")
+def flex_combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of shape and modifier work together."""
+    for c in pairs(_SHAPE_FACTORS | {"scores": ["", "scores"], "weights": ["", "weights"]}):
+        score_mod = _any_shape("y = Tanh (x)") if c["scores"] else None
+        yield _shaped(s, c, score_mod=score_mod, prob_mod=_any_shape(SQUARE) if c["weights"] else None)
+
+
+def _any_shape(nodes: str) -> GraphProto:
+    return subgraph(f"modifier (float[B, H, L, S] x) => (float[B, H, L, S] y) {{ {nodes} }}")
+
+
+@recipe(*BOTH)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """One loaded model takes other values, batches and lengths, and then the first again."""
+
+    def runs(**named: Any) -> Case:
+        first, *others = (
+            _attend(s, batch=batch, heads=(2, 1), lengths=lengths, sizes=(2, 2), **named)
+            for batch, lengths in ((1, (2, 3)), (1, (2, 3)), (1, (3, 2)), (2, (4, 4)), (1, (1, 1)))
+        )
+        return first.runs_on(*others, first)
+
+    yield runs()
+    first, *others = (_attend(s, heads=(n, n), sizes=(size, n)) for n, size in ((2, 3), (1, 5), (3, 1)))
+    yield first.runs_on(*others, first).named("heads", "The default scale follows the head size of each run.")
+    if s.op == "Attention":
+        yield runs(is_causal=1).named("causal")
+        yield runs(packed=True, softcap=0.75).named("packed")
+    else:
+        yield runs(score_mod=_any_shape(SQUARE)).named("modified")
+
+
+@recipe("Attention", name="later_runs")
+def later_masks(s: Subject) -> Iterator[Case]:
+    """Each run has its own mask and its own cache, and leaves nothing for the next."""
+    for kind in ("bool", "float"):
+        first, *others = (
+            _attend(s, batch=2, lengths=(q, k), attn_mask=_mask(s, kind, (b, 1, q, k)), is_causal=1)
+            for b, q, k in ((1, 3, 3), (1, 3, 3), (2, 3, 3), (2, 2, 4))
+        )
+        yield first.runs_on(*others, first).named(f"{kind}_mask")
+    bias = Const(s.uniform((3, 4), -2, 2))
+    first, *others = (_attend(s, batch=n, attn_mask=bias, softcap=0.75, scale=1.25) for n in (1, 1, 2))
+    yield first.runs_on(*others, first).named("constant_mask")
+    k, v = (Const(s.uniform((1, 1, 4, size), -1, 1)) for size in (3, 2))
+    first, *others = (_attend(s, lengths=(n, 4), K=k, V=v) for n in (3, 3, 1))
+    yield first.runs_on(*others, first).named("constant_keys")
+    for name, packed in (("decoding", False), ("decoding_packed", True)):
+        first, *others = (
+            _attend(s, heads=(4, 2), lengths=(new, new), sizes=(2, 2), past=past, packed=packed, is_causal=1)
+            for past, new in ((0, 3), (3, 1), (4, 1), (1, 2))
+        )
+        yield first.runs_on(*others, first).named(name)
+    first, *others = (
+        _attend(s, batch=2, lengths=(1, 4), nonpad_kv_seqlen=s.tensor(counts, "int64"), is_causal=1)
+        for counts in ([2, 3], [3, 4], [1, 1])
+    )
+    yield first.runs_on(*others, first).named("valid_keys")
+
+
+def _real_size(
+    s: Subject, batch: int, heads: tuple[int, int], queries: int, keys: int, size: int, **named: Any
+) -> Case:
+    """The first, middle and last keys stand out, and the values rise with the key, so a lost block shows."""
+    past, value_size = named.pop("past", 0), named.pop("value_size", size)
+    q = s.whole((batch, heads[0], queries, size), 2) * s.tensor(2.0 ** -(size.bit_length() // 2))
+    k, v = (s.whole((batch, heads[1], keys, n), 2) for n in (size, value_size))
+    k[:, :, [0, keys // 2, -1]] *= s.tensor(4)
+    v += s.tensor(3 + np.arange(keys)[:, None] * 3 // keys)
+    if past:
+        named |= {"past_key": k[:, :, :past], "past_value": v[:, :, :past]}
+        k, v = k[:, :, past:], v[:, :, past:]
+    if named.pop("packed", False):
+        q, k, v = (x.swapaxes(1, 2).reshape(batch, x.shape[2], -1) for x in (q, k, v))
+        named |= {"q_num_heads": heads[0], "kv_num_heads": heads[1]}
+    return Case(q, k, v, **named).outputs(3 if past else 1).large()
+
+
+@recipe(*BOTH)
+def large(s: Subject) -> Iterator[Case]:
+    """At a real size, every key counts for every query of every head."""
+    yield _real_size(s, 1, (2, 2), 5, 1031, 19).named("keys")
+    yield _real_size(s, 2, (4, 2), 131, 263, 67, value_size=35).named("all")
+    if s.op == "FlexAttention":
+        return
+    yield _real_size(s, 1, (2, 1), 1031, 19, 16).named("queries")
+    yield _real_size(s, 1, (1, 1), 5, 19, 263, value_size=1031).named("head_size")
+    yield _real_size(s, 9, (34, 17), 3, 5, 8, packed=True).named("heads")
+    yield _real_size(s, 1, (1, 1), 263, 263, 64, is_causal=1).named("causal")
+    yield _real_size(s, 2, (8, 2), 1, 521, 64, past=520, is_causal=1, packed=True).named("decoding")
+    yield _real_size(s, 1, (2, 1), 35, 166, 32, past=131, is_causal=1, softcap=2.0).named("cached")
+    padding = np.arange(263) >= np.reshape([131, 0], (2, 1, 1, 1))
+    case = _real_size(s, 2, (2, 2), 35, 263, 32, attn_mask=padding.repeat(35, axis=2), packed=True)
+    yield case.named("padded", "A query gets its result though its first blocks of keys are all masked.")
+    yield _real_size(s, 2, (2, 1), 67, 131, 16, attn_mask=s.whole((2, 67, 131), 2)).named("biased")
+    counts = s.tensor([131, 263, 35], "int64")
+    yield _real_size(s, 3, (2, 1), 19, 263, 16, nonpad_kv_seqlen=counts, is_causal=1).named("valid_keys")
+    yield _real_size(s, 1, (1, 1), 263, 263, 16, left_window_size=67, right_window_size=19).named("window")
+
+
+@recipe("Attention", types=["float16"], name="large")
+def large_in_16_bits(s: Subject) -> Case:
+    """Every query of every head gets its result. The sums are short, to keep their bounds narrow."""
+    return _real_size(s, 2, (4, 2), 263, 3, 2, value_size=67, packed=True)
+
+
+def _rotation_of(s: Subject, c: Choice, batch: int, tokens: int) -> Case:
+    heads = 2 if c["heads"] else 1
+    return _rotation(
+        s,
+        (batch, tokens, heads * 6) if c["rank"] else (batch, heads, tokens, 6),
+        positions=not c["positions"],
+        num_heads=heads if c["rank"] else None,
+        interleaved=1 if c["order"] else None,
+        rotary_embedding_dim={"": None, "onepair": 2, "partial": 4}[c["part"]],
+    )
+
+
+_ROTARY_FACTORS = {
+    "rank": ["", "packed"],
+    "heads": ["", "heads"],
+    "order": ["", "interleaved"],
+    "part": ["", "onepair", "partial"],
+    "positions": ["", "nopositions"],
+}
+
+
+@recipe("RotaryEmbedding", types=["float32", "float16"], name="pairs")
+def rotary_combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of shape, pairing and positions work together."""
+    for c in pairs(_ROTARY_FACTORS | {"batch": ["", "batch"], "tokens": ["", "onetoken"]}):
+        case = _rotation_of(s, c, 2 if c["batch"] else 1, 1 if c["tokens"] else 3)
+        yield case.named(label(c)).tagged("pairs")
+
+
+@recipe("RotaryEmbedding", name="later_runs")
+def later_rotations(s: Subject) -> Iterator[Case]:
+    """One loaded model takes other positions, batches and lengths, and then the first again."""
+    for c in pairs(_ROTARY_FACTORS):
+        first, *others = (_rotation_of(s, c, *extents) for extents in ((1, 2), (1, 2), (2, 3), (1, 1)))
+        yield first.runs_on(*others, first).named(label(c))
+
+
+@recipe("RotaryEmbedding", types=["float32", "float16"], name="large")
+def large_rotations(s: Subject) -> Iterator[Case]:
+    """Every pair of every head is rotated, by angles from anywhere in a long cache."""
+    layouts: dict[str, tuple[tuple[int, ...], int, dict[str, int]]] = {
+        "halves": ((2, 5, 131, 128), 64, {}),
+        "interleaved": ((2, 131, 3 * 70), 35, {"interleaved": 1, "num_heads": 3}),
+        "partial": ((1, 17, 67, 80), 19, {"rotary_embedding_dim": 38}),
+    }
+    for name, (dims, half, attributes) in layouts.items():
+        cos, sin = (Const(s.whole((2053, half), 3)) for _ in range(2))
+        positions = s.repeating((dims[0], dims[-2]), lambda base: s.integers(base, 0, 2052, "int64"))
+        positions[-1, -1] = 2052
+        yield Case(s.whole(dims, 3), cos, sin, positions, **attributes).named(name).large()

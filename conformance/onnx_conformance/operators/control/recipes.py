@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from onnx_conformance.recipes import Case, Graph, RecipeBook, Subject, Typed, subgraph
+from onnx_conformance.recipes import Case, Const, Graph, RecipeBook, Subject, Typed, subgraph
 from onnx_conformance.recipes.movement import FEW, Draw, axes_of_a_square, moves_data
+from onnx_conformance.recipes.pairs import label, pairs
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="control")
@@ -309,3 +310,119 @@ def map_body(s: Subject) -> Iterator[Case | Graph]:
     yield captured.named(
         "outer_value", "The body reads a value of the enclosing graph, and scalars stay scalars."
     )
+
+
+@recipe("Scan", over="V", in_use=True, name="pairs")
+def scan_combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of axis, direction and extent work together, for inputs and outputs."""
+    axes = {"first": 0, "middle": 1, "last": -1}
+    factors = {
+        "input": [f"from{name}" for name in axes],
+        "output": [f"to{name}" for name in axes],
+        "read": ["", "backward"],
+        "written": ["", "prepended"],
+        "steps": ["", "onestep"],
+        "rows": ["", "onerow"],
+    }
+    for c in pairs(factors):
+        along, rows = axes[c["input"].removeprefix("from")], 1 if c["rows"] else 2
+        dims = [rows, 2]
+        dims.insert(along % 3, 1 if c["steps"] else 3)
+        case = _scan(
+            s,
+            _ALTERNATING.replace("[2]", f"[{rows},2]"),
+            [_whole(s, rows, 2), _whole(s, *dims)],
+            scan_input_axes=[along],
+            scan_output_axes=[axes[c["output"].removeprefix("to")]],
+            scan_input_directions=[int(bool(c["read"]))],
+            scan_output_directions=[int(bool(c["written"]))],
+        )
+        yield case.named(label(c)).tagged("pairs")
+
+
+@recipe("If", over="V", in_use=True, name="later_runs")
+def later_branches(s: Subject) -> Iterator[Graph]:
+    """Each run of one loaded model takes its own branch, on its own values and shapes."""
+    branches = {
+        "": _if("float[N]", "Add(a, bias)", "Sub(bias, a)"),
+        "shapes_differ": _if("float[N]", "Add(a, bias)", "Concat <axis = 0> (a, bias)", "float[K]"),
+        "constant": _if("float[N]", "Identity(bias)", "Add(a, bias)", "float[K]"),
+    }
+    bias, runs = Const(_whole(s, 1)), ((True, 2), (False, 2), (False, 5), (True, 3), (True, 1))
+    for name, nodes in branches.items():
+        first, *others = (Graph(nodes, "y", cond=_truth(s, c), a=_whole(s, n), bias=bias) for c, n in runs)
+        yield first.runs_on(*others, first).named(name)
+
+
+def _summing(trips: int | None, go: bool, x: Array | Const, step: Array, limit: int, outputs: str) -> Graph:
+    """A loop that adds `step` to x, and whose body says to go on until the iteration `limit`."""
+    seen = "all" in outputs
+    nodes = f"""{outputs.replace(" ", ", ")} = Loop({'""' if trips is None else "M"}, cond, x) <
+        body = body (int64 i, bool c, float[N] v) => (bool d, float[N] w{", float[N] seen" * seen})
+            {{ w = Add(v, step) d = Less(i, limit) {"seen = Sub(step, w)" * seen} }}>"""
+    count = {} if trips is None else {"M": trips}
+    return Graph(nodes, outputs, cond=go, x=x, step=step, limit=limit, **count)
+
+
+@recipe("Loop", over="V", in_use=True, name="later_runs")
+def later_loops(s: Subject) -> Iterator[Graph]:
+    """Each run of one loaded model starts afresh, with its own count, condition, values and shapes."""
+    # The trip count, the first condition, the last iteration that the body allows, and the length.
+    runs: dict[str, list[tuple[int | None, bool, int, int]]] = {
+        "values": [(3, True, 9, 2), (3, True, 9, 2)],
+        "counts": [(3, True, 9, 2), (5, True, 9, 2), (1, True, 9, 2)],
+        "shapes": [(2, True, 9, 2), (2, True, 9, 5), (2, True, 9, 1)],
+        "stopped": [(4, True, 1, 2), (4, True, 9, 2), (4, True, 0, 2)],
+        "while": [(None, True, 2, 2), (None, True, 4, 3), (None, True, 0, 2)],
+        "skipped": [(2, True, 9, 2), (0, True, 9, 2), (3, True, 9, 2), (2, False, 9, 2)],
+    }
+    for name, each in runs.items():
+        outputs = "y" if name == "skipped" else "y all"
+        first, *others = (
+            _summing(trips, go, _whole(s, n), _whole(s, n), limit, outputs) for trips, go, limit, n in each
+        )
+        yield first.runs_on(*others, first).named(name)
+    start = Const(_whole(s, 2))
+    first, *others = (_summing(trips, True, start, _whole(s, 2), 9, "y all") for trips in (3, 1))
+    yield first.runs_on(*others, first).named("constant_start")
+
+
+@recipe("Scan", over="V", in_use=True, name="later_runs")
+def later_scans(s: Subject) -> Iterator[Case]:
+    """Each run of one loaded model starts from its own state, with its own steps and shapes."""
+    body, extents = _ALTERNATING.replace("[2]", "[N]"), ((3, 2), (3, 2), (5, 2), (1, 2), (2, 3))
+    first, *others = (_scan(s, body, [_whole(s, n), _whole(s, steps, n)]) for steps, n in extents)
+    yield first.runs_on(*others, first)
+    turned = {f"scan_{side}_{what}": [1] for side in ("input", "output") for what in ("axes", "directions")}
+    first, *others = (_scan(s, body, [_whole(s, n), _whole(s, n, steps)], **turned) for steps, n in extents)
+    yield first.runs_on(*others, first).named("turned")
+    start, graph = Const(_whole(s, 2)), subgraph(_ALTERNATING)
+    first, *others = (Case(start, _whole(s, n, 2), body=graph, num_scan_inputs=1).outputs(2) for n in (3, 1))
+    yield first.runs_on(*others, first).named("constant_state")
+
+
+@recipe("SequenceMap", name="later_runs")
+def later_maps(s: Subject) -> Case:
+    """Each run of one loaded model maps its own number of samples, of their own shapes."""
+    negate = subgraph("body (float[N] a) => (float[N] b) { b = Neg(a) }")
+    first, *others = (Case([s.numbers(n) for n in each], body=negate) for each in ((2, 3), (1, 4, 2), (5,)))
+    return first.runs_on(*others, first)
+
+
+@recipe("Loop", over="V", in_use=True, name="large")
+def long_loops(s: Subject) -> Iterator[Graph]:
+    """Hundreds of iterations, or a state of a real size, lose nothing."""
+    yield _summing(263, True, s.whole(2, 9), s.whole(2, 9), 999, "y all").named("counted").large()
+    yield _summing(None, True, s.whole(2, 9), s.whole(2, 9), 130, "y all").named("while").large()
+    yield _summing(5, True, s.whole(16411, 9), s.whole(16411, 9), 9, "y all").named("state").large()
+
+
+@recipe("Scan", over="V", in_use=True, name="large")
+def long_scans(s: Subject) -> Iterator[Case]:
+    """Hundreds of steps, or slices of a real size, lose nothing."""
+    yield _scan(s, _ALTERNATING, [s.whole(2, 9), s.whole((263, 2), 9)]).named("steps").large()
+    turned = {"scan_input_axes": [1], "scan_input_directions": [1], "scan_output_axes": [1]}
+    case = _scan(
+        s, _ALTERNATING.replace("[2]", "[1031]"), [s.whole(1031, 9), s.whole((1031, 35), 9)], **turned
+    )
+    yield case.named("slices").large()

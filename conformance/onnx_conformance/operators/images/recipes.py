@@ -78,3 +78,19 @@ def layout(s: Subject) -> Iterator[Case]:
         yield Case(np.frombuffer(file, np.uint8), pixel_format=pixel_format).named(name)
     stream = np.frombuffer(_pnm(s.tensor([[[255, 0, 0], [0, 255, 0]]])), np.uint8)
     yield Case(stream, pixel_format="Grayscale").named("colour_as_grey").asks("image-conversions")
+
+
+@recipe("ImageDecoder")
+def later_runs(s: Subject) -> Case:
+    """One loaded model decodes files of other sizes and formats, and then the first again."""
+    files = ((_png, 2, 3), (_png, 3, 2), (_bmp, 4, 5), (_pnm, 1, 2))
+    first, *others = (Case(np.frombuffer(encode(s.data((h, w, 3))), np.uint8)) for encode, h, w in files)
+    return first.runs_on(*others, first)
+
+
+@recipe("ImageDecoder")
+def large(s: Subject) -> Iterator[Case]:
+    """A side may be longer than one byte can count."""
+    for name, encode, shape in (("wide_png", _png, (5, 263, 3)), ("tall_bmp", _bmp, (263, 5, 3))):
+        stream = np.frombuffer(encode(s.repeating(shape, s.data)), np.uint8)
+        yield Case(stream, pixel_format="BGR").named(name).large()

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from onnx_conformance.recipes import EVERY, NAN, Case, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import Choice, label, pairs
+from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT16, FLOAT32, ElementType
 
 recipe = RecipeBook(tag="linear_attention")
@@ -21,23 +24,28 @@ def _recurrence(
     state: ElementType | None = None,
     decay_by_element: bool = False,
     shared_beta: bool = False,
+    large: bool = False,
     **named: Any,
 ) -> Case:
     """`heads` are those of the queries and the keys, and `sizes` the widths of a key and a value."""
+
+    def draw(dims: tuple[int, ...], low: float, high: float, type_: ElementType | None = None) -> Array:
+        values = partial(s.uniform, low=low, high=high, type_=type_)
+        return s.repeating(dims, values) if large else values(dims)
+
+    key_limit = 1 / sizes[0] if large else 0.6  # a long key would make the delta rule diverge
     states, (key_width, value_width) = named.get("v_num_heads") or heads[1], sizes
     inputs = {
-        "query": s.uniform((batch, tokens, heads[0] * key_width), -1, 1),
-        "key": s.uniform((batch, tokens, heads[1] * key_width), -0.6, 0.6),
-        "value": s.uniform((batch, tokens, states * value_width), -2, 2),
+        "query": draw((batch, tokens, heads[0] * key_width), -1, 1),
+        "key": draw((batch, tokens, heads[1] * key_width), -key_limit, key_limit),
+        "value": draw((batch, tokens, states * value_width), -2, 2),
     }
     if state is not None:
-        inputs["past_state"] = s.uniform((batch, states, key_width, value_width), -1, 1, state)
+        inputs["past_state"] = draw((batch, states, key_width, value_width), -1, 1, state)
     if rule in (None, "gated", "gated_delta"):
-        inputs["decay"] = s.uniform(
-            (batch, tokens, states * (key_width if decay_by_element else 1)), -1, -0.1
-        )
+        inputs["decay"] = draw((batch, tokens, states * (key_width if decay_by_element else 1)), -1, -0.1)
     if rule in (None, "delta", "gated_delta"):
-        inputs["beta"] = s.uniform((batch, tokens, 1 if shared_beta else states), 0.2, 0.9)
+        inputs["beta"] = draw((batch, tokens, 1 if shared_beta else states), 0.2, 0.9)
     return Case(**(inputs | named), q_num_heads=heads[0], kv_num_heads=heads[1], update_rule=rule)
 
 
@@ -115,3 +123,69 @@ def value_heads_alone(s: Subject) -> Case:
     """`v_num_heads` divides the values into heads, also where no other input shows their number."""
     query, key, value = s.numbers((1, 2, 2)), s.numbers((1, 2, 2)), s.numbers((1, 2, 4))
     return Case(query, key, value, q_num_heads=1, kv_num_heads=1, v_num_heads=2, update_rule="linear")
+
+
+_HEADS = {"": (1, 1), "heads": (2, 2), "grouped": (4, 2), "shared": (2, 1)}
+_RULES = ("linear", "gated", "delta", "gated_delta")
+_FACTORS = {
+    "rule": _RULES,
+    "heads": [*_HEADS],
+    "batch": ["", "batch"],
+    "tokens": ["", "onetoken"],
+    "sizes": ["", "think", "thinv"],
+    "state": ["", "state"],
+    "decay": ["", "byelement"],
+    "beta": ["", "onebeta"],
+    "scale": ["", "scale"],
+}
+
+
+def _is_allowed(c: Choice) -> bool:
+    return (
+        (not c["decay"] or "gated" in c["rule"])
+        and (not c["beta"] or "delta" in c["rule"])
+        and (not c.get("values") or c["heads"] in ("", "heads"))
+    )
+
+
+@recipe("LinearAttention", name="pairs")
+def combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of rule, shape, optional input and output work together."""
+    recent = {"values": ["", "vheads"], "outputs": ["", "trajectory"]} if s.has("v_num_heads") else {}
+    for c in pairs(_FACTORS | recent, _is_allowed, sample=2000):
+        case = _recurrence(
+            s,
+            c["rule"],
+            batch=2 if c["batch"] else 1,
+            tokens=1 if c["tokens"] else 3,
+            heads=_HEADS[c["heads"]],
+            sizes={"": (2, 2), "think": (1, 2), "thinv": (3, 1)}[c["sizes"]],
+            state=s.type if c["state"] else None,
+            decay_by_element=bool(c["decay"]),
+            shared_beta=bool(c["beta"]),
+            scale=0.8 if c["scale"] else None,
+            v_num_heads=2 * _HEADS[c["heads"]][1] if c.get("values") else None,
+        )
+        yield case.outputs(3 if c.get("outputs") else 2).named(label(c)).tagged("pairs")
+
+
+@recipe("LinearAttention")
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run of one loaded model starts from its own state, with its own batch and tokens."""
+    for name, state in (("from_zero", None), ("from_state", s.type)):
+        first, *others = (
+            _recurrence(s, batch=batch, tokens=tokens, sizes=(2, 2), state=state)
+            for batch, tokens in ((1, 2), (1, 2), (2, 3), (1, 1))
+        )
+        yield first.runs_on(*others, first).named(name)
+
+
+@recipe("LinearAttention", name="large")
+def real_size(s: Subject) -> Iterator[Case]:
+    """At a real size, the state passes through every chunk of tokens, and all of it is read."""
+    layer = partial(_recurrence, s, state=s.type, large=True)
+    yield layer("linear", tokens=131, heads=(1, 1), sizes=(5, 3)).named("tokens").large()
+    yield layer(tokens=67, heads=(2, 1), sizes=(16, 16), chunk_size=16).named("chunks").large()
+    yield (
+        layer(batch=2, tokens=2, heads=(4, 2), sizes=(67, 131), decay_by_element=True).named("heads").large()
+    )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from onnx_conformance.recipes import EVERY, LONG, NAN, Case, RecipeBook, Subject
 from onnx_conformance.recipes.subject import ZERO_IN_32_BITS
 from onnx_conformance.values import Array
@@ -184,3 +186,30 @@ def three_classes(s: Subject) -> Iterator[Case]:
         model |= {"coefficients": _floats(s, 12), "rho": _floats(s, 3) / 8}
         case = Case(s.uniform((6, 3), -2, 2), vectors_per_class=[2, 1, 3], classlabels_ints=_LABELS, **model)
         yield case.named(kernel.lower()).asks("svm-class-pairs")
+
+
+@recipe(*_LINEAR, "SVMRegressor")
+def later_runs(s: Subject) -> Case:
+    """Each run of one loaded model starts its scores afresh, for its own number of examples."""
+    model = _model_over(s, 2)
+    first, *others = (Case(s.numbers((count, 2)), **model) for count in (3, 3, 1, 7))
+    return first.runs_on(*others, first)
+
+
+@recipe(*_LINEAR, "SVMRegressor")
+def large(s: Subject) -> Iterator[Case]:
+    """At a real size, every feature counts in every score of every example."""
+    for name, (examples, features, rows) in {"examples": (1031, 5, 3), "all": (131, 131, 19)}.items():
+        weights, each = s.whole((rows, features), 3).reshape(-1), s.whole(rows, 9)
+        model: Attributes = {"coefficients": weights, "intercepts": each}
+        if s.op == "LinearRegressor":
+            model |= {"targets": rows}
+        elif s.op == "LinearClassifier":  # the fractions break every tie
+            model |= {"intercepts": each + np.arange(rows) / 32, "classlabels_ints": s.shuffled(range(rows))}
+        else:
+            model = {"support_vectors": weights, "coefficients": each, "n_supports": rows, "rho": [0]}
+            model |= {"kernel_params": _KERNELS["LINEAR"]}
+        yield Case(s.whole((examples, features), 3), **model).named(name).large()
+    if s.op == "SVMRegressor":
+        x = s.repeating((1031, 3), lambda base: s.uniform(base, -2, 2))
+        yield Case(x, **_model_over(s, 3)).named("rbf").large()

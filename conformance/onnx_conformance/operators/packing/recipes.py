@@ -91,3 +91,39 @@ def shape(s: Subject) -> Iterator[Case]:
 def both_axes_in_blocks(s: Subject) -> Case:
     """`shape` is read in order, also where both of its axes are whole blocks long."""
     return Case(np.zeros(64 * 34, np.uint8), format="gguf:q8_0", shape=[32, 64]).tagged("shape")
+
+
+def _packing(s: Subject, x: Array, axis: int, **spelling: int) -> Case:
+    if s.op == "Pack":
+        return Case(x, axis=axis, **spelling)
+    return Case(pack(x, axis=axis, output_type=s.type.code, **spelling), x.shape[axis], axis=axis, **spelling)
+
+
+@recipe("Pack", "Unpack", types=["uint8"], over="TStorage")
+def later_runs(s: Subject) -> Case:
+    """One loaded model takes other codes, in rows of other lengths, and then the first again."""
+    shapes = ((2, 5), (2, 5), (3, 11), (1, 2))
+    first, *others = (_packing(s, s.integers(shape, 0, 7), -1, bits=3) for shape in shapes)
+    return first.runs_on(*others, first)
+
+
+@recipe("DequantizePacked", name="later_runs")
+def later_blocks(s: Subject) -> Case:
+    """Blocks that are fed are decoded anew in each run."""
+    first, second = (Case(_payload(s, "gguf:q4_0", 2), format="gguf:q4_0", shape=[2, 32]) for _ in range(2))
+    return first.runs_on(second, first)
+
+
+@recipe("Pack", "Unpack", types=["uint8"], over="TStorage")
+def large(s: Subject) -> Iterator[Case]:
+    """At a real size, every code has its own place in the words."""
+    x = s.repeating((67, 1031), lambda base: s.integers(base, 0, 7))
+    yield _packing(s, x, -1, bits=3).named("rows").large()
+    yield _packing(s, x, 0, bits=4).named("columns").large()
+
+
+@recipe("DequantizePacked", name="large")
+def large_blocks(s: Subject) -> Case:
+    """Each of hundreds of blocks is decoded by its own scale."""
+    rows = _payload(s, "gguf:q4_0", 7 * 2).reshape(7, -1)[np.arange(131) % 7]
+    return Case(Const(rows.reshape(-1)), format="gguf:q4_0", shape=[131, 64]).large()

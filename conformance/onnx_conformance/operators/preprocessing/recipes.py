@@ -365,3 +365,68 @@ def any_nan(s: Subject) -> Case:
 def default_alone_as_tensor(s: Subject) -> Case:
     """The default may be a tensor while the keys and values are lists."""
     return Case(s.tensor([1, 5]), keys_int64s=[1, 2], values_int64s=[10, 20], default_tensor=s.tensor([7]))
+
+
+_ROW_WISE = _ATTRIBUTES | {
+    "CategoryMapper": {"cats_int64s": [3, 1], "cats_strings": ["ash", "elm"], "default_string": "none"},
+    "LabelEncoder": {"keys_int64s": [3, 1], "values_floats": [0.5, -7], "default_float": 9},
+}
+
+
+def _rows(s: Subject, count: int) -> Case:
+    """Examples of three features."""
+    type_ = "int64" if s.op in ("CategoryMapper", "LabelEncoder") else "float32"
+    x = s.repeating((count, 3), lambda base: s.integers(base, 1, 4, type_))
+    if s.op == "ArrayFeatureExtractor":
+        return Case(x, [count % 3, 0, 2, 1][: 1 + count % 4])
+    if s.op == "FeatureVectorizer":
+        return Case(x, -x[:, :2], inputdimensions=[3, 2])
+    return Case(x, **_ROW_WISE[s.op])
+
+
+@recipe("ArrayFeatureExtractor", "FeatureVectorizer", *_ATTRIBUTES, types=["float32"])
+@recipe("CategoryMapper", "LabelEncoder", types=["int64"], in_use=True)
+def later_runs(s: Subject) -> Case:
+    """One loaded model takes other examples, more and fewer of them, and then the first again."""
+    first, *others = (_rows(s, count) for count in (3, 3, 1, 6))
+    return first.runs_on(*others, first)
+
+
+@recipe("CastMap", "DictVectorizer", name="later_runs")
+def later_maps(s: Subject) -> Graph:
+    """A key of an earlier run leaves nothing in the place that it had."""
+    attributes = (
+        'map_form = "SPARSE", max_map = 4' if s.op == "CastMap" else "int64_vocabulary = [2, 0, 3, 1]"
+    )
+    first, *others = (
+        _flattened(f"{s.op} <{attributes}>", {key: s.numbers((), "float32") for key in keys})
+        for keys in ((0, 2), (0, 1, 2, 3), (1,))
+    )
+    return first.runs_on(*others, first)
+
+
+@recipe("ArrayFeatureExtractor", "Binarizer", "Normalizer", "OneHotEncoder", types=["float32"])
+@recipe("LabelEncoder", types=["int64"], in_use=True)
+def large(s: Subject) -> Case:
+    """Each of thousands of examples gets its own result."""
+    return _rows(s, 4099).large()
+
+
+@recipe("Scaler", "Imputer", name="large")
+def large_per_feature(s: Subject) -> Case:
+    """However the work is split, each element is treated as its own feature says."""
+    x, each = s.whole((263, 67), 2), s.integers(67, 3, 99)
+    if s.op == "Scaler":
+        return Case(x, offset=each, scale=s.whole(67, 9)).large()
+    return Case(x, imputed_value_floats=each, replaced_value_float=2).large()
+
+
+@recipe("LabelEncoder", types=["int64"], in_use=True, name="large")
+def large_table(s: Subject) -> Case:
+    """Each of hundreds of keys is found, in whatever order they are listed."""
+    keys = s.shuffled(range(0, 3 * 263, 3))
+    return (
+        Case(s.tensor(range(3 * 263)), keys_int64s=keys, values_int64s=list(range(263)))
+        .named("table")
+        .large()
+    )

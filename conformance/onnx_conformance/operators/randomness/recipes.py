@@ -133,3 +133,33 @@ def training(s: Subject) -> Iterator[Case]:
     yield seeded.named("seed", "A constant `training_mode` still drops, and a seed leaves the law as it is.")
     nothing = Case(s.data(9), s.tensor(0), np.True_).outputs(2).training()
     yield nothing.named("ratio_zero", "A ratio of zero drops nothing.")
+
+
+_LATER_SHAPES = ((2, 3), (2, 3), (4, 5), (1, 2))
+
+
+@recipe(*LIKES, "Bernoulli", "Multinomial", in_use=True)
+def later_runs(s: Subject) -> Case:
+    """Each run of one loaded model follows its own input, in its shape and in any choice that it leaves."""
+
+    def case(rows: int, columns: int) -> Case:
+        if s.op != "Multinomial":
+            return Case(s.integers((rows, columns), 0, 1))
+        certain = s.integers((rows, 1), 0, columns - 1, "int64") == np.arange(columns)
+        return Case(s.tensor(np.where(certain, 0, -200)), sample_size=3)
+
+    first, *others = (case(*shape) for shape in _LATER_SHAPES)
+    return first.runs_on(*others, first)
+
+
+@recipe("Dropout", in_use=True, name="later_runs")
+def later_modes(s: Subject) -> Iterator[Case]:
+    """Each run of one loaded model has its own shape, ratio and mode, and its own mask."""
+    first, *others = (Case(s.data(shape)).outputs(2) for shape in _LATER_SHAPES)
+    yield first.runs_on(*others, first).named("shapes")
+    ones = np.ones((50, 40), np.float32)
+    first, *others = (
+        Case(ones, s.tensor(ratio), np.asarray(mode)).outputs(2)
+        for ratio, mode in ((0.5, False), (0.75, True), (0, True), (0.5, True))
+    )
+    yield first.runs_on(*others, first).named("modes").training().large()

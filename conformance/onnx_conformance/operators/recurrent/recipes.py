@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import Choice, label, pairs
+from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="recurrent")
 
@@ -41,25 +43,33 @@ def _layer(
     outputs: Sequence[bool] = (True, True, True),
     constant: bool = True,
     symmetric: bool = True,
+    large: bool = False,
     **named: Any,
 ) -> Case:
     """A layer with the optional inputs `given`. `sizes` are the steps, the batch, the input and the hidden.
 
-    Before version 7 the text does not transpose R, so there each gate's R is symmetric.
+    Before version 7 the text does not transpose R, so there each gate's R is symmetric. The weights of a
+    `large` layer shrink with the length of their sums, so that no gate saturates and no bound grows.
     """
+
+    def draw(dims: Sequence[int], most: float, terms: int = 1) -> Array:
+        if not large:
+            return s.uniform(dims, -most, most)
+        return s.repeating(dims, lambda base: s.spread(base, most / terms / 4, most / terms))
+
     steps, batch, width, hidden = sizes
     directions, gates = 2 if named.get("direction") == "bidirectional" else 1, GATES[s.op]
-    r = s.uniform((directions, gates, hidden, hidden), -0.5, 0.5)
+    r = draw((directions, gates, hidden, hidden), 0.5, 1 + hidden // 2)
     if s.version < 7 and symmetric:
         r = np.where(np.tri(hidden, dtype=bool), r, r.swapaxes(2, 3))
     weights = {
-        "W": s.uniform((directions, gates * hidden, width), -0.5, 0.5),
+        "W": draw((directions, gates * hidden, width), 0.5, 1 + width // 8),
         "R": r.reshape(directions, gates * hidden, hidden),
-        "B": s.uniform((directions, 2 * gates * hidden), -0.5, 0.5),
-        "P": s.uniform((directions, 3 * hidden), -0.5, 0.5),
+        "B": draw((directions, 2 * gates * hidden), 0.5),
+        "P": draw((directions, 3 * hidden), 0.5),
     }
-    data = {name: s.uniform((directions, batch, hidden), -1, 1) for name in STATES}
-    data["X"] = s.uniform((steps, batch, width), -2, 2)
+    data = {name: draw((directions, batch, hidden), 1) for name in STATES}
+    data["X"] = draw((steps, batch, width), 2)
     if named.get("layout"):
         data = {name: value.swapaxes(0, 1).copy() for name, value in data.items()}
     inputs = {**data, **{name: Const(value) if constant else value for name, value in weights.items()}}
@@ -214,3 +224,111 @@ def special(s: Subject) -> Iterator[Case]:
     x = s.tensor([[[2000], [-2000]]])
     purpose = "Arguments whose exponentials overflow saturate the activations."
     yield _layer(s, STATES, sizes=(1, 2, 1, 2), X=x).named("saturated", purpose)
+
+
+_LAST = (False, True, True)
+_OUTPUTS = {
+    "all": (True, True, True),
+    "y": (True,),
+    "h": (False, True),
+    "c": (False, False, True),
+    "yh": (True, True),
+    "yc": (True, False, True),
+    "hc": _LAST,
+}
+_DIRECTIONS = {"": None, "reverse": "reverse", "both": "bidirectional"}
+_FACTORS = {
+    "direction": [*_DIRECTIONS],
+    "lengths": ["", "full", "short"],
+    "B": ["", "bias"],
+    "initial_h": ["", "h0"],
+    "clip": ["", "clip"],
+    "activations": ["", "functions"],
+    "weights": ["", "fed"],
+    "steps": ["", "onestep"],
+    "batch": ["", "onesample"],
+    "hidden": ["", "oneunit"],
+}
+_OWN_FACTORS = {
+    "RNN": {"outputs": ["all", "y", "h"]},
+    "GRU": {"outputs": ["all", "y", "h"], "reset": ["", "linear"]},
+    "LSTM": {"outputs": [*_OUTPUTS], "initial_c": ["", "c0"], "P": ["", "peep"]},
+}
+
+
+def _is_decided(c: Choice) -> bool:
+    """The text does not say what Y holds past the end of a sequence, nor whether a cell state is clipped."""
+    is_padded = c["lengths"] == "short" and (_OUTPUTS[c["outputs"]][0] or bool(c["steps"]))
+    return not is_padded and not (c["clip"] and "P" in c and c["initial_c"] and not c["steps"])
+
+
+def _combination(s: Subject, c: Choice, layout: int | None) -> Case:
+    """A cell state stays within the clip for two steps from zero, or for one from a quarter."""
+    steps = 1 if c["steps"] else 2 if c["clip"] else 3
+    batch, hidden = 1 if c["batch"] else 2, 1 if c["hidden"] else 2
+    lengths = {"full": [steps] * batch, "short": [1, 2][:batch]}.get(c["lengths"])
+    forward, backward = ACTIVATIONS[s.op]
+    case = _layer(
+        s,
+        [name for name in EVERYTHING if c.get(name)],
+        sizes=(steps, batch, 2, hidden),
+        outputs=_OUTPUTS[c["outputs"]],
+        constant=not c["weights"],
+        direction=_DIRECTIONS[c["direction"]],
+        sequence_lens=s.tensor(lengths, "int32") if lengths else None,
+        clip=0.5 if c["clip"] else None,
+        activations=forward + backward * (c["direction"] == "both") if c["activations"] else None,
+        linear_before_reset=1 if c.get("reset") else None,
+        layout=layout,
+    )
+    if c.get("initial_c"):
+        case.operands["initial_c"] /= 4
+    return case.named(("batchfirst_" if layout else "") + label(c)).tagged("pairs")
+
+
+@recipe(*RECURRENT, in_use=True, name="pairs")
+def combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of attribute, optional input, output and extent work together."""
+    # Many runtimes refuse `layout` = 1, so it has a version of its own and takes no pair from them.
+    layout = 1 if s.entry is not None and s.entry.is_current else None
+    for choice in pairs(_FACTORS | _OWN_FACTORS[s.op], _is_decided, sample=2000):
+        yield _combination(s, choice, layout)
+
+
+@recipe(*RECURRENT, in_use=True)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run of one loaded model starts from its own initial state, with its own steps and batch."""
+
+    def runs(given: Sequence[str], extents: Sequence[tuple[int, int]], **named: Any) -> Case:
+        first, *others = (_layer(s, given, sizes=(*each, 2, 2), **named) for each in extents)
+        return first.runs_on(*others, first)
+
+    same, varied = [(2, 2)] * 2, [(2, 2), (3, 3), (1, 1)]
+    yield runs(["B"], same).named("from_zero")
+    yield runs(EVERYTHING, same, constant=False).named("fed_weights")
+    yield runs(EVERYTHING, varied, direction="bidirectional").named("both_directions")
+    yield runs([], varied, direction="reverse", outputs=_LAST).named("reverse")
+    states = {name: Const(s.uniform((1, 2, 2), -1, 1)) for name in STATES if s.has(name)}
+    yield runs(["B"], [(2, 2), (1, 2)], **states).named("constant_state")
+    first, *others = (
+        _layer(s, STATES, outputs=_LAST, direction="bidirectional", sequence_lens=s.tensor(counts, "int32"))
+        for counts in ([2, 1], [3, 3], [1, 2])
+    )
+    yield first.runs_on(*others, first).named("lengths")
+
+
+@recipe(*RECURRENT, in_use=True, name="large")
+def real_size(s: Subject) -> Iterator[Case]:
+    """At a real size, every input and hidden unit counts in every step of every sample."""
+
+    def layer(*sizes: int, **named: Any) -> Case:
+        steps, batch, width, hidden = sizes
+        return _layer(s, EVERYTHING, sizes=(steps, batch, width, hidden), large=True, **named).large()
+
+    linear = 1 if s.op == "GRU" else None
+    yield layer(2, 1, 19, 259).named("hidden")
+    yield layer(2, 3, 1031, 16, constant=False, linear_before_reset=linear).named("input")
+    yield layer(67, 1, 3, 5, direction="reverse").named("steps")
+    yield layer(3, 35, 131, 67, direction="bidirectional", linear_before_reset=linear).named("all")
+    counts = s.tensor(np.arange(131) % 7 % 4 + 1, "int32")
+    yield layer(5, 131, 5, 32, direction="bidirectional", sequence_lens=counts, outputs=_LAST).named("batch")

@@ -1,6 +1,6 @@
 """Operators on sequences and optionals."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from onnx_conformance.model.notation import parse_type
 from onnx_conformance.recipes import EVERY, Case, Const, Graph, RecipeBook, Subject, Typed
@@ -255,3 +255,59 @@ def absent(s: Subject) -> Iterator[Case | Graph]:
         yield Graph('y = OptionalHasElement("")', "y").named(
             "empty_name", "An input left out by name gives false."
         )
+
+
+def _several(s: Subject, count: int) -> list[Array]:
+    return [s.data((1 + (count + i) % 3, 2)) for i in range(count)]
+
+
+# For each operator, cases whose counts, shapes and positions follow from one number.
+_BY_COUNT: dict[str, dict[str, Callable[[Subject, int], Case]]] = {
+    "SequenceConstruct": {"": lambda s, n: Case(s.data(n), s.data(5 - n))},
+    "SequenceLength": {"": lambda s, n: Case(_several(s, n))},
+    "SequenceAt": {
+        "last": lambda s, n: Case(_several(s, n), -1),
+        "position": lambda s, n: Case(_several(s, n), n // 2),
+    },
+    "SequenceErase": {
+        "last": lambda s, n: Case(_several(s, n + 1)),
+        "position": lambda s, n: Case(_several(s, n + 1), -n),
+    },
+    "SequenceInsert": {
+        "last": lambda s, n: Case(_several(s, n), s.data((n, 2))),
+        "position": lambda s, n: Case(_several(s, n), s.data((n, 2)), n // 2),
+    },
+    "SplitToSequence": {
+        "units": lambda s, n: Case(s.data((n, 2)), keepdims=0),
+        "length": lambda s, n: Case(s.data((2, n + 1)), 2, axis=-1),
+        "lengths": lambda s, n: Case(s.data((5, 2)), [n, 5 - n]),
+    },
+    "ConcatFromSequence": {
+        "joined": lambda s, n: Case(_several(s, n), axis=0),
+        "stacked": lambda s, n: Case([s.data(5 - n) for _ in range(n)], axis=-1, new_axis=1),
+    },
+    "Optional": {"": lambda s, n: Case(s.data(n))},
+    "OptionalGetElement": {"": lambda s, n: Case(_optional(s.data(n), s.type.tensor_type))},
+    "OptionalHasElement": {
+        "": lambda s, n: Case(_optional(None if n == 4 else s.data(n), s.type.tensor_type))
+    },
+}
+
+
+@recipe(*_BY_COUNT, in_use=True)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """One loaded model takes other counts, shapes and positions, and then the first again."""
+    for name, case in _BY_COUNT[s.op].items():
+        first, *others = (case(s, n) for n in (2, 2, 4, 1))
+        yield first.runs_on(*others, first).named(name)
+
+
+@recipe("SplitToSequence", "ConcatFromSequence", in_use=True)
+def large(s: Subject) -> Iterator[Case]:
+    """Many parts, and long parts, keep their order and all their elements."""
+    if s.op == "SplitToSequence":
+        yield Case(s.data((2, 131)), axis=1, keepdims=0).named("count").large()
+        yield Case(s.whole((3, 131, 5), 99), 32, axis=1).named("parts").large()
+    else:
+        yield Case([s.data(2) for _ in range(131)], axis=1, new_axis=1).named("count").large()
+        yield Case([s.whole((3, n, 5), 99) for n in (64, 1, 67)], axis=1).named("parts").large()

@@ -1,8 +1,11 @@
 """Fourier transforms, windows and filter banks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, RecipeBook, Setting, Subject
+from onnx_conformance.recipes.pairs import Choice, label, pairs
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="signal")
@@ -200,3 +203,135 @@ def bands(s: Subject) -> Case:
 def edges(s: Subject) -> Case:
     """The edges may have any floating-point type, and the sizes be int32."""
     return Case(*(Setting(s.tensor(n, "int32")) for n in (3, 32, 8000)), s.tensor(128), s.tensor(3584))
+
+
+# The parts of the input, `inverse` and `onesided`.
+_FORMS = {
+    "real": (1, None, None),
+    "complex": (2, None, None),
+    "inverse": (2, 1, None),
+    "realinverse": (1, 1, None),
+    "onesided": (1, None, 1),
+    "restored": (2, 1, 1),
+}
+
+
+def _dft(s: Subject, form: str, dims: Sequence[int], along: int, n: int | None = None) -> Case:
+    parts, inverse, onesided = _FORMS[form]
+    if form == "restored":
+        x = _half_spectrum(s, tuple(dims), n or 2 * dims[along] - 2, along)
+    else:
+        x = s.numbers((*dims, parts))
+    return Case(x, n, axis=along, inverse=inverse, onesided=onesided)
+
+
+def _is_restorable(c: Choice) -> bool:
+    """One bin gives no length, and the text does not say what becomes of bins that a length does not need."""
+    return c["form"] != "restored" or (c["length"] != "cut" and c["points"] != "one")
+
+
+@recipe("DFT", since=20, name="pairs")
+def combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of form, axis, length and surrounding extents work together."""
+    factors = {
+        "form": [*_FORMS],
+        "axis": ["first", "middle", "last"],
+        "points": ["one", "three", "four"],
+        "length": ["", "cut", "padded"],
+        "others": ["", "alone"],
+    }
+    for c in pairs(factors, lambda c: _is_restorable(c) and (c["points"], c["length"]) != ("one", "cut")):
+        along, given = factors["axis"].index(c["axis"]), {"one": 1, "three": 3, "four": 4}[c["points"]]
+        dims = [given if axis == along else 1 if c["others"] else 2 for axis in range(3)]
+        n = {"": None, "cut": given - 1, "padded": 2 * given + 1}[c["length"]]
+        yield _dft(s, c["form"], dims, along, n).named(label(c)).tagged("pairs")
+
+
+@recipe("STFT", name="pairs")
+def frame_combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of form, window, frame, step and batch work together."""
+    factors = {
+        "form": ["onesided", "twosided", "complex"],
+        "given": ["window", "length", "both"],
+        "points": ["one", "three", "four"],
+        "frames": ["single", "overlapping", "apart"],
+        "batch": ["", "batch"],
+    }
+    for c in pairs(factors):
+        n = {"one": 1, "three": 3, "four": 4}[c["points"]]
+        samples, step = {"single": (n, 2), "overlapping": (n + 2, 1), "apart": (2 * n + 2, n + 1)}[
+            c["frames"]
+        ]
+        x = s.numbers((2 if c["batch"] else 1, samples, 2 if c["form"] == "complex" else 1))
+        window, length = (
+            None if c["given"] == "length" else s.numbers(n),
+            None if c["given"] == "window" else n,
+        )
+        case = Case(x, step, window, length, onesided=int(c["form"] == "onesided"))
+        yield case.named(label(c)).tagged("pairs")
+
+
+# Lengths that share a padded size, or are that size, tempt a kernel to keep its tables.
+_LATER_LENGTHS = {"powers_of_two": (8, 8, 16, 4), "other_lengths": (5, 7, 6, 16, 3)}
+
+
+@recipe("DFT")
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run of one loaded model has the roots of unity of its own length."""
+    for name, lengths in _LATER_LENGTHS.items():
+        for form in ("complex", "inverse", "onesided", "restored"):
+            first, *others = (_dft(s, form, (1, n), 1) for n in lengths)
+            yield first.runs_on(*others, first).named(f"{name}_{form}")
+        first, *others = (_dft(s, "real", (2, 6), 1, n) for n in lengths)
+        yield first.runs_on(*others, first).named(f"{name}_given")
+    if s.version >= 20:
+        first, *others = (_dft(s, "real", (3, 4, 2), along) for along in (1, 0, 2))
+        yield first.runs_on(*others, first).named("axes")
+
+
+@recipe("STFT", name="later_runs")
+def later_frames(s: Subject) -> Iterator[Case]:
+    """Each run of one loaded model has its own signal, step, window and length."""
+    for name, lengths in _LATER_LENGTHS.items():
+        first, *others = (Case(s.numbers((1, n + 3, 1)), 2, s.numbers(n)) for n in lengths)
+        yield first.runs_on(*others, first).named(f"{name}_window")
+        first, *others = (Case(s.numbers((1, 17, 1)), n + 1, None, n) for n in lengths)
+        yield first.runs_on(*others, first).named(f"{name}_given")
+    window = Const(s.numbers(6))
+    first, *others = (Case(s.numbers((*dims, 1)), 3, window, 6) for dims in ((1, 9), (1, 9), (2, 13), (1, 6)))
+    yield first.runs_on(*others, first).named("constant_window")
+
+
+@recipe(*WINDOWS, name="later_runs")
+def later_sizes(s: Subject) -> Case:
+    """Each run of one loaded model gives the window of its own size."""
+    first, *others = (Case(n) for n in (6, 11, 3))
+    return first.runs_on(*others, first)
+
+
+def _impulses(s: Subject, n: int, parts: int) -> Array:
+    """A signal that is zero but at its ends and a few places between, since the bound grows with its sum."""
+    x = s.tensor(np.zeros((1, n, parts)))
+    places = [0, n - 1, *s.shuffled(range(1, n - 1))[:9]]
+    x[0, places] = s.numbers((len(places), parts))
+    return x
+
+
+@recipe("DFT")
+def large(s: Subject) -> Iterator[Case]:
+    """Long transforms, and many short ones, give every bin."""
+    yield Case(_impulses(s, 1024, 1), onesided=1).named("power_of_two").large()
+    yield Case(_impulses(s, 512, 2), inverse=1).named("power_of_two_inverse").large()
+    yield Case(_impulses(s, 400, 1), onesided=1).named("mixed").large()
+    yield Case(_impulses(s, 263, 2)).named("prime").large()
+    yield Case(s.whole((1031, 32, 2), 3)).named("batch").large()
+    yield Case(s.whole((2, 12, 263, 1), 3), axis=1).named("strided").large()
+
+
+@recipe("STFT", name="large")
+def large_frames(s: Subject) -> Iterator[Case]:
+    """Long frames, and many short ones from a long signal, give every bin."""
+    for name, n, step in (("mixed", 400, 160), ("power_of_two", 512, 128)):
+        window = Const(s.whole(n, 3))
+        yield Case(_impulses(s, n + 2 * step, 1), step, window, n).named(name).large()
+    yield Case(s.whole((2, 35003, 1), 3), 67, s.whole(16, 3)).named("frames").large()

@@ -1,9 +1,13 @@
 """Matching, joining, splitting and cleaning strings, and counting n-grams."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+import numpy as np
 
 from onnx_conformance.recipes import EVERY, LONG, Case, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import label, pairs
 from onnx_conformance.recipes.subject import Shape
+from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="strings")
 
@@ -228,3 +232,67 @@ def whole_items(s: Subject) -> Case:
     """Items are compared one by one, so neither joining them nor splitting them makes a match."""
     model = _model([0], [0, 0], [0, 0], pool_int64s=None, pool_strings=["a b", "a", "b", "ab", "c"])
     return Case(s.tensor(["a", "b", "a", "bc", "a b", "ab", "c", "a", "b"]), **model)
+
+
+_GRAMS = ([1], [3], [1, 2], [2, 1], [3, 3], [1, 2, 3], [2, 2, 1])
+
+
+@recipe("TfIdfVectorizer", types=["int64"], name="pairs")
+def combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of mode, lengths, skips, weights and shape work together."""
+    shapes: dict[str, Shape] = {"flat": 12, "onerow": (1, 12), "rows": (3, 9)}
+    factors = {
+        "mode": ["tf", "idf", "tfidf"],
+        "lengths": ["1to1", "1to3", "2to2", "2to3"],
+        "skips": ["", "skips"],
+        "weights": ["", "weights"],
+        "shape": [*shapes],
+    }
+    for c in pairs(factors):
+        least, most = map(int, c["lengths"].split("to"))
+        model = _model(*_GRAMS, mode=c["mode"].upper(), min_gram_length=least, max_gram_length=most)
+        model |= {"max_skip_count": 2 if c["skips"] else 0}
+        weights = s.numbers(len(_GRAMS), "float32") if c["weights"] else None
+        x = s.integers(shapes[c["shape"]], 1, 3)
+        yield Case(x, weights=weights, **model).named(label(c)).tagged("pairs")
+
+
+def _phrases(s: Subject, count: int) -> Array:
+    """One to three words each. The phrases of a longer tensor are longer too."""
+    words = ["the", "Ash", "elm", "Oak", "yew"]
+    return s.tensor([" ".join(s.shuffled(words)[: 1 + i % 3]) if i % 5 != 1 else "the" for i in range(count)])
+
+
+_BY_LENGTH: dict[str, Callable[[Subject, int], Case]] = {
+    "RegexFullMatch": lambda s, n: Case(_phrases(s, n), pattern="[a-z]+( .*)?"),
+    "StringConcat": lambda s, n: Case(_phrases(s, n), _phrases(s, 1 if n == 2 else n)),
+    "StringSplit": lambda s, n: Case(_phrases(s, n), delimiter=" "),
+    "StringNormalizer": lambda s, n: Case(_phrases(s, n), stopwords=["the"], is_case_sensitive=1),
+    "TfIdfVectorizer": lambda s, n: Case(
+        s.repeating((n, 4 + n % 7), lambda base: s.integers(base, 1, 3, "int64")),
+        **_model(*_GRAMS, max_skip_count=1),
+    ),
+}
+_TEXTUAL = [op for op in _BY_LENGTH if op != "TfIdfVectorizer"]
+
+
+@recipe(*_TEXTUAL)
+@recipe("TfIdfVectorizer", types=["int64"])
+def later_runs(s: Subject) -> Case:
+    """One loaded model takes other texts, more and fewer of them, and then the first again."""
+    first, *others = (_BY_LENGTH[s.op](s, n) for n in (3, 3, 6, 2))
+    return first.runs_on(*others, first)
+
+
+@recipe(*_TEXTUAL)
+@recipe("TfIdfVectorizer", types=["int64"])
+def large(s: Subject) -> Case:
+    """Each of hundreds of texts gets its own result."""
+    return _BY_LENGTH[s.op](s, 263).large()
+
+
+@recipe("TfIdfVectorizer", types=["int64"], name="large")
+def long_row(s: Subject) -> Case:
+    """A count may pass what 8 bits hold."""
+    x = s.repeating((2, 2053), lambda base: s.tensor(np.resize([1, 2, 3, 1, 3, 3], base)))
+    return Case(x, **_model(*_GRAMS, max_skip_count=2)).named("row").large()

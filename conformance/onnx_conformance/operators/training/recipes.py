@@ -165,3 +165,27 @@ def tiny_gradient(s: Subject) -> Case:
     states = [s.tensor([0, 0])] * (1 if s.op == "Adagrad" else 2)
     case = Case(s.tensor(0.7), s.tensor(0, "int64"), s.numbers(2), s.tensor([2e-6, -3e-5]), *states)
     return case.outputs(1 + len(states)).training()
+
+
+@recipe(*OPTIMISERS)
+def later_runs(s: Subject) -> Case:
+    """An optimiser keeps nothing between runs: the count and the state are those that it is given."""
+    runs = ((0, 3), (1, 3), (5, 4), (0, 1))
+    first, *others = (_update(s, t, [n], **_ATTRIBUTES[s.op]) for t, n in runs)
+    return first.runs_on(*others, first)
+
+
+@recipe("Gradient", name="later_runs")
+def later_gradients(s: Subject) -> Graph:
+    """A gradient is not added to that of the run before."""
+    nodes = f"h = Tanh (a) p = Mul (h, b) y = {_SUM} (p)"
+    first, *others = (_differentiated(nodes, "a b", a=s.numbers(n), b=s.numbers(n)) for n in (3, 3, 5))
+    return first.runs_on(*others, first)
+
+
+@recipe(*OPTIMISERS)
+def large(s: Subject) -> Case:
+    """Every element of a tensor of a real size is updated."""
+    *signed, last = (s.operands((131, 263)) for _ in range(4 if s.op == "Adam" else 3))
+    case = Case(s.tensor(0.7), s.tensor(2, "int64"), *signed, abs(last), **_ATTRIBUTES[s.op])
+    return case.outputs(len(signed)).training().large()

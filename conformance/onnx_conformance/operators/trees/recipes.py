@@ -15,6 +15,7 @@ from onnx_conformance.operators.trees.ensembles import (
     encoded,
 )
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import Choice, label, pairs
 from onnx_conformance.recipes.subject import ZERO_IN_32_BITS
 from onnx_conformance.values import Array
 
@@ -266,10 +267,10 @@ def aggregated(s: Subject) -> Iterator[Case]:
     """The aggregate function sees only the weights of the leaves reached, which here have one sign."""
     for name, sign in zip(AGGREGATES, (1, -1, 1, -1), strict=True):
         function = choice(s, name, AGGREGATES)
-        for label, targets in (("one_target", 1), ("two_targets", 2)):
+        for count, targets in (("one_target", 1), ("two_targets", 2)):
             trees = _forest(s, _leaves(s, targets, sign, 4 * sign), trees=5, depth=2)
             case = Case(_examples(s, 5), aggregate_function=function, **encoded(s, trees, targets))
-            yield case.named(f"{name.lower()}_{label}").may_ask("tree-absent-votes")
+            yield case.named(f"{name.lower()}_{count}").may_ask("tree-absent-votes")
 
 
 @recipe(*_OLDER)
@@ -368,3 +369,85 @@ def string_labels(s: Subject) -> Case:
     """Labels may be strings."""
     labels = {"classlabels_int64s": None, "classlabels_strings": ["c", "ä", "b"]}
     return Case(s.tensor(_X), **_stumps(s) | labels)
+
+
+@recipe(*_OLDER, until=3)
+@recipe("TreeEnsemble")
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run of one loaded model starts its scores afresh, for its own number of examples."""
+    for name, targets in (("one_target", 1), ("targets", _TARGETS))[s.op not in _REGRESSORS :]:
+        model = _model(s, targets)
+        first, *others = (Case(_examples(s, count), **model) for count in (3, 3, 1, 7))
+        yield first.runs_on(*others, first).named(name)
+
+
+# Examples and trees. A runtime splits its work by trees, by examples, or by both.
+_WORK = {"one_example": (1, 83), "trees": (35, 83), "all": (263, 83), "examples": (1031, 1)}
+
+
+def _many_examples(s: Subject, count: int) -> Array:
+    return s.repeating((count, _FEATURES), lambda base: s.integers(base, -2, 2))
+
+
+def _whole_leaves(s: Subject, targets: int, trees: int) -> NewLeaf:
+    """Weights whose sums are exact. Those of the last tree are the greatest or the least of all."""
+
+    def leaf(tree: int) -> Leaf:
+        voted = [tree % targets] if s.op == "TreeEnsemble" else range(targets)
+        return Leaf({t: int(s.whole((), 99, "int64")) * (100 if tree == trees - 1 else 1) for t in voted})
+
+    return leaf
+
+
+@recipe("TreeEnsembleRegressor", since=3, until=3, name="large")
+@recipe("TreeEnsemble", name="large")
+def large_regressions(s: Subject) -> Iterator[Case]:
+    """However the work is split, every tree counts once for every example, and the base value once."""
+    factors = {
+        "work": [*_WORK],
+        "aggregate": [name.lower() for name in AGGREGATES],
+        "targets": ["", "targets"],
+    }
+
+    def is_decided(c: Choice) -> bool:
+        """A leaf of TreeEnsemble has one target, and only a sum is defined where some tree has no vote."""
+        return s.op != "TreeEnsemble" or not c["targets"] or c["aggregate"] == "sum"
+
+    for c in pairs(factors, is_decided):
+        (count, trees), targets = _WORK[c["work"]], _TARGETS if c["targets"] else 1
+        model = encoded(s, _forest(s, _whole_leaves(s, targets, trees), trees=trees, depth=1), targets)
+        model |= {"aggregate_function": choice(s, c["aggregate"].upper(), AGGREGATES)}
+        base = s.whole(targets, 9) if s.op in _OLDER else None
+        yield Case(_many_examples(s, count), base_values=base, **model).named(label(c)).large()
+
+
+@recipe("TreeEnsembleClassifier", since=3, until=3, name="large")
+def large_classifications(s: Subject) -> Iterator[Case]:
+    """However the work is split, every tree counts once towards the scores and the label of each example."""
+    for name, (count, trees) in _WORK.items():
+        model = encoded(s, _forest(s, _whole_leaves(s, _TARGETS, 0), trees=trees, depth=1), _TARGETS)
+        yield Case(_many_examples(s, count), base_values=s.whole(_TARGETS, 9), **model).named(name).large()
+
+
+@recipe(*_OLDER, since=3, until=3, types=["float64"], name="pairs")
+@recipe("TreeEnsemble", types=["float64"], name="pairs")
+def combinations(s: Subject) -> Iterator[Case]:
+    """Every two choices of test, encoding, base value, transform and batch work together."""
+    factors = {
+        "modes": ["leq", "gt", "mixed"],
+        "order": ["", "scattered"],
+        "batch": ["", "oneexample"],
+    }
+    if s.op in _OLDER:
+        factors |= {"base": ["", "base"], "form": ["", "tensors"], "transform": ["", "softmax", "logistic"]}
+    if s.op == "TreeEnsembleRegressor":
+        factors |= {"aggregate": [name.lower() for name in AGGREGATES]}
+    for c in pairs(factors):
+        modes = _COMPARISONS if c["modes"] == "mixed" else [c["modes"].upper()]
+        trees = _forest(s, _leaves(s), depth=2, modes=modes)
+        model = encoded(s, trees, _TARGETS, scattered=bool(c["order"]), as_tensors=bool(c.get("form")))
+        if c.get("base"):
+            model["base_values_as_tensor" if c["form"] else "base_values"] = s.whole(_TARGETS, 2)
+        for factor, attribute in (("transform", "post_transform"), ("aggregate", "aggregate_function")):
+            model[attribute] = c.get(factor, "").upper() or None
+        yield Case(_examples(s, 1 if c["batch"] else 5), **model).named(label(c)).tagged("pairs")
