@@ -236,6 +236,8 @@ _OUTPUTS = {
     "yc": (True, False, True),
     "hc": _LAST,
 }
+# Relu could make the whole of a small result zero.
+_WITHOUT_RELU = {"RNN": ["Sigmoid"], "GRU": ["Tanh", "Sigmoid"], "LSTM": ["Tanh", "Sigmoid", "Tanh"]}
 _DIRECTIONS = {"": None, "reverse": "reverse", "both": "bidirectional"}
 _FACTORS = {
     "direction": [*_DIRECTIONS],
@@ -267,7 +269,7 @@ def _combination(s: Subject, c: Choice, layout: int | None) -> Case:
     steps = 1 if c["steps"] else 2 if c["clip"] else 3
     batch, hidden = 1 if c["batch"] else 2, 1 if c["hidden"] else 2
     lengths = {"full": [steps] * batch, "short": [1, 2][:batch]}.get(c["lengths"])
-    forward, backward = ACTIVATIONS[s.op]
+    forward, backward = _WITHOUT_RELU[s.op], ACTIVATIONS[s.op][0]
     case = _layer(
         s,
         [name for name in EVERYTHING if c.get(name)],
@@ -321,12 +323,12 @@ def later_runs(s: Subject) -> Iterator[Case]:
 def real_size(s: Subject) -> Iterator[Case]:
     """At a real size, every input and hidden unit counts in every step of every sample."""
 
-    def layer(*sizes: int, **named: Any) -> Case:
+    def layer(*sizes: int, given: Sequence[str] = ("B", *STATES), **named: Any) -> Case:
         steps, batch, width, hidden = sizes
-        return _layer(s, EVERYTHING, sizes=(steps, batch, width, hidden), large=True, **named).large()
+        return _layer(s, given, sizes=(steps, batch, width, hidden), large=True, **named).large()
 
     linear = 1 if s.op == "GRU" else None
-    yield layer(2, 1, 19, 259).named("hidden")
+    yield layer(2, 1, 19, 259, given=EVERYTHING).named("hidden")
     yield layer(2, 3, 1031, 16, constant=False, linear_before_reset=linear).named("input")
     yield layer(67, 1, 3, 5, direction="reverse").named("steps")
     yield layer(3, 35, 131, 67, direction="bidirectional", linear_before_reset=linear).named("all")
