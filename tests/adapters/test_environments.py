@@ -19,6 +19,7 @@ from onnx_conformance.evaluators.ort import tiny_models
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.values.types import FLOAT32, STRING
 from tests.adapters.test_runtimes import available, cast
+from tests.runner.toy_vectors import one_node, tensor_type
 
 SMALL = ["--jobs=1", "--op=Relu", "-k", "14/float32_values"]
 
@@ -181,3 +182,17 @@ def test_openvinos_virtual_devices_run_and_auto_says_which_it_chose(device, chos
     with Connection(available("openvino"), {"device": device}) as connection:
         assert connection.identity.settings.get("execution_devices") == chosen
         cast(connection, np.float32([1, 2]), np.int32([1, 2]))
+
+
+@pytest.mark.parametrize("precision", ["f32", "f16", "bf16"])
+def test_openvino_computes_in_the_precision_that_it_reports(precision):
+    x = np.full((2, 2), 1 + 2**-12, np.float32)
+    with Connection(available("openvino"), {"precision": precision}) as connection:
+        try:
+            reported = connection.identity.settings["precision"]
+        except InputError as error:
+            assert f"not in {precision}" in str(error)
+            return
+        model = one_node("MatMul", [tensor_type(x)] * 2, [tensor_type(x)])
+        (y,) = connection.evaluate(model, {"x0": x, "x1": np.eye(2, dtype=np.float32)})
+    assert (y == x).all() == (reported == "f32")

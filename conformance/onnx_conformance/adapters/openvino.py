@@ -20,6 +20,7 @@ from onnx_conformance.values import Array, Value, kind_of
 from onnx_conformance.values.raw import Packed, from_raw, from_strings, string_bytes, to_raw
 from onnx_conformance.values.types import BY_NAME, STRING, ElementType, element_type
 
+_PRECISIONS = {"f32": "FP32", "f16": "FP16", "bf16": "BF16"}  # as a hint, and as a device's capability
 _TYPE_NAMES = {
     "bool": "boolean",
     "string": "string",
@@ -49,7 +50,7 @@ class OpenVino(Adapter):
         super().__init__({key: value for key, value in options.items() if not key.isupper()})
         self.settings |= options
         self._core, self._device = openvino.Core(), self.settings["device"]
-        precision = self.choice("precision", {name: name for name in ("f32", "f16", "bf16")})
+        precision = self.choice("precision", {name: name for name in _PRECISIONS})
         mode, _, listed = self._device.partition(":")
         virtual = mode in ("AUTO", "HETERO")
         if mode == "HETERO" and not listed:
@@ -95,6 +96,9 @@ class OpenVino(Adapter):
         for device, type_ in used.items():
             if (name := type_.get_type_name()) != precision:
                 raise InputError(f"OpenVINO would compute in {name} on this {device}, not in {precision}")
+            stated = self._core.get_property(device, "OPTIMIZATION_CAPABILITIES")
+            if precision not in (native := [p for p, theirs in _PRECISIONS.items() if theirs in stated]):
+                self.settings["emulated"] = f"{precision} on a {device} that has {', '.join(native)}"
         return _devices_of(compiled)
 
     def load(self, model: Model) -> Run:
