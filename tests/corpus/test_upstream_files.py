@@ -19,7 +19,7 @@ from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.tolerances import Allclose, Exact, Expected
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.run import run_vectors
-from tests.runner.toy_vectors import one_node, tensor_type
+from tests.runner.toy_vectors import neg_vector, one_node, tensor_type, write_corpus
 
 X = np.arange(300, dtype=np.float32)
 
@@ -109,10 +109,12 @@ def test_a_part_of_a_case_is_not_passed_over_in_silence(tmp_path, capsys):
     plain_case(tmp_path / "whole")
     plain_case(tmp_path / "converted", model_file="model.ort")
     (tmp_path / "stray.onnx").touch()
+    write_corpus(tmp_path, [neg_vector("ours")])
     assert main(["list", "--vectors", str(tmp_path)]) == 0
     said = capsys.readouterr().err
     assert "converted is passed over: it has test_data_set_0 but no .onnx file" in said
     assert "stray.onnx is passed over: there is no data set beside it" in said
+    assert "Neg, are passed over" in said
 
 
 def test_the_archives_of_older_zoo_models_are_data_sets(tmp_path, results):

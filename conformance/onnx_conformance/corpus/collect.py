@@ -95,8 +95,6 @@ def folder_source(root: Path) -> Source:
     if root.resolve() == VECTORS:
         return Source(VECTORS)
     cases = tuple(read_cases(root, _warn))
-    if cases and (ours := [path for path in vector_files(root) if path.stem.isdecimal()]):
-        _warn(f"vector files such as {ours[0]} are passed over, since {root} has cases in upstream's layout")
     if not cases and not vector_files(root):
         raise InputError(
             f"{root} holds neither vector files (<domain>/<operator>/<version>.json) "

@@ -142,8 +142,11 @@ def read_cases(root: Path, warn: Callable[[str], object] = lambda _: None) -> li
     Ids are `upstream/<operator>/<opset>/<folder name>`. One of several models in a folder adds its own name.
     """
     cases: dict[str, UpstreamCase] = {}
+    ours = []
     for folder in case_folders(os.path.abspath(root), set()):
-        if not folder.models:
+        if not folder.models and not folder.data_sets:
+            ours.append(folder.path)
+        elif not folder.models:
             warn(f"{folder.path} is passed over: it has {folder.data_sets[0]} but no .onnx file")
         for name in folder.models:
             if not folder.data_sets and name != MODEL_FILE:
@@ -156,6 +159,8 @@ def read_cases(root: Path, warn: Callable[[str], object] = lambda _: None) -> li
             while case.id in cases:
                 case = replace(case, id=f"{case.id}_")
             cases[case.id] = case
+    if cases and ours:
+        warn(f"vector files, as in {ours[0]}, are passed over: {root} also has cases in upstream's layout")
     return list(cases.values())
 
 

@@ -11,6 +11,7 @@ from onnx_conformance.errors import InputError
 MODEL_FILE = "model.onnx"
 _DATA_SET = re.compile(r"test_data_set_?[0-9]+")
 _ARCHIVE = re.compile(r"test_data_[0-9]+\.npz")
+_VECTOR_FILE = re.compile(r"[0-9]+\.json")
 _FINDER_LITTER = "__MACOSX"  # what unzipping leaves of an archive made on a Mac
 
 
@@ -25,7 +26,7 @@ class CaseFolder:
 
 
 def case_folders(folder: str, seen: set[tuple[int, int]]) -> Iterator[CaseFolder]:
-    """The folders at or below this one that hold a model or a data set, in the order of their paths."""
+    """The folders at or below this one that hold a model, a data set or vector files, in path order."""
     try:
         status = os.stat(folder)
         if (status.st_dev, status.st_ino) in seen:  # A symbolic link can lead back up.
@@ -38,7 +39,7 @@ def case_folders(folder: str, seen: set[tuple[int, int]]) -> Iterator[CaseFolder
     except OSError as error:
         raise InputError(f"{folder} cannot be read: {error.strerror}") from None
     data_sets = sorted(data or filter(_ARCHIVE.fullmatch, files), key=_natural_order)
-    if models or data_sets:
+    if models or data_sets or any(map(_VECTOR_FILE.fullmatch, files)):
         yield CaseFolder(folder, models, tuple(data_sets), files)
     for name in inner:
         if name not in data:

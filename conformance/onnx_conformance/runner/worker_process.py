@@ -74,7 +74,8 @@ class WorkerProcess:
         """Read once, and return the replies that are then complete. The reply `failed` is a fault."""
         channel, starting = self.channel, self.identity is None
         if not channel.read() and channel.process.poll() is not None:
-            channel.stdout_open = channel.read()  # A child of the worker keeps the pipe open.
+            channel.pipes.let_end()
+            channel.stdout_open = channel.read()  # A child of the worker may keep the pipe open.
         replies: list[tuple[Job, Reply]] = []
         try:
             for answer in self._replies(now):
