@@ -101,7 +101,7 @@ def _vector(recipe: Recipe, case: AnyCase, name: str, drafted: Draft, question: 
     model = drafted.model
     graph = RunnableGraph(model.graph, Environment.of(model))
     answers = [answer(graph, f, case, informative=bool(question)) for f in drafted.feeds]
-    met = sorted(frozenset().union(*(a.questions for a in answers)))
+    met = sorted(frozenset().union(*(a.questions for a in answers)).difference(case.cancelled_questions))
     if met and not question and not set(met) <= set(case.possible_questions):
         raise Impossible(f"the result rests on the open questions {met}: change the inputs, or use may_ask")
     question = question or next(iter(met), None)

@@ -63,6 +63,7 @@ class AnyCase:
         self.opset: int | None = None
         self.question: str | None = None
         self.possible_questions: tuple[str, ...] = ()
+        self.cancelled_questions: tuple[str, ...] = ()
         self.tags: tuple[str, ...] = ()
         self.requirements: tuple[str, ...] = ()
         self.traits: tuple[str, ...] = ()
@@ -92,6 +93,11 @@ class AnyCase:
     def may_ask(self, *questions: str) -> Self:
         """Make the vector informative wherever the evaluator meets one of these open questions."""
         self.possible_questions += questions
+        return self
+
+    def cancels(self, question: str) -> Self:
+        """Stay normative though a node meets this open question, since every answer gives these outputs."""
+        self.cancelled_questions += (question,)
         return self
 
     def tagged(self, *tags: str) -> Self:
