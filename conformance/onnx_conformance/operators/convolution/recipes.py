@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,22 @@ from onnx_conformance.operators.shared.positions import Ints
 from onnx_conformance.operators.shared.windows import Windows, windows
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
 from onnx_conformance.recipes.geometries import EXPLICIT, geometries, geometry
+from onnx_conformance.recipes.layers import (
+    CONVOLUTIONS,
+    FEW_CHANNELS,
+    RERUN,
+    SMALL_FACTORS,
+    WIDE_CHANNELS,
+    WINDOW_FACTORS,
+    Layer,
+    covers,
+    crossed,
+    fits,
+    is_common,
+    layer,
+)
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of, thinned
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="convolution")
@@ -423,3 +440,197 @@ def same_count(s: Subject) -> Iterator[Case]:
             x, w = s.numbers((1, 1, size, size)), s.numbers((1, 1, 2, 2))
             case = Case(x, Const(w), s.tensor(np.zeros((1, 8, 2, 2))), **attributes)
         yield case.named(name)
+
+
+def _whole_layer(s: Subject, g: Layer, *, fed: bool = False, bias: bool = True) -> Case:
+    """Whole numbers whose sums the type holds. They are small wherever a Winograd transform may round."""
+    most = 1 if s.type.bits == 16 else 3
+    x = s.whole(g.shape, 4095 if most > 1 and max(g.kernel) == 1 else most, windows=g.rank)
+    w = s.whole(_filters(s, g.shape[1], g.maps, g.kernel, g.shape[1] // g.depth), most)
+    weights = [w, s.whole(g.maps, 9)] if bias else [w]
+    return Case(x, *(weights if fed else map(Const, weights)), **g.attributes).named(g.name)
+
+
+_UPSAMPLINGS = (
+    layer("doubling", (1, 64, 19, 23), 32, (2, 2), strides=[2, 2]),
+    layer("overlapping", (1, 35, 2, 37), 19, (4, 4), strides=[2, 2], pads=[1] * 4),
+    layer("deep", (2, 531, 2, 3), 3, (2, 2)),
+    layer("many_maps", (1, 5, 2, 3), 259, (3, 3), strides=[2, 2], pads=[1] * 4, output_padding=[1, 1]),
+    layer("far_offsets", (1, 2, 131, 259), 1, (3, 3), strides=[2, 1]),
+    layer("pointwise", (1, 144, 19, 23), 80, (1, 1)),
+    layer("depthwise", (1, 67, 2, 19), 67, (4, 4), group=67, strides=[2, 2], pads=[1] * 4),
+    layer("1d", (2, 32, 1031), 3, (16,), strides=[8], pads=[4, 4]),
+    layer("3d", (1, 32, 2, 2, 37), 16, (2, 2, 2), strides=[2, 1, 2]),
+)
+
+
+@recipe(*BOTH, types=["float32", "float16"], in_use=True)
+def large(s: Subject) -> Iterator[Case]:
+    """A layer of a real size has every product in every element."""
+    layers = CONVOLUTIONS if s.op == "Conv" else _UPSAMPLINGS
+    for g in thinned(s, layers, 7):
+        yield _whole_layer(s, g).large()
+    for g in thinned(s, layers[::4], 7):
+        yield _whole_layer(s, g, fed=True, bias=False).named(f"{g.name}_fed").large()
+
+
+def _is_settled(s: Subject, choice: Choice) -> bool:
+    """Whether the text gives the choice a result. Pads must leave ConvTranspose some output."""
+    if s.op == "Conv":
+        return fits(choice)
+    if choice["padding"] in ("upper", "lower"):
+        return fits(choice) and covers(choice) and not choice["end"]
+    is_cut = choice["padding"] in ("padded", "lopsided")
+    return (
+        fits(choice) and not (is_cut and choice.get("extent")) and bool(choice["stride"] or not choice["end"])
+    )
+
+
+def _crossed(s: Subject, choice: Choice, *, wide: bool) -> Layer:
+    g = crossed(choice, wide=wide, least_pad=int(s.op == "Conv"))
+    if s.op == "Conv":
+        return g
+    ends = {"output_padding": [step - 1 for step in g.attributes["strides"]]} if choice["end"] else {}
+    sizes = map(min, g.shape[2:], (2, 9) if wide else (2, 2, 3)[-g.rank :])
+    return replace(g, shape=(*g.shape[:2], *sizes), attributes={**g.attributes, **ends})
+
+
+@recipe("Conv", in_use=True)
+def blocked(s: Subject) -> Iterator[Case]:
+    """The attributes keep their meaning where the channels fill whole vector registers."""
+    factors = {
+        "channels": tuple(WIDE_CHANNELS),
+        **WINDOW_FACTORS,
+        "batch": ("", "n2"),
+        "bias": ("", "unbiased"),
+    }
+    for choice in thinned(s, pairs(factors, is_common), 9):
+        yield _whole_layer(s, _crossed(s, choice, wide=True), bias=not choice["bias"]).large()
+
+
+@recipe("ConvTranspose", in_use=True, name="blocked")
+def blocked_transposed(s: Subject) -> Iterator[Case]:
+    """The attributes keep their meaning where the channels fill whole vector registers."""
+    factors = {
+        "channels": ("c32", "depthwise", "grouped"),
+        "kernel": ("k3", "k3x2"),
+        "stride": ("s2", ""),
+        "dilation": ("", "d2x1"),
+        "padding": ("padded", "", "lopsided", "lower"),
+        "end": ("", "extended"),
+    }
+    for choice in thinned(s, pairs(factors, lambda choice: _is_settled(s, choice)), 6):
+        yield _whole_layer(s, _crossed(s, choice, wide=True)).large()
+
+
+@recipe(*BOTH, in_use=True, name="pairs")
+def window_pairs(s: Subject) -> Iterator[Case]:
+    """The attributes and the operands combine freely, on any number of axes and beside extents of 1."""
+    factors = {
+        **SMALL_FACTORS,
+        "channels": tuple(FEW_CHANNELS),
+        **WINDOW_FACTORS,
+        "dilation": ("", "d2"),
+        "weights": ("", "fed", "unbiased"),
+        "end": ("",) if s.op == "Conv" else ("", "extended"),
+    }
+    for choice in thinned(s, pairs(factors, lambda choice: _is_settled(s, choice)), 6):
+        g, weights = _crossed(s, choice, wide=False), choice["weights"]
+        yield _whole_layer(s, g, fed=weights == "fed", bias=weights != "unbiased").tagged("pairs")
+
+
+@recipe(*BOTH, in_use=True)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run has its own padding and output shape, and its own weights where they are fed."""
+    for g in thinned(s, RERUN, 2):
+        if s.op == "ConvTranspose":
+            g = replace(g, shape=(*g.shape[:2], *(2, 2, 3)[-g.rank :]), maps=min(g.maps, 2))
+        case = in_turn(_whole_layer(s, run) for run in g.runs())
+        yield case.large() if g.name == "blocked" else case
+    plain = RERUN[0]
+    yield in_turn(_whole_layer(s, plain, fed=True) for _ in range(2)).named("values")
+    shapes = ((2, 2, (3, 3)), (2, 2, (2, 3)), (3, 1, (3, 2)), (1, 3, (3, 3)))
+    runs = (replace(plain, shape=(1, c, 3, 3), maps=maps, kernel=kernel) for c, maps, kernel in shapes)
+    yield in_turn(_whole_layer(s, run, fed=True) for run in runs).named("filters")
+    if s.op == "ConvTranspose":
+        stated = {"strides": [2], "output_shape": [5]}
+        runs = (layer("output_shape", (1, 2, size), 2, (3,), **stated) for size in (2, 3, 4))
+        yield in_turn(_whole_layer(s, run) for run in runs)
+
+
+@recipe("DeformConv", in_use=True, name="large")
+def large_deformed(s: Subject) -> Iterator[Case]:
+    """Every channel and window of a real layer has its own samples."""
+    for name, channels, size, groups in thinned(s, (("deep", 132, 9, 2), ("wide", 4, 67, 1)), 2):
+        # The offsets, of half a pixel at most, point into the window.
+        inward = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]] * groups).reshape(1, -1, 1, 1)
+        offsets = s.tensor(abs(s.whole((1, 8 * groups, 4, size - 1), 2, windows=2)) * inward / 4)
+        x, w = s.whole((1, channels, 5, size), 3, windows=2), s.whole((18, channels // groups, 2, 2), 3)
+        yield Case(x, Const(w), offsets, group=groups, offset_group=groups).named(name).large()
+
+
+@recipe("DeformConv", since=22, name="pairs")
+def deformed_pairs(s: Subject) -> Iterator[Case]:
+    """The two kinds of group, the optional inputs and the window's attributes combine freely."""
+    levels: dict[str, dict[str, Any]] = {
+        "groups": {"group": 2},
+        "offset_groups": {"offset_group": 2},
+        "strided": {"strides": [1, 2]},
+        "dilated": {"dilations": [2, 1]},
+        "padded": {"pads": [0, 1, 1, 0]},
+    }
+    for choice in pairs({name: ("", name) for name in (*levels, "bias", "mask", "n2")}):
+        attributes = {key: value for name in levels if choice[name] for key, value in levels[name].items()}
+        given, shape = f"{'B' * bool(choice['bias'])} {choice['mask']}", (1 + bool(choice["n2"]), 4, 3, 3)
+        yield _deformed(s, shape, 2, (2, 2), given=given, **attributes).named(name_of(choice)).tagged("pairs")
+
+
+@recipe("DeformConv", in_use=True, name="later_runs")
+def later_deformed(s: Subject) -> Case:
+    """Each run has its own offsets, mask and extents."""
+    return in_turn(_deformed(s, run.shape, 2, (2, 2)) for run in RERUN[0].runs())
+
+
+@recipe("CausalConvWithState", in_use=True, name="large")
+def large_causal(s: Subject) -> Iterator[Case]:
+    """Every channel of a real layer keeps its own state, over a long prompt or a single step."""
+    for name, channels, length in (("prompt", 67, 1031), ("step", 4099, 1)):
+        x, state = s.whole((2, channels, length), 9, windows=1), s.whole((2, channels, 3), 9)
+        yield (
+            Case(x, Const(s.whole((channels, 1, 4), 3)), Const(s.whole(channels, 9)), state)
+            .named(name)
+            .large()
+        )
+
+
+@recipe("CausalConvWithState", since=29, name="pairs")
+def causal_pairs(s: Subject) -> Iterator[Case]:
+    """The optional inputs and the attributes combine freely, for inputs shorter and longer than the state."""
+    optional = {name: ("", name) for name in ("bias", "past_state", "silu", "dilated")}
+    for choice in pairs({"length": ("l1", "l2", "l5"), "kernel": ("k2", "k3"), **optional}):
+        length, kernel = int(choice["length"][1]), int(choice["kernel"][1])
+        attributes = {"activation": choice["silu"] or "none", "dilation": 2 if choice["dilated"] else 1}
+        case = _causal(s, length, kernel, f"{choice['bias']} {choice['past_state']}", **attributes)
+        yield case.named(name_of(choice)).tagged("pairs")
+
+
+@recipe("CausalConvWithState", in_use=True, name="later_runs")
+def later_causal(s: Subject) -> Iterator[Case]:
+    """The only state of a run is the one that it is given."""
+    for name, given in (("state", "bias past_state"), ("no_state", "")):
+        yield in_turn(_causal(s, length, 3, given) for length in (4, 4, 1, 6)).named(name)
+
+
+@recipe("Col2Im", name="large")
+def large_columns(s: Subject) -> Iterator[Case]:
+    """Every block of a real image is added in its place."""
+    for name, channels, sizes in (("channels", 131, [4, 5]), ("image", 1, [259, 263])):
+        x = s.whole(_columns(sizes, [3, 3], (1, channels), strides=[2, 2], pads=[1] * 4), 99, windows=1)
+        yield Case(x, sizes, [3, 3], strides=[2, 2], pads=[1] * 4).named(name).large()
+
+
+@recipe("Col2Im", name="later_runs")
+def later_columns(s: Subject) -> Case:
+    """The same number of blocks may fill another image, and no sum of an earlier run stays."""
+    runs = (([3, 4], [2, 2]), ([3, 4], [2, 2]), ([4, 3], [2, 2]), ([2, 6], [1, 4]), ([2, 2], [2, 1]))
+    return in_turn(Case(s.whole(_columns(sizes, block, (1, 2)), 99), sizes, block) for sizes, block in runs)

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from onnx_conformance.recipes import INF, Case, Const, RecipeBook, Subject
 from onnx_conformance.recipes.movement import INDEX_TYPES, Draw, about_shapes, floats, moves_data, setting
+from onnx_conformance.recipes.pairs import pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="padding")
@@ -172,3 +176,95 @@ def triangle(s: Subject) -> Iterator[Case]:
 def masks_non_finite(s: Subject) -> Case:
     """An infinity outside the triangle becomes zero, which multiplying by a mask would miss."""
     return Case(s.tensor([[1, 2], [-INF, 3]]))
+
+
+_MARGINS = {
+    "image": ((1, 19, 67, 69), [0, 0, 3, 2, 0, 0, 1, 4]),
+    "channels_last": ((1, 35, 37, 67), [0, 2, 1, 0, 0, 1, 3, 0]),
+    "long": ((66001,), [1031, 259]),
+    "every_axis": ((5, 35, 263), [1, 17, 131, 2, 1, 67]),
+}
+
+
+@recipe("Pad", types=["float32", "float16", "uint8", "int64"], since=19, until=19)
+@recipe("Pad", since=25)
+def large(s: Subject) -> Iterator[Case]:
+    """Every row of a real tensor is copied whole, and padded at both ends."""
+    modes, is_main = ["constant", *_modes(s)], (s.type.name, s.version) == ("float32", 19)
+    for i, (name, (shape, pads)) in enumerate(_MARGINS.items()):
+        for j, mode in enumerate(modes):
+            if is_main or (i % 2 and (i + j + s.type.bits // 8) % len(modes) == 0):
+                value = s.data(()) if mode == "constant" else None
+                x = s.repeating(shape, s.data)
+                yield _pad(s, x, pads, value, mode=mode).named(f"{mode}_{name}").large()
+
+
+@recipe("Pad", since=19, until=19, name="pairs")
+def pad_pairs(s: Subject) -> Iterator[Case]:
+    """The mode, the axes that are padded and the signs of the counts combine freely, beside extents of 1."""
+    chosen = {"last": [2], "first": [0], "middle": [1], "ends": [2, 0]}
+    counts = {"both": (2, 1), "before": (1, 0), "shifted": (-1, 1), "cut": (0, -1)}
+    factors = {
+        "mode": ("constant", *_modes(s)),
+        "padded": tuple(chosen),
+        "counts": tuple(counts),
+        "others": ("", "ones"),
+        "axes": ("", "axes"),
+    }
+    # The text leaves open whether a removed element may wrap around.
+    for choice in pairs(factors, lambda choice: (choice["mode"], choice["counts"]) != ("wrap", "shifted")):
+        axes = chosen[choice["padded"]]
+        x = s.data([3 if axis in axes else 1 if choice["others"] else 2 for axis in range(3)])
+        listed = axes if choice["axes"] else range(3)
+        pads = [count if axis in axes else 0 for count in counts[choice["counts"]] for axis in listed]
+        case = _pad(s, x, pads, s.data(()), mode=choice["mode"], axes=axes if choice["axes"] else None)
+        yield case.named(name_of(choice)).tagged("pairs")
+
+
+@recipe("Pad", in_use=True)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run pads its own extents by its own counts, axes and constant."""
+    counts = ([1, 0, 0, 2], [0, 2, 1, 0], [0, 0, 0, 0], [2, -1, 1, 0])
+    for mode in ["constant", *_modes(s)]:
+        yield in_turn(_pad(s, s.data((3, 3)), pads, mode=mode) for pads in counts).named(f"{mode}_pads")
+        runs = (_pad(s, s.data(dims), counts[0], mode=mode) for dims in ((2, 3), (2, 3), (3, 4), (4, 3)))
+        yield in_turn(runs).named(f"{mode}_shapes")
+    yield in_turn(Case(s.data(2), [1, 2], s.data(())) for _ in range(2)).named("value")
+    if s.has("axes"):
+        yield in_turn(Case(s.data((2, 2)), [1, 2], axes=[axis]) for axis in (0, 1, -2)).named("axes")
+
+
+@recipe("Trilu", types=["float32", "bool"], name="large")
+def large_triangle(s: Subject) -> Iterator[Case]:
+    """The diagonal is found in every matrix of a batch, and far along a wide or a tall one."""
+    rows = (
+        ("batch", (259, 5, 9), 1, 1),
+        ("wide", (5, 66001), 65537, 0),
+        ("tall", (4099, 9), -4001, 1),
+        ("mask", (1, 35, 37), 0, 0),
+    )
+    for name, shape, k, upper in rows[:: 1 if s.type.is_float else 3]:
+        x = np.ones(shape, bool) if s.type.kind == "bool" else s.whole(shape, 99)
+        yield Case(x, k=k, upper=upper).named(name).large()
+
+
+@recipe("Trilu", name="later_runs")
+def later_triangles(s: Subject) -> Iterator[Case]:
+    """Each run has its own diagonal and extents, and masks a constant afresh."""
+    runs = (((3, 4), 0), ((3, 4), 0), ((3, 4), 2), ((4, 3), 2), ((2, 5), -1))
+    yield in_turn(Case(s.data(shape), k=k) for shape, k in runs).named("fed")
+    weights = Const(s.data((3, 3)))
+    yield in_turn(Case(weights, k=k, upper=0) for k in (1, -1, 2)).named("constant")
+
+
+@recipe("CenterCropPad", name="large")
+def large_centre(s: Subject) -> Case:
+    """A real image is cropped along one axis and padded along another."""
+    return Case(s.repeating((259, 131, 3), s.data), [224, 224], axes=[0, 1]).large()
+
+
+@recipe("CenterCropPad", name="later_runs")
+def later_centres(s: Subject) -> Iterator[Case]:
+    """An axis that one run crops, the next may pad."""
+    yield in_turn(Case(s.data(dims), [3, 3]) for dims in ((5, 2), (5, 2), (2, 5), (3, 3))).named("shapes")
+    yield in_turn(Case(s.data((3, 3)), target) for target in ([5, 2], [2, 5], [3, 3])).named("targets")

@@ -2,11 +2,25 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+from onnx import helper
 
-from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, RecipeBook, Subject
+from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Graph, RecipeBook, Subject
 from onnx_conformance.recipes.geometries import geometries, geometry
+from onnx_conformance.recipes.layers import (
+    RERUN,
+    SMALL_FACTORS,
+    WINDOW_FACTORS,
+    Layer,
+    covers,
+    crossed,
+    fits,
+    layer,
+)
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of, thinned
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="pooling")
@@ -319,3 +333,222 @@ def moved(s: Subject) -> Iterator[Case]:
     )
     clash = Case(s.tensor([[[7, 5, 2]]]), shared, kernel_shape=[2]).may_ask("maxunpool-repeated-index")
     yield clash.named("clash", "Of two values for one index, the later wins here.")
+
+
+def _tiled(s: Subject, g: Layer) -> Array:
+    """Whole numbers that repeat. No window up to 3 by 5 by 7 holds one twice, and zero beats any maximum."""
+
+    def images(dims: Sequence[int]) -> Array:
+        sizes = [s.shuffled(range(1, 1 + math.prod(dims[2:]))) for _ in range(dims[0] * dims[1])]
+        return s.tensor(np.reshape(sizes, dims) * (1 if s.type.kind == "uint" else -1))
+
+    return s.repeating(g.shape, images, g.rank)
+
+
+def _pooled(s: Subject, g: Layer, option: str = "", ceil: str = "") -> Case:
+    attributes = {"kernel_shape": g.kernel, "ceil_mode": 1 if ceil else None, **g.attributes}
+    settings = {
+        "counted": {"count_include_pad": 1},
+        "columns": {"storage_order": 1},
+        "p1": {"p": 1},
+        "p3": {"p": 3},
+    }
+    case = Case(_tiled(s, g), **attributes, **settings.get(option, {})).named(g.name)
+    return case.outputs(2) if option in ("indices", "columns") else case
+
+
+_OPTIONS = {"AveragePool": ("", "counted"), "MaxPool": ("", "indices", "columns"), "LpPool": ("", "p1", "p3")}
+
+
+def _is_settled(s: Subject, choice: Choice) -> bool:
+    """Whether the text decides the result of a choice.
+
+    SAME beside dilations, and `auto_pad` beside `ceil_mode`, have recipes of their own above.
+    """
+    padding, is_same = choice["padding"], choice["padding"] in ("upper", "lower")
+    is_explicit = padding in ("", "padded", "lopsided")
+    if not fits(choice) or (is_same and (choice["dilation"] or not covers(choice))):
+        return False
+    if (s.op, s.version) == ("AveragePool", 11) and choice["stride"] and not is_explicit:
+        return False
+    if choice["dilation"] and (
+        not s.has("dilations") or (choice.get("extent") and padding not in ("", "valid"))
+    ):
+        return False
+    if not choice["ceil"]:
+        return True
+    starts_inside = (
+        covers(choice) and padding != "lopsided" and (choice["kernel"], padding) != ("k2x5", "padded")
+    )
+    drops = s.version >= 22 and s.op != "LpPool"
+    is_decided = choice["option"] != "counted" and (starts_inside or drops)
+    return s.has("ceil_mode") and bool(choice["stride"]) and is_explicit and is_decided
+
+
+def _one_in(s: Subject, choices: Iterator[Choice]) -> Iterator[Choice]:
+    """The choices that this version and type take. A version after 21 adds only what `ceil_mode` drops."""
+    rows = list(choices)
+    kept = list(thinned(s, rows, 6))
+    return (row for row in rows if row in kept or (s.version >= 22 and row["ceil"] and kept))
+
+
+@recipe("AveragePool", since=11)
+@recipe("MaxPool", types=["float32", "uint8"], in_use=True)
+def blocked(s: Subject) -> Iterator[Case]:
+    """The attributes keep their meaning where the channels fill whole vector registers."""
+    factors = {
+        "channels": ("c32",),
+        **WINDOW_FACTORS,
+        "kernel": ("k3", "k2x5", "k3x2"),
+        "dilation": ("", "d2x1"),
+        "padding": ("padded", "", "lopsided", "upper", "lower"),
+        "ceil": ("", "ceil"),
+        "option": _OPTIONS[s.op] if s.op == "AveragePool" else ("",),
+    }
+    choices = list(_one_in(s, pairs(factors, lambda choice: _is_settled(s, choice))))
+    for choice in choices[:: 5 if s.type.is_integer else 2 if s.version == 11 or s.version >= 22 else 1]:
+        yield _pooled(s, crossed(choice, wide=True), choice["option"], choice["ceil"]).large()
+
+
+@recipe("AveragePool", since=11)
+def overhang(s: Subject) -> Iterator[Case]:
+    """Whatever divides a window that overhangs, a channel has the same averages alone as among others."""
+    layers = (
+        layer("padded", (1, 32, 6, 22), 0, (3, 3), strides=[2, 2], pads=[1] * 4),
+        layer("bare", (2, 16, 5, 21), 0, (2, 5), strides=[2, 3]),
+        layer("1d", (1, 64, 67), 0, (4,), strides=[2], pads=[1, 1]),
+    )
+    for g in layers[: 3 if s.version == 19 else 1]:
+        settings = {"kernel_shape": g.kernel, "ceil_mode": 1, "count_include_pad": 1, **g.attributes}
+        nodes = [
+            helper.make_node("AveragePool", ["X"], ["together"], **settings),
+            helper.make_node("Gather", ["together", "last"], ["among_others"], axis=1),
+            helper.make_node("Gather", ["X", "last"], ["channel"], axis=1),
+            helper.make_node("AveragePool", ["channel"], ["alone"], **settings),
+            helper.make_node("Div", ["among_others", "alone"], ["ratio"]),
+        ]
+        case = Graph(nodes, "ratio", X=_tiled(s, g), last=[g.shape[1] - 1])
+        yield case.cancels("averagepool-overhang").named(g.name).large()
+
+
+_POOLS = (
+    layer("stem", (1, 64, 57, 59), 0, (3, 3), strides=[2, 2], pads=[1] * 4),
+    layer("many_channels", (3, 1031, 3, 5), 0, (2, 2)),
+    layer("far_offsets", (1, 2, 259, 263), 0, (2, 2), strides=[2, 2]),
+    layer("long_rows", (1, 1, 3, 4099), 0, (3, 3), pads=[1] * 4),
+    layer("whole_image", (2, 48, 5, 7), 0, (5, 7)),
+    layer("whole_image_padded", (1, 16, 3, 5), 0, (3, 5), pads=[1, 2, 1, 2]),
+    layer("1d", (1, 2, 66001), 0, (5,), strides=[3], pads=[2, 2]),
+    layer("3d", (1, 16, 4, 4, 37), 0, (2, 3, 3), strides=[2, 2, 2], pads=[0, 1, 1, 0, 1, 1]),
+)
+
+
+def _peaked(s: Subject, shape: Sequence[int]) -> Array:
+    """Small numbers. Each image has one that outweighs the rest: its last, its first or one in between."""
+
+    def images(dims: Sequence[int]) -> Array:
+        rank, count = len(shape) - 2, math.prod(shape[2:])
+        x = np.tile(s.integers((*dims, *[1] * (rank - 1), 3), 1, 3), (1, 1, *shape[2:-1], shape[-1]))
+        flat = x[..., : shape[-1]].reshape(-1, count)
+        for i, image in enumerate(flat):
+            image[(-1, 0, count // 2)[i % 3]] = s.integers((), 4 * count, 8 * count)
+        return flat.reshape(*dims, *shape[2:])
+
+    return s.repeating(shape[:2], images)
+
+
+@recipe("LpPool", in_use=True)
+@recipe("AveragePool", types=["float32", "float16"], in_use=True)
+@recipe("MaxPool", types=["float32", "float16", "int8"], in_use=True)
+def large(s: Subject) -> Iterator[Case]:
+    """Every window of a real layer is pooled, up to the last row and the last channel."""
+    for g in thinned(s, _POOLS[:: 2 if s.op == "LpPool" else 1]):
+        yield _pooled(s, g).large()
+    if s.type.name == "float32":
+        case = Case(_peaked(s, (1, 16, 19, 38)), kernel_shape=[19, 37])
+        yield case.named("wide_window", "The first and the last element of a wide window count.").large()
+
+
+@recipe("MaxPool", in_use=True)
+def large_indices(s: Subject) -> Iterator[Case]:
+    """An index counts through many channels, and past 2^16."""
+    layers = (
+        (layer("channels", (2, 32, 35, 37), 0, (3, 3), strides=[32, 17], pads=[1] * 4), "indices"),
+        (layer("columns", (1, 1, 259, 263), 0, (5, 7), strides=[23, 16]), "columns"),
+        (layer("1d", (1, 2, 66001), 0, (7,), strides=[509]), "indices"),
+    )
+    for g, option in thinned(s, layers, 3):
+        yield _pooled(s, g, option).large()
+
+
+@recipe(*GLOBAL, in_use=True, name="large")
+def large_global(s: Subject) -> Iterator[Case]:
+    """Every channel is pooled from its first element to its last."""
+    shapes = {
+        "image": (1, 3, 259, 263),
+        "blocked": (2, 32, 29, 31),
+        "head": (1, 2048, 7, 7),
+        "odd_channels": (3, 1031, 3, 3),
+        "1d": (1, 16, 4099),
+    }
+    for name, dims in thinned(s, shapes.items()):
+        yield Case(_peaked(s, dims)).named(name).large()
+
+
+@recipe("AveragePool", "LpPool", since=18, in_use=True, name="pairs")
+@recipe("MaxPool", in_use=True, name="pairs")
+def window_pairs(s: Subject) -> Iterator[Case]:
+    """The attributes and the outputs combine freely, on any number of axes and beside extents of 1."""
+    factors = {
+        **SMALL_FACTORS,
+        **WINDOW_FACTORS,
+        "kernel": ("k3", "k2x5", "k3x2"),
+        "dilation": ("", "d2"),
+        "padding": ("padded", "", "lopsided", "upper", "lower")
+        if s.op != "LpPool"
+        else ("padded", "", "lower"),
+        "ceil": ("", "ceil"),
+        "option": _OPTIONS[s.op],
+    }
+    for choice in _one_in(s, pairs(factors, lambda choice: _is_settled(s, choice))):
+        g = crossed({**choice, "channels": "single" if choice["option"] == "columns" else ""}, wide=False)
+        yield _pooled(s, g, choice["option"], choice["ceil"]).named(name_of(choice)).tagged("pairs")
+
+
+@recipe("AveragePool", "LpPool", since=18, in_use=True)
+@recipe("MaxPool", in_use=True)
+@recipe("MaxPool", types=["int8"], since=12, until=12)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run has its own padding, divisors and output shape."""
+    for g in thinned(s, RERUN, 2):
+        case = in_turn(_pooled(s, run) for run in g.runs())
+        yield case.large() if g.name == "blocked" else case
+    rounded = layer("ceil_mode", (1, 2, 4, 5), 0, (3, 3), strides=[2, 2])
+    yield in_turn(_pooled(s, run, "indices" if s.op == "MaxPool" else "", "ceil") for run in rounded.runs())
+    yield in_turn(_pooled(s, rounded, _OPTIONS[s.op][1]) for _ in range(2)).named("values")
+    whole = layer("whole_image", (1, 2, 2, 3), 0, (2, 3))
+    yield in_turn(_pooled(s, replace(whole, shape=(1, c, h, 3))) for c, h in ((2, 2), (2, 4), (3, 2)))
+
+
+@recipe(*GLOBAL, in_use=True, name="later_runs")
+def later_global(s: Subject) -> Iterator[Case]:
+    """Each run pools the whole of its own images."""
+    for g in (RERUN[0], RERUN[-1]):
+        case = in_turn(Case(_tiled(s, run)) for run in g.runs())
+        yield case.named("blocked").large() if g.name == "blocked" else case
+
+
+@recipe("MaxUnpool", in_use=True, name="later_runs")
+def later_unpooled(s: Subject) -> Case:
+    """What an earlier run wrote is zero again."""
+    runs = (_unpooled(s, (1, 2, h, w), (2 * h, 2 * w), (2, 2)) for h, w in ((2, 1), (2, 1), (2, 3), (1, 2)))
+    return in_turn(Case(*run, kernel_shape=[2, 2], strides=[2, 2]) for run in runs)
+
+
+@recipe("MaxUnpool", in_use=True, name="large")
+def large_unpooled(s: Subject) -> Case:
+    """An index reaches past 2^16, into the last channel."""
+    shape = (1, 17, 2, 2)
+    position = np.indices(shape) * np.reshape([1, 1, 66, 66], (4, 1, 1, 1, 1))
+    places = np.ravel_multi_index(tuple(position), (1, 17, 67, 67)).astype(np.int64)
+    return Case(s.whole(shape, 99), places, kernel_shape=[2, 2], strides=[65, 65]).large()

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of, thinned
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="products")
@@ -328,3 +330,203 @@ def later_runs(s: Subject) -> Iterator[Case]:
     weights = Const(s.numbers((3, 4)))
     first, *others = (Case(s.numbers((m, 3)), weights) for m in (2, 1, 5))
     yield first.runs_on(*others, first).named("constant")
+
+
+def _exact(s: Subject, left: Sequence[int], right: Sequence[int], terms: int) -> tuple[Array, Array]:
+    """Whole numbers, so wide on the left that a product in a narrower type shows."""
+    most = (2**s.type.precision if s.type.is_float else s.type.max) // (4 * terms)
+    return s.whole(left, max(most, 1)), s.whole(right, 2 if most else 1)
+
+
+_FORMS = {
+    "tiles": ((33, 17), (17, 49)),
+    "one_row": ((1, 1031), (1031, 131)),
+    "one_column": ((131, 1031), (1031, 1)),
+    "dot": ((66001,), (66001,)),
+    "outer": ((259, 1), (1, 263)),
+    "whole_blocks": ((64, 512), (512, 256)),
+    "few_rows": ((3, 259), (259, 531)),
+    "longer_sum": ((2, 4099), (4099, 35)),
+    "many_rows": ((66001, 2), (2, 3)),
+    "many_columns": ((2, 3), (3, 66001)),
+    "vector_left": ((263,), (3, 263, 67)),
+    "vector_right": ((3, 67, 263), (263,)),
+    "tokens": ((3, 67, 259), (259, 131)),
+    "heads": ((2, 3, 67, 64), (2, 3, 64, 67)),
+    "batch_right": ((35, 131), (5, 131, 67)),
+    "batch_of_one": ((3, 35, 131), (1, 1, 131, 67)),
+    "broadcast": ((3, 1, 35, 67), (1, 5, 67, 19)),
+    "many_batches": ((1031, 3, 5), (1031, 5, 4)),
+}
+
+
+@recipe("MatMul", types=["float32", "float16", "float64", "int32", "int64"], in_use=True)
+def large_form(s: Subject) -> Iterator[Case]:
+    """Vectors, batches and broadcasting keep every term at real sizes."""
+    for name, (left, right) in thinned(s, _FORMS.items(), 5):
+        if s.type.bits > 16 or left[-1] < 2048:
+            a, b = _exact(s, left, right, left[-1])
+            yield Case(a, b).named(name).large()
+            if s.type.name == "float32" and len(right) > 1 and not name.startswith("many"):
+                yield Case(a, Const(b)).named(f"{name}_constant").large()
+
+
+def _gemm(s: Subject, choice: Choice, a: Array, b: Array) -> Case:
+    """A·B with the transpositions, factors, C and initializers of a choice."""
+    rows, columns = len(a), b.shape[1]
+    shapes = {"vector": (columns,), "full": (rows, columns), "column": (rows, 1), "row": (1, columns)}
+    c = s.whole(shapes.get(choice["c"], ()), 9) if choice["c"] else None
+    a, b = (x.T.copy() if choice[name] else x for name, x in (("transA", a), ("transB", b)))
+    return Case(
+        Const(a) if choice["constant"] == "left" else a,
+        Const(b) if choice["constant"] == "weights" else b,
+        Const(c) if c is not None and choice["constant"] else c,
+        transA=1 if choice["transA"] else None,
+        transB=1 if choice["transB"] else None,
+        alpha=-2.0 if choice["alpha"] else None,
+        beta={"beta": 3.0, "beta0": 0.0}.get(choice["beta"]),
+    ).named(name_of(choice))
+
+
+_GEMM_FACTORS = {
+    "transA": ("", "ta"),
+    "transB": ("", "tb"),
+    "c": ("vector", "full", "column", "row", "scalar", ""),
+    "alpha": ("", "alpha"),
+    "beta": ("", "beta", "beta0"),
+    "constant": ("weights", "", "left"),
+}
+_UNIT_SIZES = {"square": (3, 3, 3), "m1": (1, 3, 4), "k1": (2, 1, 4), "n1": (2, 3, 1), "k0": (2, 0, 3)}
+
+
+@recipe("Gemm", types=["float32", "float16"], in_use=True, name="large")
+def large_gemm(s: Subject) -> Iterator[Case]:
+    """At real sizes, the factors and C apply once, however many blocks the sum takes."""
+    sizes = _SIZES | {"one_row": (1, 531, 131), "one_column": (131, 531, 1)}
+    factors = {"size": tuple(sizes), **_GEMM_FACTORS, "c": ("vector", "full", "column", "")}
+    for choice in thinned(s, pairs(factors), 7):
+        rows, terms, columns = sizes[choice["size"]]
+        if s.type.bits > 16 or terms < 1000:
+            yield _gemm(s, choice, *_exact(s, (rows, terms), (terms, columns), 2 * terms)).large()
+
+
+@recipe("Gemm", in_use=True, name="pairs")
+def gemm_pairs(s: Subject) -> Iterator[Case]:
+    """The attributes, the shape of C and the initializers combine freely, beside extents of 1 and 0."""
+    for choice in thinned(s, pairs({"size": tuple(_UNIT_SIZES), **_GEMM_FACTORS})):
+        rows, terms, columns = _UNIT_SIZES[choice["size"]]
+        yield _gemm(s, choice, s.numbers((rows, terms)), s.numbers((terms, columns))).tagged("pairs")
+
+
+@recipe("MatMul", in_use=True, name="pairs")
+def matmul_pairs(s: Subject) -> Iterator[Case]:
+    """The ranks of the operands combine freely with extents of 1 and 0, and with initializers."""
+    batches = {"vector": (), "matrix": (), "one": (1,), "batch": (2,), "outer": (3, 1)}
+    sizes = _UNIT_SIZES | {"m0": (0, 3, 2)}
+    factors = {"a": tuple(batches), "b": tuple(batches), "size": tuple(sizes), "constant": ("", "constant")}
+    for choice in pairs(factors):
+        rows, terms, columns = sizes[choice["size"]]
+        a = s.numbers(terms if choice["a"] == "vector" else (*batches[choice["a"]], rows, terms))
+        b = s.numbers(terms if choice["b"] == "vector" else (*batches[choice["b"]], terms, columns))
+        yield Case(a, Const(b) if choice["constant"] else b).named(name_of(choice)).tagged("pairs")
+
+
+_CONTRACTIONS = {
+    "scores": "bihk,bjhk->bhij",
+    "two_summed": "ihk,khj->ji",
+    "batch_last": "ikb,kjb->jib",
+    "own_letters": "bik,hkj->ij",
+    "outer": "ib,jh->hijb",
+    "row_dots": "bik,bik->ib",
+    "bilinear": "bi,ikj,bj->bk",
+    "diagonal": "bii,ij->jb",
+    "column_sums": "kbi->ib",
+    "transpose": "bihj->jhbi",
+}
+
+
+def _operand_shapes(equation: str, extents: dict[str, int]) -> list[list[int]]:
+    return [[extents[letter] for letter in term] for term in equation.partition("->")[0].split(",")]
+
+
+@recipe("Einsum", types=["float32", "int32"], in_use=True, name="large")
+def large_einsum(s: Subject) -> Iterator[Case]:
+    """A contraction of a real size has every term, whichever transpositions it takes."""
+    for name, text in thinned(s, _CONTRACTIONS.items(), 5):
+        shapes = _operand_shapes(text, {"b": 2, "h": 3, "i": 67, "j": 35, "k": 131})
+        yield Case(*(s.whole(dims, 3) for dims in shapes), equation=text).named(name).large()
+
+
+@recipe("Einsum", in_use=True, name="pairs")
+def einsum_pairs(s: Subject) -> Iterator[Case]:
+    """A letter of extent 1 does not excuse a transposition of the others, which have equal extents."""
+    rows = [(name, units) for name in _CONTRACTIONS for units in ("b", "i", "k", "hj")]
+    for name, units in thinned(s, (row for row in rows if set(row[1]) <= set(_CONTRACTIONS[row[0]])), 7):
+        shapes = _operand_shapes(_CONTRACTIONS[name], dict.fromkeys("bhijk", 2) | dict.fromkeys(units, 1))
+        case = Case(*map(s.numbers, shapes), equation=_CONTRACTIONS[name])
+        yield case.named(f"{name}_{units}1").tagged("pairs")
+    for name, letter in thinned(
+        s, (("scores", "k"), ("scores", "b"), ("own_letters", "h"), ("batch_last", "i"), ("row_dots", "k"))
+    ):
+        shapes = _operand_shapes(_CONTRACTIONS[name], dict.fromkeys("bhijk", 2) | {letter: 0})
+        case = Case(*map(s.numbers, shapes), equation=_CONTRACTIONS[name]).tagged("pairs")
+        yield case.named(f"{name}_{letter}0", "A letter may have the extent 0, wherever it stands.")
+
+
+@recipe("GroupedMatMul", name="large")
+def large_grouped(s: Subject) -> Case:
+    """Many rows find their own groups' matrices at a real size."""
+    groups = s.repeating((131, 2), lambda dims: s.integers(dims, 0, 18, "int64"))
+    return Case(
+        s.whole((131, 259), 3), Const(s.whole((19, 259, 35), 3)), groups, s.whole((19, 35), 9)
+    ).large()
+
+
+@recipe("Det", since=22, name="large")
+def large_det(s: Subject) -> Case:
+    """Each matrix of a long batch gives its own determinant."""
+    return Case(s.repeating(4099, lambda batch: _dominant(s, batch, 3))).large()
+
+
+# Rows, terms and columns: the same again, each alone changed, and as many elements in another shape.
+_RUNS = ((2, 3, 4), (2, 3, 4), (5, 3, 4), (5, 3, 1), (3, 2, 6))
+
+
+@recipe("Gemm", "Einsum", in_use=True, name="later_runs")
+def later_products(s: Subject) -> Iterator[Case]:
+    """Nothing of an earlier run stays: not its shapes, its operands or its sums."""
+
+    def run(rows: int, terms: int, columns: int, b: Const | None = None, c: Const | None = None) -> Case:
+        operands = s.numbers((rows, terms)), b or s.numbers((columns, terms))
+        if s.op == "Einsum":
+            return Case(*operands, equation="...j,kj->...k")
+        return Case(*operands, c or s.numbers((rows, 1)), transB=1, alpha=0.5, beta=2.0)
+
+    yield in_turn(run(*sizes) for sizes in _RUNS).named("fed")
+    yield in_turn(run(2, 3, 4) for _ in range(2)).named("values")
+    b, vector, full = (Const(s.numbers(dims)) for dims in ((4, 3), (4,), (2, 4)))
+    yield in_turn(run(rows, 3, 4, b, vector) for rows in (1, 1, 5, 2)).named("constant")
+    if s.op == "Gemm":
+        yield in_turn(run(2, 3, 4, b, full) for _ in range(2)).named("constant_c")
+        biases = ((2, 4), (1, 4), (2, 1), (1, 1))
+        yield in_turn(Case(s.numbers((2, 3)), b, s.numbers(c), transB=1) for c in biases).named("broadcast")
+
+
+@recipe("MatMul", types=["float32", "float16", "int32"], in_use=True, name="later_runs")
+def later_batches(s: Subject) -> Iterator[Case]:
+    """Each run broadcasts its own batches, and a fed operand is packed anew."""
+    batches = ((2, 2), (2, 2), (1, 2), (3, 1), (1, 1))
+    yield in_turn(Case(s.numbers((m, 2, 3)), s.numbers((n, 3, 2))) for m, n in batches).named("batches")
+    yield in_turn(Case(s.whole((m, k), 9), s.whole((k, n), 9)) for m, k, n in _RUNS).named("extents")
+    yield in_turn(Case(*_exact(s, (19, 259), (259, 67), 259)) for _ in range(2)).named("large_values").large()
+    left = Const(s.whole((35, 131), 2))
+    yield in_turn(Case(left, s.whole((131, n), 2)) for n in (19, 67, 1)).named("large_left").large()
+
+
+@recipe("Det", "GroupedMatMul", in_use=True, name="later_runs")
+def later_matrices(s: Subject) -> Case:
+    """Each run has its own pivots, or its own choice of groups."""
+    sizes, weights = ((2, 3), (2, 3), (1, 4), (3, 2)), Const(s.numbers((3, 3, 2)))
+    if s.op == "Det":
+        return in_turn(Case(_dominant(s, (m,), n)) for m, n in sizes)
+    return in_turn(Case(s.numbers((m, 3)), weights, s.integers((m, n), 0, 2, "int64")) for m, n in sizes)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_NAME, ElementType
 
@@ -180,3 +182,101 @@ def dynamic(s: Subject) -> Iterator[Case]:
     for name, low in (("even", -100.5), ("odd", -101.5)):
         x = s.tensor([low, low + 255, *(n + 0.5 for n in range(-8, 9))]) / s.tensor(4)
         yield Case(x).named(f"ties_{name}", "Ties go to even, in the zero point and in the values.")
+
+
+def _converted(
+    s: Subject,
+    shape: Sequence[int],
+    axis: int | None,
+    block: int = 0,
+    *,
+    real: str = "float32",
+    zero: bool = True,
+) -> Case:
+    """Either operator, for codes of the subject's type. Without `axis` one scale serves the tensor."""
+    dims = [] if axis is None else [shape[axis]]
+    if block and axis is not None:
+        dims = [-(-n // block) if i == axis % len(shape) else n for i, n in enumerate(shape)]
+    scale = s.repeating(dims, lambda base: s.tensor(2.0 ** -s.integers(base, 0, 3, "int64"), real))
+    reach = min(float(s.type.max - s.type.min), 2000) / 5
+    x = s.repeating(shape, s.data if s.op == DQ else lambda base: s.uniform(base, -reach, reach, real))
+    zero_point = s.repeating(dims, lambda base: _zero_point(s, base, s.type)) if zero else None
+    stated = s.type if s.op == Q and not zero else None
+    return Case(x, scale, zero_point, axis=axis, block_size=block or None, output_dtype=stated)
+
+
+# The shape, the axis and the size of a block. Odd extents start a row of 4-bit codes inside a byte.
+_LAYOUTS: dict[str, tuple[Sequence[int], int | None, int]] = {
+    "tensor": ((66001,), None, 0),
+    "channels": ((2, 35, 1031), 1, 0),
+    "last_axis": ((131, 259), -1, 0),
+    "filters": ((259, 3, 3, 3), 0, 0),
+    "blocks_of_rows": ((259, 131), 0, 32),
+    "blocks_in_rows": ((67, 531), 1, 128),
+    "whole_blocks": ((128, 256), 1, 16),
+    "blocks_inside": ((3, 67, 259), 1, 16),
+}
+
+
+@recipe(Q, types=["uint8", "int8"], over="T2", since=13, until=13)
+@recipe(Q, types=["int8", "int4", "uint4", "uint16"], over="T2", since=21, until=21)
+@recipe(Q, types=["int2"], over="T3", since=28)
+@recipe(DQ, types=["uint8", "int8", "int32"], since=13, until=13)
+@recipe(DQ, types=["int8", "int4", "uint4", "uint16"], since=21, until=21)
+@recipe(DQ, types=["int2"], since=28)
+def large(s: Subject) -> Iterator[Case]:
+    """Every element of a real tensor meets its own scale and zero point, however the work is divided."""
+    rows = list(_LAYOUTS.items())[: 8 if s.has("block_size") else 4]
+    if s.type.name != "int4":
+        rows = rows[s.type.name in ("int8", "uint4") :: 2 if s.type.name in ("int8", "uint8") else 4]
+    for i, (name, layout) in enumerate(rows):
+        real = "float16" if s.version > 13 and i % 3 == 1 else "float32"
+        yield _converted(s, *layout, real=real).named(name).large()
+
+
+@recipe(Q, types=["int4"], over="T2", since=21, until=21, name="pairs")
+@recipe(DQ, types=["uint4"], since=21, until=21, name="pairs")
+def layout_pairs(s: Subject) -> Iterator[Case]:
+    """The axis, the blocks and the optional inputs combine freely, beside odd extents and extents of 1."""
+    axes, blocks = {"first": 0, "middle": 1, "last": -1}, {"axis": 0, "b1": 1, "b2": 2, "one_block": 8}
+    factors = {
+        "axis": tuple(axes),
+        "block": tuple(blocks),
+        "others": ("", "ones"),
+        "zero": ("", "no_zero_point"),
+        "real": ("", "half"),
+    }
+    for choice in pairs(factors):
+        axis, real = axes[choice["axis"]], "float16" if choice["real"] else "float32"
+        shape = [5 if i == axis % 3 else 1 if choice["others"] else 3 for i in range(3)]
+        case = _converted(s, shape, axis, blocks[choice["block"]], real=real, zero=not choice["zero"])
+        yield case.named(name_of(choice)).tagged("pairs")
+
+
+@recipe(Q, types=["uint8"], over="T2", since=13, until=13)
+@recipe(Q, types=["int4", "int8"], over="T2", since=21, until=21)
+@recipe(DQ, types=["uint8"], since=13, until=13)
+@recipe(DQ, types=["int4"], since=21, until=21)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run has its own extents, scales and zero points."""
+    shapes = ((2, 3), (2, 3), (2, 3), (3, 5), (3, 2), (1, 3))
+    for name, axis, block in (("tensor", None, 0), ("axis", 0, 0), ("blocks", 1, 2)):
+        yield in_turn(_converted(s, shape, axis, block) for shape in shapes).named(name)
+    runs = [_converted(s, (3, 3), 1).inputs for _ in range(3)]
+    yield in_turn(Case(Const(runs[0][0]), *parameters) for _, *parameters in runs).named("constant_data")
+
+
+@recipe("DynamicQuantizeLinear", name="large")
+def large_dynamic(s: Subject) -> Iterator[Case]:
+    """The range is that of the whole tensor, wherever its two extremes stand."""
+    for name, least, greatest in (("ends", 0, -1), ("tail", -1, -2), ("middle", 32771, 16411)):
+        x = s.repeating(66001, lambda dims: s.uniform(dims, -2, 3))
+        x[[least, greatest]] = s.uniform((), -5, -4), s.uniform((), 6, 7)
+        yield Case(x).named(name).large()
+
+
+@recipe("DynamicQuantizeLinear", name="later_runs")
+def later_dynamic(s: Subject) -> Case:
+    """A narrow range after a wide one has its own scale."""
+    ranges = ((9, -30, 50), (9, -1, 2), (19, 1, 5), (3, -5, -1))
+    return in_turn(Case(s.uniform(count, low, high)) for count, low, high in ranges)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,17 @@ from numpy.typing import ArrayLike
 
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, RecipeBook, Subject, tensor
 from onnx_conformance.recipes.geometries import geometries
+from onnx_conformance.recipes.layers import (
+    CONVOLUTIONS,
+    RERUN,
+    SMALL_FACTORS,
+    Layer,
+    crossed,
+    fits,
+    is_common,
+)
+from onnx_conformance.recipes.pairs import pairs
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import BY_NAME, element_type
 
@@ -140,3 +152,102 @@ def ties(s: Subject) -> Case:
     x, w = s.tensor([[[[1, 3, 5, 7], [9, 11, 13, 15]]]]), s.tensor([[[[1]]]])
     case = _node(s, x, w, 8, 0, B=None, x_scale=one, w_scale=one, y_scale=two)
     return case.may_ask("qlinearconv-ties")
+
+
+def _repeating_layer(s: Subject, g: Layer, scheme: str, *, fed: bool = False, bias: bool = True) -> Case:
+    """Codes over the whole range. The weights of the scheme `mixed` have the other type, and 7 bits.
+
+    `symmetric` and `mixed` have a scale for each map and no offset; `per_map` has zero points as well.
+    Only an unsigned input is `mixed`.
+    """
+    own = s.type.name
+    w_type, reach = ("int8", 63) if scheme == "mixed" else (own, 127)
+    middle, each = _middle(w_type), () if scheme == "per_tensor" else (g.maps,)
+    x = s.repeating(g.shape, s.data, g.rank)
+    codes = partial(s.integers, low=middle - reach, high=middle + reach, type_=w_type)
+    offset = 0 if scheme in ("symmetric", "mixed") else 9
+    operands = {
+        "w": s.repeating((g.maps, g.depth, *g.kernel), codes),
+        "w_zero_point": s.repeating(each, partial(codes, low=middle + offset // 9, high=middle + offset)),
+    }
+    zero = s.integers((), _middle(own) - 20, _middle(own) - 1)
+    operands["x_zero_point"] = zero
+    if s.op == "QLinearConv":
+        # A sum grows with the root of its distinct terms, and in step with their repeats.
+        terms, distinct = g.depth * math.prod(g.kernel), math.prod(min(n, 7) for n in (g.depth, *g.kernel))
+        step = 400 * terms / math.sqrt(distinct)
+        operands |= {
+            "x_scale": 2 * s.integers((), 1, 2, "float32"),  # whole scales keep a sum of floats exact too
+            "w_scale": s.repeating(each, partial(s.integers, low=1, high=3, type_="float32")),
+            "y_scale": s.uniform((), step, 1.5 * step, "float32"),
+            "y_zero_point": s.integers((), _middle(own) - 20, _middle(own) + 20),
+        }
+        operands |= {"B": s.whole(g.maps, int(3 * step), "int32")} if bias else {}
+    given = operands if fed else {name: Const(value) for name, value in operands.items()}
+    return Case(x, **given, **g.attributes).named(f"{g.name}_{scheme}")
+
+
+def _schemes(s: Subject) -> tuple[str, ...]:
+    """The schemes that quantisers write for the operator and the input's type."""
+    if s.op == "ConvInteger":
+        return ("per_tensor",)
+    return ("mixed", "per_tensor") if s.type.name == "uint8" else ("per_tensor", "symmetric")
+
+
+@recipe(*BOTH, types=CODES)
+def large(s: Subject) -> Iterator[Case]:
+    """A layer of a real size has every product in every element."""
+    schemes, step = _schemes(s), 1 if s.op == "QLinearConv" else 2
+    for i, g in enumerate(CONVOLUTIONS[::step] if s.type.name == "uint8" else CONVOLUTIONS[1 :: step + 2]):
+        yield _repeating_layer(s, g, schemes[i % len(schemes)], fed=i % 5 == 4).large()
+    yield _repeating_layer(s, CONVOLUTIONS[2], "per_map").large()
+
+
+@recipe("QLinearConv", types=CODES)
+def blocked(s: Subject) -> Iterator[Case]:
+    """The attributes keep their meaning where the channels fill whole vector registers."""
+    factors = {
+        "channels": ("c32", "depthwise", "stem", "grouped"),
+        "kernel": ("k3", "k1", "k2x5"),
+        "stride": ("", "s2"),
+        "dilation": ("", "d2"),
+        "padding": ("padded", "", "lopsided", "lower"),
+        "batch": ("", "n2"),
+        "bias": ("", "unbiased"),
+    }
+    schemes = _schemes(s)
+    for i, choice in enumerate(pairs(factors, is_common)):
+        if s.type.name == "int8" and i % 3:
+            continue
+        g = crossed(choice, wide=True, least_pad=1)
+        yield _repeating_layer(s, g, schemes[i % 2], bias=not choice["bias"]).large()
+
+
+@recipe(*BOTH, types=["uint8"], name="pairs")
+def window_pairs(s: Subject) -> Iterator[Case]:
+    """Padding stands for zero beside any other attribute, on any number of axes and beside extents of 1."""
+    factors = {
+        **SMALL_FACTORS,
+        "channels": ("", "grouped", "multiplier"),
+        "kernel": ("k3", "k1", "k3x2"),
+        "stride": ("", "s2"),
+        "dilation": ("", "d2"),
+        "padding": ("padded", "", "lopsided", "lower"),
+        "fed": ("", "fed"),
+    }
+    schemes = _schemes(s)
+    for i, choice in enumerate(pairs(factors, fits)):
+        g = crossed(choice, wide=False, least_pad=1)
+        yield _repeating_layer(s, g, schemes[i % len(schemes)], fed=bool(choice["fed"])).tagged("pairs")
+
+
+@recipe(*BOTH, types=CODES)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run has its own padding, and its own weights, scales and zero points where they are fed."""
+    for g in RERUN[1::3]:
+        case = in_turn(_repeating_layer(s, run, _schemes(s)[-1]) for run in g.runs())
+        yield case.large() if g.name == "blocked" else case
+    runs = [_repeating_layer(s, RERUN[0], "per_tensor", fed=True) for _ in range(3)]
+    packed = [Case(*run.inputs, **run.operands | {"w": Const(runs[0].operands["w"])}) for run in runs]
+    yield in_turn(runs).named("values")
+    yield in_turn(packed).named("parameters")

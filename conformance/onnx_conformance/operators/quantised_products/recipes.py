@@ -1,11 +1,14 @@
 """MatMulInteger and QLinearMatMul."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="quantised_products")
@@ -165,3 +168,83 @@ def parameters(s: Subject) -> Iterator[Case]:
     for name, (left, rows, right, columns) in GRANULARITIES.items():
         case = _quantised(s, s.data(left), s.data(right), s.type.name, rows, columns)
         yield case.named(name, f"Scales and zero points apply {name.replace('_', ' ')}.")
+
+
+def _repeating_product(s: Subject, left: Sequence[int], right: Sequence[int], choice: Choice) -> Case:
+    """Codes over the whole range; under `mixed` B has the other type and 7 bits, and under `full` 8."""
+    own = s.type.name
+    other = BYTES[own == "uint8"] if choice["b"] in ("mixed", "full") else own
+    a, b = s.repeating(left, s.data), s.repeating(right, partial(s.data, type_=other))
+    if choice["b"] == "mixed":
+        b //= 2
+    columns = right[-1:] if choice["zero"] == "per_column" else ()
+    if columns and len(right) > 2:
+        columns = (*right[:-2], 1, right[-1])
+
+    def zero(shape: Sequence[int], type_: str, most: int = 20) -> Array:
+        middle = 128 if type_ == "uint8" else 0
+        return s.repeating(shape, lambda dims: s.integers(dims, middle + min(most, 1), middle + most, type_))
+
+    def scale(shape: Sequence[int], low: float) -> Array:
+        return s.repeating(shape, lambda dims: s.uniform(dims, low, 2 * low, "float32"))
+
+    a_zero, b_zero = zero((), own), zero(columns, other, 0 if choice["zero"] == "symmetric" else 20)
+    parameter = Const if choice["constant"] == "constant" else np.asarray
+    weights = Const(b) if choice["constant"] else b
+    if s.op == "MatMulInteger":
+        return Case(a, weights, parameter(a_zero), parameter(b_zero)).named(name_of(choice))
+    step = scale((), 0.03 * max(left[-1], 7))  # the sum of repeating terms grows in step with their number
+    parameters = scale((), 0.02), a_zero, scale(columns, 0.02), b_zero, step, zero((), own)
+    given = list(map(parameter, parameters))
+    return Case(a, *given[:2], weights, *given[2:]).named(name_of(choice))
+
+
+_FORMS = {
+    "tall": ((1031, 19), (19, 5)),
+    "deep": ((5, 1031), (1031, 19)),
+    "wide": ((5, 19), (19, 1031)),
+    "all": ((131, 263), (263, 259)),
+    "one_row": ((1, 531), (531, 131)),
+    "whole_blocks": ((3, 32, 256), (256, 128)),
+    "batches": ((3, 35, 67), (3, 67, 19)),
+}
+# `packed` has constant weights beside parameters that are fed, as dynamic quantisation has.
+_CONSTANTS = ("constant", "", "packed")
+_ZEROS = ("per_tensor", "symmetric", "per_column")
+
+
+@recipe("MatMulInteger", "QLinearMatMul", types=BYTES, until=10)
+@recipe("QLinearMatMul", types=["int8"], since=21)
+def large(s: Subject) -> Iterator[Case]:
+    """A product of a real size has every term, and each zero point is taken off every term once."""
+    kinds = ("", "mixed") if s.type.name == "uint8" else ("",)
+    for i, (name, shapes) in list(enumerate(_FORMS.items()))[:: 2 if s.version > 10 else 1]:
+        for turn, kind in enumerate(kinds, start=len(kinds)):
+            zero, constant = _ZEROS[(i + turn) % 3], _CONSTANTS[(i // 2 + turn + 1) % 3]
+            choice = {"form": name, "b": kind, "zero": zero, "constant": constant}
+            yield _repeating_product(s, *shapes, choice).large()
+    if s.op == "MatMulInteger":
+        choice = {"form": "longer_sum", "b": "full", "zero": "per_tensor", "constant": "constant"}
+        yield _repeating_product(s, (3, 16411), (16411, 17), choice).large()
+
+
+@recipe("MatMulInteger", "QLinearMatMul", types=["uint8"], until=10, name="pairs")
+def parameter_pairs(s: Subject) -> Iterator[Case]:
+    """Types, zero points and initializers combine freely with batches and extents of 1."""
+    forms = {
+        "m1": ((1, 3), (3, 4)),
+        "k1": ((3, 1), (1, 3)),
+        "n1": ((2, 3, 3), (3, 1)),
+        "right": ((3, 3), (2, 3, 3)),
+    }
+    for choice in pairs({"form": tuple(forms), "b": ("", "mixed"), "zero": _ZEROS, "constant": _CONSTANTS}):
+        yield _repeating_product(s, *forms[choice["form"]], choice).tagged("pairs")
+
+
+@recipe("MatMulInteger", "QLinearMatMul", types=BYTES, in_use=True)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run has its own extents, and its own weights, scales and zero points where they are fed."""
+    for constant, zero in zip(_CONSTANTS, ("symmetric", "per_tensor", "per_column"), strict=True):
+        choice = {"b": "", "zero": zero, "constant": constant}
+        sizes = [(2, 5, 3), (2, 5, 3), (4, 5, 3), (1, 5, 3) if constant else (3, 2, 6)]
+        yield in_turn(_repeating_product(s, (m, k), (k, n), choice) for m, k, n in sizes)

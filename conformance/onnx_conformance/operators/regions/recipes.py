@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, RecipeBook, Subject, tensor
+from onnx_conformance.recipes.pairs import pairs
+from onnx_conformance.recipes.series import in_turn, name_of, thinned
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="regions")
@@ -226,3 +228,113 @@ def centres_that_could_be_corners(s: Subject) -> Case:
     """Two boxes overlap by more than half when read as centres and sizes, and only touch as corners."""
     boxes, scores = s.tensor([[[3.5, 4, 4, 8], [4.5, 4, 4, 8]]]), s.tensor([[[0.75, 0.5]]])
     return Case(boxes, scores, 2, 0.5, center_point_box=1)
+
+
+def _inner_regions(s: Subject, count: int, height: int, width: int) -> Array:
+    """Regions more than a pixel wide and high that stay clear of the edges."""
+
+    def draw(dims: Sequence[int]) -> Array:
+        starts = s.uniform((dims[0], 2), 0.6, 0.9, "float64") * [width / 4, height / 4]
+        ends = [width - 1, height - 1] - s.uniform((dims[0], 2), 0.1, 0.4, "float64")
+        return s.tensor(np.concatenate([starts, ends], axis=1))
+
+    return s.repeating(count, draw)
+
+
+@recipe("RoiAlign", in_use=True)
+def large(s: Subject) -> Iterator[Case]:
+    """Every region pools every channel of its own image."""
+    rows = (
+        ("channels", (2, 259, 9, 11), 3, 2),
+        ("regions", (2, 2, 19, 23), 131, 2),
+        ("image", (1, 1, 259, 263), 2, 7),
+    )
+    for name, shape, count, bins in thinned(s, rows, 3):
+        x, rois = abs(s.whole(shape, 99, windows=2)), _inner_regions(s, count, *shape[2:])
+        case = _aligned(s, rois.tolist(), x, output_height=bins, output_width=bins, sampling_ratio=2)
+        yield case.named(name).large()
+
+
+@recipe("RoiAlign", since=16, until=16, name="pairs")
+def align_pairs(s: Subject) -> Iterator[Case]:
+    """The attributes combine freely, for one region or several."""
+    levels: dict[str, dict[str, object]] = {
+        "rows": {"output_height": 2},
+        "columns": {"output_width": 3},
+        "ratio": {"sampling_ratio": 3},
+        "scaled": {"spatial_scale": 0.5},
+        "unshifted": {"coordinate_transformation_mode": "output_half_pixel"},
+    }
+    for choice in pairs({name: ("", name) for name in (*levels, "one")}):
+        rois = _inner_regions(s, 1 if choice["one"] else 3, 5, 6) * (2 if choice["scaled"] else 1)
+        attributes = {key: value for name in levels if choice[name] for key, value in levels[name].items()}
+        yield _aligned(s, rois.tolist(), **attributes).named(name_of(choice)).tagged("pairs")
+
+
+@recipe("RoiAlign", in_use=True)
+def later_runs(s: Subject) -> Case:
+    """Each run has its own regions, and with them its own number of samples."""
+    runs = ((2, 4, 5), (2, 4, 5), (3, 7, 4), (1, 4, 4))
+    return in_turn(
+        _aligned(s, _inner_regions(s, count, *sizes).tolist(), _image(s, sizes), output_width=2)
+        for count, *sizes in runs
+    )
+
+
+def _image(s: Subject, sizes: Sequence[int]) -> Array:
+    return s.spread((2, 1, *sizes), 1, 4)
+
+
+@recipe("MaxRoiPool", in_use=True, name="large")
+def large_maxima(s: Subject) -> Case:
+    """Every region pools every channel of its own image."""
+    x = s.repeating((2, 67), lambda dims: _peaks(s, dims[0], dims[1], 1, 2))
+    rois = s.repeating(131, lambda dims: s.tensor([[i % 2, 0, 0, 7, 3] for i in range(dims[0])]))
+    return Case(x, rois, pooled_shape=[1, 2]).large()
+
+
+@recipe("MaxRoiPool", in_use=True, name="later_runs")
+def later_maxima(s: Subject) -> Case:
+    """No maximum of an earlier run stays, though it was greater."""
+    runs = ((2, 0, 1), (2, -20, 1), (3, 0, 2))
+    return in_turn(
+        Case(
+            _peaks(s, 1, 1, 1, tiles, level),
+            s.tensor([[0, 4 * tiles - 8, 0, 4 * tiles - 1, 3]] * count),
+            pooled_shape=[1, 2],
+        )
+        for tiles, level, count in runs
+    )
+
+
+def _row_of_boxes(s: Subject, places: int, count: int) -> Array:
+    """Boxes of 4 by 4 in a row, each shifted by 1 or 2 from the one before. After `places` they repeat."""
+    left = np.cumsum(s.integers(places, 1, 2, "int64"))[np.arange(count) % places]
+    return s.tensor(np.stack([0 * left, left, 0 * left + 4, left + 4], axis=1))
+
+
+@recipe("NonMaxSuppression", since=11, name="large")
+def large_suppression(s: Subject) -> Iterator[Case]:
+    """The best of many boxes are taken, in each of many classes, wherever in the list they stand."""
+    ranks = [*s.shuffled(range(1030)), 1030]
+    yield _suppression(_row_of_boxes(s, 263, 1031), ranks, limit=1000).named("boxes").large()
+    few = s.repeating(66001, lambda dims: s.uniform(dims, 0, 0.25))
+    few[[0, 32771, 65537, -1]] = 0.7, 0.6, 0.9, 0.8
+    yield _suppression(_row_of_boxes(s, 37, 66001), few, iou=0.75, least=0.5).named("anchors").large()
+    scores = s.repeating((2, 35), lambda dims: s.uniform((*dims, 19), 0, 1))
+    boxes = [_row_of_boxes(s, 19, 19) for _ in range(2)]
+    yield _suppression(boxes, scores, limit=2).named("classes").large()
+
+
+@recipe("NonMaxSuppression", since=11, name="later_runs")
+def later_suppression(s: Subject) -> Iterator[Case]:
+    """Each run selects anew, from its own boxes and under its own limits."""
+    runs = (
+        _suppression(_row_of_boxes(s, n, n), s.uniform((1, c, n), 0, 1))
+        for c, n in ((1, 6), (1, 6), (2, 9), (1, 2))
+    )
+    yield in_turn(runs).named("boxes")
+    limits = ((10, 0.25, 0.05), (2, 0.25, 0.05), (10, 0.75, 0.05), (10, 0.25, 0.95))
+    yield in_turn(_suppression(limit=limit, iou=iou, least=least) for limit, iou, least in limits).named(
+        "limits"
+    )

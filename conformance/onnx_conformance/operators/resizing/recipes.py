@@ -1,8 +1,10 @@
 """Resize and Upsample."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from onnx import helper
 
 from onnx_conformance.recipes import (
     EVERY,
@@ -12,11 +14,14 @@ from onnx_conformance.recipes import (
     NAN,
     Case,
     Const,
+    Graph,
     RecipeBook,
     Setting,
     Subject,
     tensor,
 )
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="resizing")
@@ -347,3 +352,173 @@ def aspect_ratio(s: Subject) -> Iterator[Case]:
         yield _resize(s, _rows(s, 4, 5), sizes=sizes, axes=[2, 3], **kept).named(
             f"{policy}_half", "A length halfway between two integers is rounded up."
         )
+
+
+_LINEAR, _CUBIC = {"mode": "linear"}, {"mode": "cubic"}
+_FLOORED = {"transform": "asymmetric", "nearest_mode": "floor"}
+# The shapes of the input and of the output. Most ratios are powers of two, so that the results repeat.
+_ENLARGEMENTS: dict[str, tuple[Sequence[int], Sequence[int], dict[str, Any]]] = {
+    "linear_channels_last": ((1, 2, 131, 35), (1, 4, 262, 35), _LINEAR),
+    "nearest_doubled": ((2, 35, 19, 23), (2, 35, 38, 46), _FLOORED),
+    "linear_channels": ((1, 67, 2, 131), (1, 67, 4, 262), _LINEAR),
+    "nearest_far_offsets": ((1, 1, 131, 259), (1, 1, 262, 1036), {}),
+    "linear_far_offsets": ((1, 1, 262, 518), (1, 1, 131, 259), _LINEAR),
+    "nearest_channels_last": ((1, 19, 23, 35), (1, 38, 46, 35), _FLOORED),
+    "nearest_uneven": ((1, 16, 67, 263), (1, 16, 101, 131), {}),
+    "nearest_3d": ((1, 16, 5, 9, 19), (1, 16, 10, 18, 38), {}),
+    "nearest_long": ((1, 1, 66002), (1, 1, 33001), _FLOORED),
+    "linear_image": ((1, 1, 131, 133), (1, 1, 262, 266), _LINEAR),
+    "linear_corners": ((1, 16, 2, 257), (1, 16, 3, 513), _LINEAR | {"transform": "align_corners"}),
+    "linear_uneven": ((1, 1, 1, 1031), (1, 1, 1, 263), _LINEAR),
+    "linear_3d": ((1, 2, 2, 2, 1031), (1, 2, 4, 4, 2062), _LINEAR),
+    "cubic_image": ((1, 1, 67, 131), (1, 1, 134, 262), _CUBIC),
+    "cubic_channels": ((1, 35, 4, 134), (1, 35, 2, 67), _CUBIC | {"exclude_outside": 1}),
+    "antialias_linear": ((1, 3, 132, 268), (1, 3, 33, 67), _LINEAR | {"antialias": 1}),
+    "antialias_cubic": ((1, 19, 4, 268), (1, 19, 2, 67), _CUBIC | {"antialias": 1}),
+    "antialias_channels_last": ((1, 4, 268, 19), (1, 2, 67, 19), _LINEAR | {"antialias": 1}),
+    "antialias_wide_filter": ((1, 1, 1, 1280), (1, 1, 1, 10), _LINEAR | {"antialias": 1}),
+}
+
+
+@recipe("Resize", types=["float32", "float16", "uint8"], in_use=True)
+def large(s: Subject) -> Iterator[Case]:
+    """An image of a real size is resampled up to its last row and its last channel."""
+    rows = list(_ENLARGEMENTS.items())
+    if s.type.name != "float32":
+        rows = rows[: 4 if s.type.is_integer else 2] if s.version >= 19 else []
+    for name, (shape, sizes, attributes) in rows[:: 4 if s.version < 19 else 1]:
+        windows = 0 if "last" in name else len(shape) - 2
+        x = s.repeating(shape, lambda dims: s.integers(dims, 1, 15) * s.tensor(16), windows)
+        scales = [size / extent for size, extent in zip(sizes, shape, strict=True)]
+        given = {"sizes": sizes} if "uneven" in name or "corners" in name else {"scales": scales}
+        yield _resize(s, x, **given, **attributes).named(name).large()
+
+
+# The extents of two axes, and their scales.
+_DIRECTIONS = {
+    "up": ((2, 4), (2, 2)),
+    "down": ((4, 8), (0.5, 0.5)),
+    "mixed": ((2, 8), (4, 0.5)),
+    "one_axis": ((3, 2), (1, 4)),
+    "from_one": ((1, 4), (4, 2)),
+    "to_one": ((4, 2), (0.25, 2)),
+}
+_PLACINGS = {
+    "": "half_pixel",
+    "asymmetric": "asymmetric",
+    "corners": "align_corners",
+    "pytorch": "pytorch_half_pixel",
+    "symmetric": "half_pixel_symmetric",
+    "crop": CROP,
+}
+_AXES = {"": (0, 1, 2, 3), "axes": (2, 3), "reversed": (-1, -2)}
+
+
+def _is_settled(choice: Choice) -> bool:
+    """Whether the text decides the result, and no rounding of a coordinate does."""
+    direction, mode, placing, given = (choice[name] for name in ("direction", "mode", "placing", "given"))
+    if placing in ("corners", "crop") and mode in ("floor", "ceil"):
+        return False
+    if (placing, direction) in (("corners", "to_one"), ("crop", "from_one")) or (placing, given) == (
+        "crop",
+        "scales",
+    ):
+        return False
+    if given.startswith("not_") and not (choice["axes"] and direction in ("up", "down")):
+        return False
+    filter_ = choice.get("filter", "")
+    return not filter_ or mode == "cubic" or (mode == "linear" and filter_ != "inside")
+
+
+def _chosen(choice: Choice, channels: int) -> tuple[Sequence[int], dict[str, Any], dict[str, Any]]:
+    """The input's shape, the other inputs and the attributes of a choice."""
+    (height, width), factors = _DIRECTIONS[choice["direction"]]
+    shape, scales, axes = (1, channels, height, width), (1, 1, *factors), _AXES[choice["axes"]]
+    mode, given = choice["mode"], choice["given"]
+    attributes: dict[str, Any] = {"mode": mode} if mode in ("linear", "cubic") else {"nearest_mode": mode}
+    attributes["coordinate_transformation_mode"] = _PLACINGS[choice["placing"]]
+    attributes |= {"axes": axes} if choice["axes"] else {}
+    attributes |= {"antialias": 1} if "antialias" in choice.get("filter", "") else {}
+    attributes |= {"exclude_outside": 1} if "inside" in choice.get("filter", "") else {}
+    sizes = [int(shape[axis] * scales[axis]) for axis in axes]
+    if given.startswith("not_"):  # the policy overrules one of the two sizes
+        attributes["keep_aspect_ratio_policy"] = given
+        sizes[0] += 1 if given == "not_larger" else -1
+    inputs: dict[str, Any] = {"sizes": sizes}
+    if given == "scales":
+        inputs = {"scales": [float(scales[axis]) for axis in axes]}
+    if choice["placing"] == "crop":
+        inputs["roi"] = [ends[axis] for ends in ((0, 0, 0.11, 0.07), (1, 1, 0.83, 0.96)) for axis in axes]
+    return shape, inputs, attributes
+
+
+@recipe("Resize", since=19, name="pairs")
+def resize_pairs(s: Subject) -> Iterator[Case]:
+    """The ways to interpolate, to place the samples and to state the size combine freely."""
+    factors = {
+        "mode": ("linear", "cubic", *ROUNDINGS[1:]),
+        "direction": tuple(_DIRECTIONS),
+        "placing": tuple(_PLACINGS),
+        "given": ("sizes", "scales", "not_larger", "not_smaller"),
+        "axes": tuple(_AXES),
+        "filter": ("", "antialias", "inside", "antialias_inside"),
+    }
+    # A region is cropped in each mode even along an axis that keeps its length.
+    kept = {"direction": "one_axis", "placing": "crop", "given": "sizes", "axes": ""}
+    cropped = [{"mode": mode, **kept, "filter": ""} for mode in ("linear", "cubic", ROUNDINGS[0])]
+    chosen = list(pairs(factors, _is_settled))
+    for choice in chosen + [choice for choice in cropped if choice not in chosen]:
+        shape, inputs, attributes = _chosen(choice, 1)
+        yield Case(_image(s, *shape), **inputs, **attributes).named(name_of(choice)).tagged("pairs")
+
+
+@recipe("Resize", in_use=True)
+def blocked(s: Subject) -> Iterator[Case]:
+    """The attributes keep their meaning after a convolution, which may leave its channels in blocks."""
+    factors = {
+        "mode": ("floor", "linear", "round_prefer_floor"),
+        "direction": ("up", "one_axis"),
+        "placing": ("asymmetric", "", "corners"),
+        "given": ("scales", "sizes"),
+        "axes": ("", "reversed") if s.has("axes") else ("",),
+    }
+    for choice in pairs(factors, _is_settled):
+        shape, inputs, attributes = _chosen(choice, 32)
+        operands = ["H", "", "scales"] if "scales" in inputs else ["H", "", "", "sizes"]
+        nodes = [
+            helper.make_node("Conv", ["X", "W"], ["H"]),
+            helper.make_node("Resize", operands, ["Y"], **attributes),
+        ]
+        case = Graph(nodes, "Y", X=s.whole(shape, 9), W=Const(s.whole((32, 32, 1, 1), 3)), **inputs)
+        yield case.named(name_of(choice)).large()
+
+
+@recipe("Resize", in_use=True)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run places its samples by its own extents, scales, sizes and region."""
+    shapes = [(1, 1, 2, 4), (1, 1, 2, 4), (1, 1, 4, 2), (2, 1, 4, 4), (1, 2, 1, 2)]
+    ways: dict[str, dict[str, Any]] = {"nearest": {}, "linear": _LINEAR, "cubic": _CUBIC}
+    ways |= {"antialias": _LINEAR | {"antialias": 1}} if s.has("antialias") else {}
+    for name, way in ways.items():
+        runs = (_resize(s, _image(s, *shape), [1, 1, 2, 0.5], **way) for shape in shapes)
+        yield in_turn(runs).named(f"{name}_shapes")
+        scales = ([1, 1, 2, 0.5], [1, 1, 0.5, 2], [1, 1, 1, 1], [1, 1, 2, 1])
+        yield in_turn(_resize(s, _image(s, *shapes[0]), each, **way) for each in scales).named(
+            f"{name}_scales"
+        )
+        runs = (
+            _resize(s, _image(s, *shape), sizes=[1, 1, 4, 2], **way) for shape in [*shapes[:3], (1, 1, 8, 1)]
+        )
+        yield in_turn(runs).named(f"{name}_to_one_size")
+    sizes = ([1, 1, 3, 5], [1, 1, 5, 3], [1, 1, 1, 2])
+    yield in_turn(_resize(s, _image(s, *shapes[0]), sizes=each, **_LINEAR) for each in sizes).named("sizes")
+    regions = ([0, 0, 0.1, 0.2, 1, 1, 0.8, 0.9], [0, 0, -0.3, 0.4, 1, 1, 0.8, 1.45])
+    runs = (
+        _resize(s, _image(s, 1, 1, 4, 5), roi=roi, sizes=[1, 1, 3, 4], transform=CROP, **_LINEAR)
+        for roi in regions
+    )
+    yield in_turn(runs).named("roi")
+    if s.has("axes"):
+        kept = {"sizes": [4, 4], "axes": [2, 3], "keep_aspect_ratio_policy": "not_larger"}
+        images = (_image(s, 1, 1, *extents) for extents in ((2, 1), (1, 2), (8, 4)))
+        yield in_turn(_resize(s, x, **kept, **_LINEAR) for x in images).named("aspect_ratio")

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from onnx_conformance.recipes import EVERY, FLOATS, INF, LONG, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import pairs
+from onnx_conformance.recipes.series import in_turn, name_of, thinned
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="sampling")
@@ -192,3 +194,67 @@ def affine_shape(s: Subject) -> Iterator[Case]:
 def affine_nan(s: Subject) -> Case:
     """NaN in a row of the matrix reaches that coordinate alone."""
     return Case(s.tensor([[[1, 0.5, NAN], [0.25, 1, 2]]]), [1, 1, 2, 2]).checks("ieee.nan")
+
+
+@recipe("GridSample", types=["float32", "float16"], in_use=True)
+def large(s: Subject) -> Iterator[Case]:
+    """Every point of a real grid samples every channel, as far as the last pixel."""
+    rows = (
+        ("linear", "zeros", "channels", (2, 67, 9, 17), (2, 35)),
+        ("nearest", "border", "far_offsets", (1, 2, 257, 513), (67, 131)),
+        ("linear", "border", "many_points", (1, 1, 257, 257), (131, 259)),
+        ("cubic", "reflection", "channels", (1, 35, 17, 33), (3, 67)),
+    )
+    for mode, padding, name, shape, points in thinned(s, rows):
+        # With `align_corners`, these extents put each point on a pixel or a sixteenth of one.
+        grid = s.repeating(
+            (shape[0], *points, 2), lambda dims: s.tensor(s.integers(dims, -31, 31, "int64") / 32)
+        )
+        grid[:, -1, -1] = 1
+        attributes = {"mode": _mode(s, mode), "padding_mode": padding, "align_corners": 1}
+        yield Case(s.whole(shape, 99, windows=2), grid, **attributes).named(f"{mode}_{name}").large()
+
+
+@recipe("GridSample", since=20, until=20, name="pairs")
+def grid_pairs(s: Subject) -> Iterator[Case]:
+    """The attributes combine freely with the number of axes, and with an image that is one pixel wide."""
+    sizes = {"2d": (3, 4), "3d": (2, 3, 4), "row": (1, 4), "column": (4, 1), "slab": (1, 2, 3)}
+    factors = {
+        "mode": MODES,
+        "padding": ("zeros", "border", "reflection"),
+        "corners": ("corners", ""),
+        "sizes": tuple(sizes),
+    }
+    # Without `align_corners`, the text leaves open how reflection treats the edge.
+    for choice in pairs(factors, lambda choice: choice["padding"] != "reflection" or bool(choice["corners"])):
+        extents, mode, padding = sizes[choice["sizes"]], choice["mode"], choice["padding"]
+        reach = 3 if padding == "reflection" or (padding == "border" and mode != "cubic") else 1
+        points = _grid(s, (2, *[1] * (len(extents) - 1), 4, len(extents)), reach)
+        attributes = {"mode": mode, "padding_mode": padding, "align_corners": int(bool(choice["corners"]))}
+        yield Case(_image(s, 2, 2, *extents), points, **attributes).named(name_of(choice)).tagged("pairs")
+
+
+@recipe("GridSample", in_use=True)
+def later_runs(s: Subject) -> Iterator[Case]:
+    """Each run scales its grid to its own image."""
+    shapes = ((1, 2, 3, 4), (1, 2, 3, 4), (1, 2, 4, 3), (1, 1, 2, 5))
+    fixed = Const(_grid(s, (1, 2, 2, 2)))
+    for mode in MODES:
+        runs = (Case(_image(s, *dims), _grid(s, (1, 2, dims[1], 2)), mode=_mode(s, mode)) for dims in shapes)
+        yield in_turn(runs).named(mode)
+    yield in_turn(Case(_image(s, *dims), fixed) for dims in shapes).named("constant_grid")
+
+
+@recipe("AffineGrid", name="large")
+def large_affine(s: Subject) -> Iterator[Case]:
+    """Every matrix of a long batch, and every pixel of a long row, has its points."""
+    yield Case(s.whole((1031, 2, 3), 9), [1031, 3, 2, 3]).named("batch").large()
+    yield Case(s.whole((1, 2, 3), 9), [1, 3, 1, 263]).named("row").large()
+
+
+@recipe("AffineGrid", name="later_runs")
+def later_affine(s: Subject) -> Case:
+    """Each run has the grid of its own `size`."""
+    return in_turn(
+        _affine(s, batch, sizes) for batch, sizes in ((1, (2, 3)), (1, (2, 3)), (1, (3, 2)), (2, (1, 4)))
+    )
