@@ -47,6 +47,17 @@ def test_result_that_the_text_leaves_open_is_never_normative():
     assert vector.question == "integer-overflow"
 
 
+def test_only_the_question_that_cancels_is_passed_over():
+    def twice(s):
+        operands = {"A": s.tensor([127], "int8"), "B": s.tensor([1], "int8")}
+        return Graph("P = Add(A, B) Q = Add(B, A) Y = Equal(P, Q)", "Y", **operands)
+
+    (vector,) = made("ai.onnx/Add/14", lambda s: twice(s).cancels("integer-overflow"))
+    assert not vector.informative
+    with pytest.raises(RecipeError, match="integer-overflow"):
+        made("ai.onnx/Add/14", lambda s: twice(s).cancels("integer-rounding"))
+
+
 def test_inputs_with_no_bound_are_refused():
     with pytest.raises(RecipeError, match="refused in 30 draws: an intermediate result could overflow"):
         made(

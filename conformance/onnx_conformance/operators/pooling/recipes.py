@@ -411,7 +411,7 @@ def blocked(s: Subject) -> Iterator[Case]:
 
 
 @recipe("AveragePool", since=11)
-def overhang(s: Subject) -> Iterator[Case]:
+def overhang(s: Subject) -> Iterator[Graph]:
     """Whatever divides a window that overhangs, a channel has the same averages alone as among others."""
     layers = (
         layer("padded", (1, 32, 6, 22), 0, (3, 3), strides=[2, 2], pads=[1] * 4),

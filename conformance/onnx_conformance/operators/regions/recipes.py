@@ -276,13 +276,9 @@ def later_runs(s: Subject) -> Case:
     """Each run has its own regions, and with them its own number of samples."""
     runs = ((2, 4, 5), (2, 4, 5), (3, 7, 4), (1, 4, 4))
     return in_turn(
-        _aligned(s, _inner_regions(s, count, *sizes).tolist(), _image(s, sizes), output_width=2)
+        _aligned(s, _inner_regions(s, count, *sizes).tolist(), s.spread((2, 1, *sizes), 1, 4), output_width=2)
         for count, *sizes in runs
     )
-
-
-def _image(s: Subject, sizes: Sequence[int]) -> Array:
-    return s.spread((2, 1, *sizes), 1, 4)
 
 
 @recipe("MaxRoiPool", in_use=True, name="large")

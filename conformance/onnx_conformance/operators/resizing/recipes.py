@@ -473,7 +473,7 @@ def resize_pairs(s: Subject) -> Iterator[Case]:
 
 
 @recipe("Resize", in_use=True)
-def blocked(s: Subject) -> Iterator[Case]:
+def blocked(s: Subject) -> Iterator[Graph]:
     """The attributes keep their meaning after a convolution, which may leave its channels in blocks."""
     factors = {
         "mode": ("floor", "linear", "round_prefer_floor"),
