@@ -9,7 +9,7 @@ from onnx_conformance.recipes.series import name_of
 
 
 @dataclass(frozen=True)
-class Layer:
+class WindowLayer:
     """The shape of an input, and the windows over it. Only a convolution has `maps`."""
 
     name: str
@@ -27,7 +27,7 @@ class Layer:
         """The channels that one map sees."""
         return self.shape[1] // int(self.attributes.get("group", 1))
 
-    def runs(self) -> list["Layer"]:
+    def runs(self) -> list["WindowLayer"]:
         """Itself twice; then larger, with its extents reversed, with another batch alone, and smaller."""
         batch, channels, *sizes = self.shape
         shapes = [
@@ -41,8 +41,10 @@ class Layer:
         return [replace(self, shape=shape) for shape in shapes]
 
 
-def layer(name: str, shape: Sequence[int], maps: int, kernel: Sequence[int], **attributes: Any) -> Layer:
-    return Layer(name, tuple(shape), maps, tuple(kernel), attributes)
+def layer(
+    name: str, shape: Sequence[int], maps: int, kernel: Sequence[int], **attributes: Any
+) -> WindowLayer:
+    return WindowLayer(name, tuple(shape), maps, tuple(kernel), attributes)
 
 
 # A level gives a value for each of three axes. Fewer axes take the last ones.
@@ -70,7 +72,7 @@ WIDE_CHANNELS = {
 FEW_CHANNELS = {"": (2, 3, 1), "single": (1, 1, 1), "grouped": (4, 2, 2), "multiplier": (2, 4, 2)}
 
 
-def crossed(choice: Choice, *, wide: bool, least_pad: int = 0) -> Layer:
+def crossed(choice: Choice, *, wide: bool, least_pad: int = 0) -> WindowLayer:
     """The layer of a choice among the factors above, and among `channels` and `batch`.
 
     `padded` is half the kernel on both sides. `lopsided` pads the beginning of one axis and the end of the

@@ -19,7 +19,7 @@ from onnx_conformance.recipes.layers import (
     SMALL_FACTORS,
     WIDE_CHANNELS,
     WINDOW_FACTORS,
-    Layer,
+    WindowLayer,
     covers,
     crossed,
     fits,
@@ -442,7 +442,7 @@ def same_count(s: Subject) -> Iterator[Case]:
         yield case.named(name)
 
 
-def _whole_layer(s: Subject, g: Layer, *, fed: bool = False, bias: bool = True) -> Case:
+def _whole_layer(s: Subject, g: WindowLayer, *, fed: bool = False, bias: bool = True) -> Case:
     """Whole numbers whose sums the type holds. They are small wherever a Winograd transform may round."""
     most = 1 if s.type.bits == 16 else 3
     x = s.whole(g.shape, 4095 if most > 1 and max(g.kernel) == 1 else most, windows=g.rank)
@@ -486,7 +486,7 @@ def _is_settled(s: Subject, choice: Choice) -> bool:
     )
 
 
-def _crossed(s: Subject, choice: Choice, *, wide: bool) -> Layer:
+def _crossed(s: Subject, choice: Choice, *, wide: bool) -> WindowLayer:
     g = crossed(choice, wide=wide, least_pad=int(s.op == "Conv"))
     if s.op == "Conv":
         return g

@@ -13,7 +13,7 @@ from onnx_conformance.recipes.layers import (
     RERUN,
     SMALL_FACTORS,
     WINDOW_FACTORS,
-    Layer,
+    WindowLayer,
     covers,
     crossed,
     fits,
@@ -335,7 +335,7 @@ def moved(s: Subject) -> Iterator[Case]:
     yield clash.named("clash", "Of two values for one index, the later wins here.")
 
 
-def _tiled(s: Subject, g: Layer) -> Array:
+def _tiled(s: Subject, g: WindowLayer) -> Array:
     """Whole numbers that repeat. No window up to 3 by 5 by 7 holds one twice, and zero beats any maximum."""
 
     def images(dims: Sequence[int]) -> Array:
@@ -345,7 +345,7 @@ def _tiled(s: Subject, g: Layer) -> Array:
     return s.repeating(g.shape, images, g.rank)
 
 
-def _pooled(s: Subject, g: Layer, option: str = "", ceil: str = "") -> Case:
+def _pooled(s: Subject, g: WindowLayer, option: str = "", ceil: str = "") -> Case:
     attributes = {"kernel_shape": g.kernel, "ceil_mode": 1 if ceil else None, **g.attributes}
     settings = {
         "counted": {"count_include_pad": 1},

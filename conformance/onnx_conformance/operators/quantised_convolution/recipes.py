@@ -14,7 +14,7 @@ from onnx_conformance.recipes.layers import (
     CONVOLUTIONS,
     RERUN,
     SMALL_FACTORS,
-    Layer,
+    WindowLayer,
     crossed,
     fits,
     is_common,
@@ -154,7 +154,9 @@ def ties(s: Subject) -> Case:
     return case.may_ask("qlinearconv-ties")
 
 
-def _repeating_layer(s: Subject, g: Layer, scheme: str, *, fed: bool = False, bias: bool = True) -> Case:
+def _repeating_layer(
+    s: Subject, g: WindowLayer, scheme: str, *, fed: bool = False, bias: bool = True
+) -> Case:
     """Codes over the whole range. The weights of the scheme `mixed` have the other type, and 7 bits.
 
     `symmetric` and `mixed` have a scale for each map and no offset; `per_map` has zero points as well.
