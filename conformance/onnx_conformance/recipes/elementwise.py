@@ -1,8 +1,12 @@
 """Questions that every elementwise operator is asked."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
+
 from onnx_conformance.recipes import LONG, Case, Const, Subject
+from onnx_conformance.recipes.tabled import VAST, Extents, Turn
 from onnx_conformance.values import Array
 
 Operands = Callable[[Sequence[int], Sequence[int]], tuple[Array, Array]]
@@ -65,3 +69,35 @@ def length(s: Subject) -> int:
 def ending_in(s: Subject, last: float, **attributes: object) -> Case:
     case = Case(s.tensor([*s.numbers(LONG - 3), last, last, last]), **attributes)
     return case.named("", "The elements after the last full SIMD register get their results too.")
+
+
+# The operands' shapes, and which of them is an initializer.
+Broadcast = tuple[Extents, Extents, int | None]
+LARGE_BROADCASTS: dict[str, Broadcast] = {
+    "alike": ((VAST,), (VAST,), None),
+    "outer": ((263, 1), (1, 259), None),
+    "scalar": ((), (VAST,), 0),
+    "row": ((67, 1031), (1031,), 1),
+    "column": ((4099, 1), (4099, 19), None),
+    "channels": ((2, 32, 19, 37), (32, 1, 1), 1),
+    "short_rows": ((3, 1, 3), (3, 4099, 3), None),
+}
+FEW_LARGE_BROADCASTS = {name: LARGE_BROADCASTS[name] for name in ("alike", "outer")}
+
+
+def at_size(s: Subject, row: Broadcast, draw: Operands, **attributes: object) -> Case:
+    """Two operands of a real size, which repeat those that `draw` gives."""
+    *shapes, constant = row
+    places = [s.repeating(shape, lambda base: np.arange(math.prod(base)).reshape(base)) for shape in shapes]
+    drawn = draw(*((int(place.max()) + 1,) for place in places))
+    operands = [np.asarray(values[place]) for values, place in zip(drawn, places, strict=True)]
+    return Case(*(Const(x) if n == constant else x for n, x in enumerate(operands)), **attributes)
+
+
+def binary_turns(turn: Turn, draw: Operands, **attributes: object) -> dict[str, Case]:
+    """Broadcasting along other axes in each run, and an initializer that could serve as the output."""
+    a, b = draw((2, 3, 4), Turn((2, 3, 4), turn.number).narrowed)
+    return {
+        "fed": Case(*draw(turn.shape, turn.narrowed), **attributes),
+        "constant": Case(Const(a), b, **attributes),
+    }
