@@ -1,11 +1,28 @@
 """Rectifiers, sigmoids and gated units."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
-from onnx_conformance.recipes.elementwise import ending_in, length, unary_shapes
+from onnx_conformance.recipes.elementwise import (
+    LARGE_BROADCASTS,
+    Broadcast,
+    at_size,
+    ending_in,
+    length,
+    unary_shapes,
+)
+from onnx_conformance.recipes.tabled import (
+    ONE_LINE,
+    VAST,
+    Extents,
+    Turn,
+    at_real_sizes,
+    cycled,
+    in_later_runs,
+)
+from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="activations")
 
@@ -176,3 +193,40 @@ def edge(s: Subject) -> Iterator[Case]:
     )
     nans = Case(s.tensor([NAN, 1, 2]), s.tensor([1, NAN, 2])).checks("ieee.nan")
     yield nans.named("nan", "NaN in either input gives NaN.")
+
+
+def _activated(s: Subject, draw: Callable[[], Array]) -> Case:
+    return Case(*(draw() for _ in range(2 if s.op in GATED else 1)))
+
+
+@at_real_sizes(recipe, *UNARY, *GATED, rows=ONE_LINE)
+@at_real_sizes(recipe, "Relu", "Sigmoid", "Gelu", "LeakyRelu", rows=ONE_LINE, types=("float16",))
+def large_line(s: Subject, shape: Extents) -> Case:
+    """Every element of a long tensor gets its result."""
+    return _activated(s, lambda: cycled(s.numbers, shape))
+
+
+@at_real_sizes(recipe, "Gelu", rows={"tanh": (VAST,)})
+def large_tanh(s: Subject, shape: Extents) -> Case:
+    """Every element of a long tensor gets the approximation."""
+    return Case(cycled(s.numbers, shape), approximate="tanh")
+
+
+@at_real_sizes(recipe, "PRelu", rows={name: LARGE_BROADCASTS[name] for name in ("alike", "row", "channels")})
+def large_slope(s: Subject, row: Broadcast) -> Case:
+    """Each element of a tensor of a real size has its own slope."""
+    return at_size(s, row, lambda left, right: (s.numbers(left), s.numbers(right)))
+
+
+@in_later_runs(recipe, *UNARY, *GATED, latest=False)
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    return {"": _activated(s, lambda: s.numbers(turn.shape[1:]))}
+
+
+@in_later_runs(recipe, "PRelu")
+def slope_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    n, _, d = turn.shape
+    return {
+        "fed": Case(s.numbers(turn.shape), s.numbers(turn.narrowed)),
+        "constant": Case(s.numbers((n, 3, d)), Const(s.numbers((3, 1)))),
+    }

@@ -1,11 +1,30 @@
 """Elementwise arithmetic, extremes, clipping and rounding."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, FLOATS, INF, LONG, NAN, Case, Const, RecipeBook, Subject
-from onnx_conformance.recipes.elementwise import binary_shapes, length, unary_shapes
+from onnx_conformance.recipes.elementwise import (
+    FEW_LARGE_BROADCASTS,
+    LARGE_BROADCASTS,
+    Broadcast,
+    at_size,
+    binary_shapes,
+    binary_turns,
+    length,
+    unary_shapes,
+)
+from onnx_conformance.recipes.tabled import (
+    ONE_LINE,
+    VAST,
+    Extents,
+    Turn,
+    at_real_sizes,
+    cycled,
+    in_later_runs,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="arithmetic")
@@ -408,3 +427,70 @@ def thresholds(s: Subject) -> Case:
     u, whole = s.type.unit_roundoff, 2.0 ** (s.type.precision - 1)
     x = [0.5 - u / 2, 0.5 + u, 1 - u, 1 + 2 * u, whole + 1, whole - 0.5, 2 * whole - 1, s.type.max / 3]
     return Case(s.tensor(x + [-v for v in x]))
+
+
+def _any_operands(s: Subject, left: Sequence[int], right: Sequence[int]) -> tuple[Array, Array]:
+    if s.op == "Pow":
+        return s.uniform(left, 0.25, 4), s.uniform(right, -2, 2)
+    if s.op == "Mod" and s.type.is_float:  # whole numbers, whose multiples are exact
+        return s.integers(left, -999, 999), s.integers(right, 3, 11)
+    return _operands(s, left, right)
+
+
+def _remainder(s: Subject) -> dict[str, int]:
+    return {"fmod": 1} if s.op == "Mod" and s.type.is_float else {}
+
+
+@at_real_sizes(recipe, *FOUR, rows=LARGE_BROADCASTS, also=("float16", "int32", "int64", "uint8"))
+@at_real_sizes(recipe, "Pow", rows=FEW_LARGE_BROADCASTS)
+@at_real_sizes(recipe, "Mod", "Max", "Min", rows=FEW_LARGE_BROADCASTS, also=("float16", "int32"))
+def large(s: Subject, row: Broadcast) -> Case:
+    """Each element of a result of a real size comes from its own two operands."""
+    return at_size(s, row, partial(_any_operands, s), **_remainder(s))
+
+
+@at_real_sizes(recipe, "Pow", rows={"square": 2, "cube": 3})
+def large_power(s: Subject, exponent: int) -> Case:
+    """A constant exponent, which often selects a kernel of its own, reaches the end of a long tensor."""
+    return Case(cycled(s.numbers, (VAST,)), Const(s.tensor(exponent)))
+
+
+_CROWDS: dict[str, list[Extents]] = {
+    "three": [(263, 1), (259,), (263, 259)],
+    "many": [(LONG,)] * 35,
+}
+
+
+@at_real_sizes(recipe, *VARIADIC, rows=_CROWDS)
+def large_variadic(s: Subject, shapes: list[Extents]) -> Case:
+    """Each of many operands, or of operands of a real size, counts."""
+    operands = [s.whole(shape, 9) for shape in shapes]
+    for n, x in enumerate(operands):  # each is the extreme somewhere
+        x[n] = -20 - n if s.op == "Min" else 20 + n
+    return Case(*operands)
+
+
+def _unary(s: Subject, x: Array, turn: int = 0) -> Case:
+    return Case(x, s.tensor(turn % 3 - 2), s.tensor(turn % 2 + 2)) if s.op == "Clip" else Case(x)
+
+
+@at_real_sizes(recipe, *UNARY, rows=ONE_LINE)
+@at_real_sizes(recipe, "Clip", rows=ONE_LINE, also=("float16", "int8"))
+def large_unary(s: Subject, shape: Extents) -> Case:
+    """Every element of a long tensor gets its result."""
+    return _unary(s, cycled(s.numbers, shape))
+
+
+@in_later_runs(recipe, *FOUR, "Pow", "Mod", *VARIADIC, latest=False)
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    cases = binary_turns(turn, partial(_any_operands, s), **_remainder(s))
+    if s.op in VARIADIC:
+        cases["three"] = Case(s.numbers(turn.narrowed), s.numbers(turn.shape), s.numbers(turn.shape[2:]))
+    if s.op == "Pow":
+        cases["exponent"] = Case(s.uniform(turn.shape, 0.25, 4), s.tensor(turn.pick(2, 3, 0.5, 1, -1)))
+    return cases
+
+
+@in_later_runs(recipe, *UNARY, "Clip", latest=False)
+def unary_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    return {"": _unary(s, s.numbers(turn.shape[1:]), turn.number)}

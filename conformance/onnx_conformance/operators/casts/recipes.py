@@ -6,7 +6,18 @@ import numpy as np
 
 from onnx_conformance.arithmetic.rounding import round_to
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
-from onnx_conformance.recipes.elementwise import ending_in
+from onnx_conformance.recipes.elementwise import (
+    ending_in,
+)
+from onnx_conformance.recipes.tabled import (
+    ONE_LINE,
+    VAST,
+    Extents,
+    Turn,
+    at_real_sizes,
+    cycled,
+    in_later_runs,
+)
 from onnx_conformance.values import Array
 from onnx_conformance.values.raw import from_raw, to_raw
 from onnx_conformance.values.types import BY_NAME, FLOAT32, ElementType
@@ -279,3 +290,39 @@ def edge(s: Subject) -> Iterator[Case]:
 @recipe("BitCast", tag="lookalikes")
 def tail(s: Subject) -> Case:
     return ending_in(s, 2.5, to=6)
+
+
+def _long_cast(s: Subject, target: str) -> Case:
+    """Every element of a long tensor is converted."""
+    values = _shared_values(s, s.type, BY_NAME[target])
+    if s.type.name == "float32" and target == "float16":
+        values = np.append(values, s.numbers(52))  # these are rounded
+    return _cast(s, np.resize(values, VAST), target)
+
+
+# The first version, the source and the targets.
+for _since, _source, _to in (
+    (13, "float32", "float16 bfloat16 float64 int32 uint8 bool"),
+    (13, "float16", "float32"),
+    (13, "uint8", "float32"),
+    (13, "int64", "float32 int32"),
+    (13, "bool", "float32"),
+    (19, "float8e4m3fn", "float32"),
+    (21, "int4", "float32 int8"),
+    (21, "int8", "int4"),
+):
+    for _target in _to.split():
+        _rows = {f"to_{_target}": _target}
+        at_real_sizes(recipe, "Cast", rows=_rows, types=(_source,), since=_since)(_long_cast)
+at_real_sizes(recipe, "CastLike", rows={"to_float16": "float16"})(_long_cast)
+
+
+@at_real_sizes(recipe, "BitCast", rows=ONE_LINE)
+def large_bits(s: Subject, shape: Extents) -> Case:
+    """Every element of a long tensor keeps its bits."""
+    return Case(cycled(s.data, shape), to=_same_width(s))
+
+
+@in_later_runs(recipe, *CASTS, "BitCast")
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    return {"": _cast(s, s.numbers(turn.shape), "int32" if s.op == "BitCast" else "float16")}

@@ -6,6 +6,14 @@ from onnx import SparseTensorProto
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, RecipeBook, Setting, Subject
 from onnx_conformance.recipes.movement import Draw, about_shapes, floats, moves_data
+from onnx_conformance.recipes.tabled import (
+    ONE_LINE,
+    Extents,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    moved,
+)
 from onnx_conformance.values import Array
 from onnx_conformance.values.proto import tensor_to_proto
 from onnx_conformance.values.types import FLOAT16, FLOAT32
@@ -160,3 +168,33 @@ def stash(s: Subject) -> Iterator[Case]:
 def stash_unused(s: Subject) -> Case:
     """`stash_type` has no effect on a type of more than 16 bits."""
     return _range(s, 4097, 4102, 1, stash_type=FLOAT16)
+
+
+@at_real_sizes(recipe, "ConstantOfShape", rows=ONE_LINE, also=("float16", "int64", "uint8"), over="T2")
+def large_fill(s: Subject, shape: Extents) -> Case:
+    """A long tensor is filled to its end."""
+    return Case(Setting(s.tensor(shape, "int64"), fed=True), value=s.tensor([3]))
+
+
+@at_real_sizes(recipe, "EyeLike", rows={"tall": ((4099, 19), -4085), "wide": ((19, 4099), 4085)})
+def large_eye(s: Subject, row: tuple[Extents, int]) -> Case:
+    """A diagonal may lie far from the main one, and leave the matrix before its corner."""
+    return Case(moved(s, row[0]), k=row[1])
+
+
+@at_real_sizes(recipe, "Range", rows={"long": 1031}, types=("float32", "int32"))
+def large_range(s: Subject, count: int) -> Case:
+    """A long range of whole numbers is exact to its end."""
+    return _range(s, -7, 3 * count - 8, 3)
+
+
+@in_later_runs(recipe, "ConstantOfShape", "EyeLike", "Range")
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    if s.op == "ConstantOfShape":
+        return {"": Case(list(turn.shape), value=s.tensor([1.5], "float32"))}
+    if s.op == "EyeLike":
+        return {"": Case(s.data(turn.shape[::2]), k=1)}
+    return {
+        "limit": _range(s, 0, turn.pick(4, 9, 2), 1),
+        "all": _range(s, *turn.pick((0, 4, 1), (3, 7, 1), (8, 0, -2), (1, 20, 3), (2, 2, 1))),
+    }

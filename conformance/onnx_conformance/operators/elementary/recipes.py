@@ -1,11 +1,23 @@
 """Exponentials, logarithms, roots, and the circular and hyperbolic functions."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, FLOATS, INF, NAN, Case, RecipeBook, Subject
-from onnx_conformance.recipes.elementwise import length, unary_shapes
+from onnx_conformance.recipes.elementwise import (
+    length,
+    unary_shapes,
+)
+from onnx_conformance.recipes.tabled import (
+    ONE_LINE,
+    Extents,
+    Turn,
+    at_real_sizes,
+    cycled,
+    in_later_runs,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="elementary")
@@ -171,3 +183,15 @@ def negative(s: Subject) -> Case:
 def subnormal(s: Subject) -> Case:
     """A subnormal argument gives the result for itself or for zero."""
     return Case(s.tensor([1e-39, -1e-40, 1e-45])).checks("ieee.subnormal")
+
+
+@at_real_sizes(recipe, *ALL, rows=ONE_LINE)
+@at_real_sizes(recipe, "Erf", "Exp", "Sqrt", "Tanh", rows=ONE_LINE, types=("float16",))
+def large(s: Subject, shape: Extents) -> Case:
+    """Every element of a long tensor gets its result."""
+    return Case(cycled(partial(_ordinary, s), shape))
+
+
+@in_later_runs(recipe, *ALL, latest=False)
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    return {"": Case(_ordinary(s, turn.shape[1:]))}

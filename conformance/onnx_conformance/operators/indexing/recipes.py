@@ -1,11 +1,24 @@
 """Operators that select elements by index or by value."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Setting, Subject
 from onnx_conformance.recipes.movement import INDEX_TYPES, Draw, floats, moves_data
+from onnx_conformance.recipes.pairs import Choice
+from onnx_conformance.recipes.tabled import (
+    AXIS_OF,
+    VAST,
+    Extents,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    in_pairs,
+    moved,
+    with_ones,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="indexing")
@@ -299,3 +312,180 @@ def one_hot_layout(s: Subject) -> Iterator[Case]:
 def fractions(s: Subject) -> Case:
     """An index and a depth that are not whole are truncated."""
     return Case(s.tensor([0.9, 1.5]), Setting(s.tensor(3.7)), _off_on(s)).asks("onehot-cast")
+
+
+def _far_indices(s: Subject, shape: Extents, extent: int) -> Array:
+    """Indices of either sign from all over an axis. The last is that of its end."""
+    indices = s.repeating(shape, lambda base: s.integers(base, -extent, extent - 1, "int64"))
+    indices.flat[-1] = extent - 1
+    return indices
+
+
+# The shapes of the data and the indices, and the axis or the number of batch axes.
+Lookup = tuple[Extents, Extents, int]
+_LOOKUPS: dict[str, dict[str, Lookup]] = {
+    "Gather": {
+        "embedding": ((1031, 67), (2, 131), 0),
+        "long_slices": ((19, 4099), (5,), 0),
+        "vast_table": ((VAST,), (1031,), 0),
+        "vast_indices": ((259,), (VAST,), 0),
+        "columns": ((263, 259), (67,), 1),
+        "middle": ((3, 131, 67), (259,), 1),
+        "channels": ((2, 32, 9, 11), (16,), 1),
+        "scalar": ((263, 259), (), 1),
+    },
+    "GatherElements": {
+        "rows": ((263, 259), (263, 131), 1),
+        "columns": ((1031, 67), (259, 67), 0),
+        "part": ((3, 131, 259), (2, 67, 131), 1),
+        "vast": ((VAST,), (VAST,), 0),
+    },
+    "GatherND": {
+        "elements": ((263, 259), (22003, 2), 0),
+        "slices": ((1031, 67), (1031, 1), 0),
+        "batches": ((131, 35, 19), (131, 67, 1), 1),
+    },
+}
+
+
+def _lookup(s: Subject, x: Array, shape: Extents, axis: int) -> Case:
+    """Indices into x. GatherND takes `axis` as its number of batch axes."""
+    if s.op != "GatherND":
+        return Case(x, _far_indices(s, shape, x.shape[axis]), axis=axis)
+    columns = [_far_indices(s, shape[:-1], extent) for extent in x.shape[axis : axis + shape[-1]]]
+    return Case(x, np.stack(columns, -1), batch_dims=axis)
+
+
+@at_real_sizes(recipe, "Gather", rows=_LOOKUPS["Gather"], also=("uint8", "float16", "int64"))
+@at_real_sizes(recipe, "GatherElements", rows=_LOOKUPS["GatherElements"], also=("uint8", "int64"))
+@at_real_sizes(recipe, "GatherND", rows=_LOOKUPS["GatherND"], also=("uint8",))
+def large_lookup(s: Subject, row: Lookup) -> Case:
+    """Each of many indices reaches its place in a tensor of a real size."""
+    return _lookup(s, moved(s, row[0]), *row[1:])
+
+
+@at_real_sizes(recipe, "Gather", rows={"constant_table": (4099, 64)}, also=("float16", "int8"))
+def large_table(s: Subject, shape: Extents) -> Case:
+    """A table of a real size may be an initializer, with indices of 32 bits."""
+    return Case(Const(moved(s, shape)), _far_indices(s, (1, 259), shape[0]).astype(np.int32))
+
+
+_SIEVES: dict[str, tuple[Extents, int | None]] = {
+    "flat": ((263, 259), None),
+    "rows": ((1031, 67), 0),
+    "columns": ((67, 1031), 1),
+}
+
+
+@at_real_sizes(recipe, "Compress", rows=_SIEVES)
+def large_compress(s: Subject, row: tuple[Extents, int | None]) -> Case:
+    """What a long condition keeps stays in order from block to block."""
+    shape, axis = row
+    kept = np.arange(math.prod(shape) if axis is None else shape[axis])[::-1] % 37 % 7 % 3 == 0
+    return Case(moved(s, shape), kept, axis=axis)
+
+
+# The shape, and the distance along every axis between elements that are not zero.
+_SPARSE = {
+    "vast": ((VAST,), 263),
+    "matrix": ((263, 259), 19),
+    "dense": ((3, 9, 11), 1),
+    "rank_4": ((2, 19, 35, 37), 7),
+}
+
+
+@at_real_sizes(recipe, "NonZero", rows=_SPARSE, also=("bool", "int64"))
+def large_non_zero(s: Subject, row: tuple[Extents, int]) -> Case:
+    """The places found in each block of a tensor of a real size follow those of the block before."""
+    shape, distance = row
+    return Case(np.flip(np.all(np.indices(shape) % distance == 0, axis=0)).astype(s.type.dtype))
+
+
+# The shape, the axis and `sorted`.
+_REPEATS: dict[str, tuple[Extents, int | None, int]] = {
+    "vast": ((VAST,), None, 1),
+    "unsorted": ((4099,), None, 0),
+    "rows": ((1031, 19), 0, 1),
+    "columns": ((19, 1031), 1, 0),
+}
+
+
+@at_real_sizes(recipe, "Unique", rows=_REPEATS, also=("int64",))
+def large_unique(s: Subject, row: tuple[Extents, int | None, int]) -> Case:
+    """Repeats are counted across the blocks of a tensor of a real size, and its last element is new."""
+    shape, axis, in_order = row
+    x = moved(s, shape) if axis is not None else np.resize(s.data(131), shape)
+    x.flat[-1] = 0
+    return Case(x, axis=axis, sorted=in_order).outputs(4)
+
+
+_CLASSES = {"deep": ((7,), 4099, -1), "many": ((4099,), 19, -1), "middle": ((3, 259), 131, 1)}
+
+
+@at_real_sizes(recipe, "OneHot", rows=_CLASSES, over="T3")
+def large_one_hot(s: Subject, row: tuple[Extents, int, int]) -> Case:
+    """Each of many indices marks its own of many classes."""
+    shape, classes, axis = row
+    return Case(_far_indices(s, shape, classes), classes, _off_on(s), axis=axis)
+
+
+@in_later_runs(recipe, *_LOOKUPS)
+def lookup_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    def fed(shape: Extents) -> Case:
+        count = turn.pick(2, 3, 1)
+        indices = {"Gather": (count,), "GatherND": (shape[0], count, 1)}.get(
+            s.op, (shape[0], count, shape[2])
+        )
+        return _lookup(s, s.data(shape), indices, 1)
+
+    table = fed((2, 3, 4))
+    # A negative index that stays means another place whenever the extent changes.
+    last = Const(s.tensor([[[-1]]], "int64"))
+    return {
+        "fed": fed(turn.shape),
+        "constant_data": Case(Const(table.inputs[0]), table.inputs[1], **table.operands),
+        "constant_indices": Case(s.data(turn.shape), last),
+    }
+
+
+@in_later_runs(recipe, "Compress", "NonZero", "Unique")
+def selection_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x = s.integers(turn.shape, 0, turn.pick(2, 9, 1))
+    if s.op == "Compress":
+        return {"": Case(s.data(turn.shape), np.append(s.data(turn.shape[2] - 1, "bool"), True), axis=2)}
+    return {"": Case(x).outputs(4 if s.op == "Unique" else 1)}
+
+
+@in_later_runs(recipe, "OneHot")
+def one_hot_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    indices = s.integers(turn.shape[:2], -2, 1, "int64")
+    return {"": Case(indices, turn.pick(3, 5, 2), s.data(2, "float32"), axis=1)}
+
+
+_WANTED = {"first": [1, 1], "inverse": [1, 0, 1], "counts": [1, 0, 0, 1]}
+
+
+@in_pairs(
+    recipe,
+    "Unique",
+    axis="flat first last",
+    order="sorted unsorted",
+    outputs="first inverse counts",
+    ones="lone full",
+)
+def unique_pairs(s: Subject, choice: Choice) -> Case:
+    """The axis, `sorted`, the outputs that are asked for and extents of 1 combine freely."""
+    axis = AXIS_OF.get(choice["axis"])
+    slices = -np.sort(s.numbers(with_ones(choice["ones"], [axis or 0], (3, 2, 3))), axis or 0)
+    x = np.take(slices, [0, 2, 0, 1, 2, 0], axis or 0)
+    case = Case(x, axis=axis, sorted=int(choice["order"] == "sorted"))
+    return case.outputs([bool(flag) for flag in _WANTED[choice["outputs"]]])
+
+
+@in_pairs(recipe, "GatherND", batch="0 1 2", tuples="short whole", indices="flat nested", ones="thin full")
+def tuple_pairs(s: Subject, choice: Choice) -> Case:
+    """Batch axes, the length of a tuple, the rank of the indices and extents of 1 combine freely."""
+    batch = int(choice["batch"])
+    x = s.data(with_ones(choice["ones"], [0, 2], (2, 3, 2, 4)))
+    nesting = (2, 1) if choice["indices"] == "nested" else () if batch else (3,)
+    return _lookup(s, x, (*x.shape[:batch], *nesting, 1 if choice["tuples"] == "short" else 4 - batch), batch)

@@ -1,12 +1,33 @@
 """Comparisons, Boolean and bitwise operators, and selection."""
 
+import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, FLOATS, INF, NAN, Case, Const, RecipeBook, Subject
-from onnx_conformance.recipes.elementwise import binary_shapes, ending_in, length, unary_shapes
+from onnx_conformance.recipes.elementwise import (
+    FEW_LARGE_BROADCASTS,
+    LARGE_BROADCASTS,
+    Broadcast,
+    at_size,
+    binary_shapes,
+    binary_turns,
+    ending_in,
+    length,
+    unary_shapes,
+)
+from onnx_conformance.recipes.tabled import (
+    ONE_LINE,
+    VAST,
+    Extents,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    moved,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="logic")
@@ -172,3 +193,74 @@ def keeps(s: Subject) -> Iterator[Case]:
     tiny = s.type.smallest_normal / 4
     subnormal = Case(condition, s.tensor([tiny] * 4), s.tensor([-tiny] * 4)).checks("ieee.subnormal")
     yield subnormal.named("subnormal", "Selection moves a subnormal unchanged.")
+
+
+def _operands(s: Subject, left: Sequence[int], right: Sequence[int]) -> tuple[Array, Array]:
+    """Operands of a comparison are often equal, and a shift stays within the width."""
+    if s.op in COMPARISONS:
+        return s.integers(left, -1, 1), s.integers(right, -1, 1)
+    return s.data(left), s.integers(right, 0, 7) if s.op == "BitShift" else s.data(right)
+
+
+def _direction(s: Subject) -> dict[str, str]:
+    return {"direction": "RIGHT"} if s.op == "BitShift" else {}
+
+
+_BOTH_WAYS = {name: LARGE_BROADCASTS[name] for name in ("alike", "outer", "row")}
+
+
+@at_real_sizes(recipe, *COMPARISONS, rows=_BOTH_WAYS, also=("int64",))
+@at_real_sizes(recipe, *BIT_BY_BIT, "BitShift", rows=FEW_LARGE_BROADCASTS, types=("bool", "uint8"))
+def large(s: Subject, row: Broadcast) -> Case:
+    """Each element of a result of a real size comes from its own two operands."""
+    return at_size(s, row, partial(_operands, s), **_direction(s))
+
+
+def _tested(s: Subject, count: int) -> Array:
+    return s.tensor(s.shuffled([NAN, INF, 1, -INF, -2] * count)[:count]) if s.type.is_float else s.data(count)
+
+
+@at_real_sizes(
+    recipe, "Not", "BitwiseNot", "IsNaN", "IsInf", rows=ONE_LINE, types=("float32", "bool", "int32")
+)
+def large_unary(s: Subject, shape: Extents) -> Case:
+    """Every element of a long tensor gets its result."""
+    x = np.resize(_tested(s, 61), shape)
+    x[-1] = {"IsNaN": NAN, "IsInf": INF}.get(s.op, 0)
+    return Case(x)
+
+
+# The shapes of the condition and of the two choices.
+_CHOICES: dict[str, tuple[Extents, Extents, Extents]] = {
+    "alike": ((VAST,), (VAST,), (VAST,)),
+    "mask": ((1, 131, 133), (3, 131, 133), ()),
+    "rows": ((1031, 1), (1031, 67), (67,)),
+    "scalars": ((263, 259), (), ()),
+}
+
+
+@at_real_sizes(recipe, "Where", rows=_CHOICES, also=("float16", "int64", "uint8"), over="T")
+def large_where(s: Subject, shapes: tuple[Extents, Extents, Extents]) -> Case:
+    """Each element of a result of a real size is chosen by its own condition."""
+    condition = s.repeating(shapes[0], lambda base: np.indices(base).sum(0) % 3 == 0)
+    return Case(condition, moved(s, shapes[1]), moved(s, shapes[2]))
+
+
+@in_later_runs(recipe, *COMPARISONS, *BIT_BY_BIT, "BitShift", latest=False)
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    return binary_turns(turn, partial(_operands, s), **_direction(s))
+
+
+@in_later_runs(recipe, "Not", "BitwiseNot", "IsNaN", "IsInf", latest=False)
+def unary_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    return {"": Case(_tested(s, math.prod(turn.shape)).reshape(turn.shape))}
+
+
+@in_later_runs(recipe, "Where", over="T")
+def where_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    return {
+        "fed": Case(s.data(turn.narrowed, "bool"), s.data(turn.shape), s.data(turn.shape[2:])),
+        "constant": Case(
+            s.data((3, 4), "bool"), Const(s.data((3, 4))), s.data(turn.pick((3, 4), (1, 4), (3, 1)))
+        ),
+    }

@@ -1,5 +1,6 @@
 """Normalisation by mean and variance, by a norm, and across neighbouring channels."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,6 +8,20 @@ import numpy as np
 from onnx import TensorProto
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, Graph, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import Choice
+from onnx_conformance.recipes.tabled import (
+    ALONG_ONE_AXIS,
+    AXIS_OF,
+    VAST,
+    Extents,
+    Lines,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    in_pairs,
+    peaked,
+    with_ones,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="normalisation")
@@ -425,3 +440,179 @@ def lines(s: Subject) -> Iterator[Case]:
     yield Case(s.numbers((3, 1))).named("length_1")
     yield Case(s.numbers((0, 3))).named("empty")
     yield Case(s.tensor([[1, NAN], [3, 4]])).checks("ieee.nan").named("nan", "NaN spreads over its own line.")
+
+
+def _weighty(s: Subject, lines: Lines, offset: int = 0) -> Array:
+    """Whole numbers, of which one in each set makes up about half of its variance."""
+    length = math.prod(lines[0][axis] for axis in lines[1])
+    return peaked(s, lines, offset - 3, offset + 3, 2 * math.isqrt(length) + 4)
+
+
+def _long_weights(s: Subject, shape: Extents, low: float = 0.5) -> Const:
+    return Const(s.repeating(shape, lambda base: s.uniform(base, low, 2)))
+
+
+# The shape, the first axis of a set, and the mean.
+_TOKENS = {
+    "long_rows": ((3, 4099), 1, 0),
+    "many_rows": ((4099, 19), 1, 0),
+    "tokens": ((1, 67, 768), 2, 0),
+    "two_axes": ((2, 35, 37), 1, 0),
+    "offset": ((7, 259), 1, 24),
+    "vast": ((1, VAST), 1, 0),
+}
+
+
+@at_real_sizes(recipe, LAYER, RMS, rows=_TOKENS, also=("float16", "float64"))
+def large_layer(s: Subject, row: tuple[Extents, int, int]) -> Case:
+    """Every block of a set of a real size counts in its statistics, and has its own parameters."""
+    shape, first, offset = row
+    x = _weighty(s, (shape, tuple(range(first, len(shape)))), offset)
+    parameters = [_long_weights(s, shape[first:]) for _ in range(2 if s.op == LAYER else 1)]
+    case = Case(x, *parameters, axis=first)
+    return _as_inputs(case).outputs(3 if s.op == LAYER else 1) if len(shape) == 2 else case
+
+
+# The shape, the number of groups, and the mean.
+_IMAGES = {
+    "many_channels": ((2, 1035, 19), 345, 0),
+    "blocks": ((2, 32, 7, 9), 2, 0),
+    "wide": ((1, 2, 131, 133), 2, 0),
+    "offset": ((1, 18, 259), 6, 12),
+}
+_HALF_IMAGES = {"many_channels": ((2, 1035, 7), 345, 0)}  # the bound of a long float16 sum shows nothing
+
+
+@at_real_sizes(recipe, INSTANCE, MVN, rows=_IMAGES)
+@at_real_sizes(recipe, GROUP, rows=_IMAGES, also=("float16",), since=21)
+@at_real_sizes(recipe, INSTANCE, rows=_HALF_IMAGES, types=("float16",))
+def large_image(s: Subject, row: tuple[Extents, int, int]) -> Case:
+    """Every block of a channel or group of a real size counts in its own statistics."""
+    shape, groups, offset = row
+    spatial = tuple(range(2, len(shape)))
+    x = _weighty(s, (shape, spatial), offset)
+    if s.op == MVN:
+        return Case(x, axes=[0, *spatial])
+    scale, bias = (_long_weights(s, shape[1:2]) for _ in range(2))
+    return Case(x, scale, bias, **({"num_groups": groups} if s.op == GROUP else {}))
+
+
+_BATCHES = {
+    "many_channels": ((2, 1031, 1, 19), 0),
+    "blocks": ((2, 32, 7, 9), 0),
+    "wide": ((1, 3, 131, 259), 0),
+    "matrix": ((263, 259), 0),
+    "training": ((67, 19, 35), 1),
+}
+
+
+@at_real_sizes(recipe, BATCH, rows=_BATCHES, also=("float64",))
+@at_real_sizes(recipe, BATCH, rows={"blocks": _BATCHES["blocks"]}, types=("float16",))
+def large_batch(s: Subject, row: tuple[Extents, int]) -> Case:
+    """Each channel of a batch of a real size has its own parameters."""
+    shape, trains = row
+    parameters = [_long_weights(s, shape[1:2]) for _ in range(4)]
+    if trains:
+        return Case(_weighty(s, (shape, (0, 2))), *parameters, training_mode=1).outputs(3).training()
+    return Case(s.whole(shape, 9), *parameters)
+
+
+_REGIONS = {
+    "many_channels": ((1, 259, 2, 3), 5),
+    "blocks": ((2, 32, 1, 19), 3),
+    "wide": ((1, 4, 131, 133), 3),
+    "long_region": ((1, 67, 1, 5), 35),
+}
+
+
+@at_real_sizes(recipe, "LRN", rows=_REGIONS)
+def large_lrn(s: Subject, row: tuple[Extents, int]) -> Case:
+    """A region reaches across the blocks of channels of an image of a real size."""
+    return Case(s.whole(row[0], 9), size=row[1], alpha=0.5)
+
+
+@at_real_sizes(recipe, "LpNormalization", rows=ALONG_ONE_AXIS)
+def large_lp(s: Subject, lines: Lines) -> Case:
+    """Every block of a line of a real size counts in its norm."""
+    return Case(_weighty(s, lines), axis=lines[1][0], p=1 if len(lines[0]) == 3 else 2)
+
+
+@in_later_runs(recipe, BATCH, INSTANCE, LAYER, RMS)
+@in_later_runs(recipe, GROUP, since=21)
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    def node(shape: Extents, **attributes: Any) -> Case:
+        groups = {"num_groups": 2} if s.op == GROUP else {}
+        return (_batch if s.op == BATCH else _normalised)(s, _data(s, shape), **groups, **attributes)
+
+    n, c, d = turn.shape
+    fed = _as_inputs(node((n, 2 * c - 2, d)))
+    cases = {
+        "fed": fed.outputs(3 if s.op == LAYER else 1),
+        "constant": node((n, c, 4) if s.op in (LAYER, RMS) else (n, 4, d)),
+    }
+    constant = cases["constant"]
+    cases["fed_scale"] = Case(
+        constant.inputs[0], constant.inputs[1].value, *constant.inputs[2:], **constant.operands
+    )
+    if s.op == BATCH:  # the running statistics are outputs, and the initializers stay as they were
+        cases["training"] = node((n, 3, d), training_mode=1).outputs(3).training()
+    return cases
+
+
+@in_later_runs(recipe, MVN, "LRN", "LpNormalization")
+def plain_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    n, c, d = turn.shape
+    x = _data(s, (n, c, 1, d))
+    if s.op == "LRN":
+        return {"": Case(x, size=3, alpha=1.5)}
+    return {"": Case(x, axes=[0, 2, 3]) if s.op == MVN else Case(x, axis=1)}
+
+
+_EPSILONS = {"default": None, "epsilon": 0.5}
+_STATISTICS = {"y": [True], "mean": [True, True], "inverse": [True, False, True], "both": [True] * 3}
+_LAYERS = {
+    "axis": "first middle last",
+    "ones": "lone full",
+    "scale": "whole row",
+    "epsilon": "default epsilon",
+}
+
+
+@in_pairs(recipe, RMS, since=23, valid=lambda _: True, **_LAYERS)
+@in_pairs(
+    recipe,
+    LAYER,
+    since=17,
+    valid=lambda _: True,
+    **_LAYERS,
+    bias="unbiased biased",
+    outputs="y mean inverse both",
+)
+def layer_pairs(s: Subject, choice: Choice) -> Case:
+    """The axis, the parameters, the outputs and extents of 1 combine freely."""
+    first = AXIS_OF[choice["axis"]]
+    shape = with_ones(choice["ones"], range(first % 3, 3), (2, 3, 4))
+    scale = _weights(s, shape[first if choice["scale"] == "whole" else -1 :])
+    bias = [_weights(s, shape[first:])] if choice.get("bias") == "biased" else []
+    case = Case(_data(s, shape), scale, *bias, axis=first, epsilon=_EPSILONS[choice["epsilon"]])
+    return case.outputs(_STATISTICS[choice.get("outputs", "y")])
+
+
+_SPACES: dict[str, Extents] = {"line": (4,), "column": (4, 1), "volume": (1, 2, 2)}
+_CHANNELS = {"batch": "single batch", "space": "line column volume", "epsilon": "default epsilon"}
+
+
+@in_pairs(
+    recipe, BATCH, since=15, valid=lambda _: True, **_CHANNELS, channels="mono six", mode="test training"
+)
+@in_pairs(recipe, GROUP, since=21, valid=lambda _: True, **_CHANNELS, groups="1 3 6")
+def channel_pairs(s: Subject, choice: Choice) -> Case:
+    """The attributes, the rank and extents of 1 combine freely."""
+    batch, channels = 1 if choice["batch"] == "single" else 2, 1 if choice.get("channels") == "mono" else 6
+    x = _data(s, (batch, channels, 4)).reshape(batch, channels, *_SPACES[choice["space"]])
+    epsilon = _EPSILONS[choice["epsilon"]]
+    if s.op == GROUP:
+        return _normalised(s, x, num_groups=int(choice["groups"]), epsilon=epsilon)
+    if choice["mode"] == "test":
+        return _batch(s, x, epsilon=epsilon)
+    return _batch(s, x, epsilon=epsilon, training_mode=1, momentum=0.75).outputs(3).training()

@@ -5,7 +5,21 @@ from math import prod
 
 import numpy as np
 
-from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, RecipeBook, Subject
+from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import Choice
+from onnx_conformance.recipes.tabled import (
+    ALONG_ONE_AXIS,
+    AXIS_OF,
+    VAST,
+    Lines,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    in_pairs,
+    marks,
+    peaked,
+    with_ones,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="ranking")
@@ -168,3 +182,114 @@ def top_ties(s: Subject) -> Iterator[Case]:
 def signed_zero(s: Subject) -> Case:
     """A zero among the values keeps its sign."""
     return Case(s.tensor([[-1, -0.0, 2], [0.0, -3, 1]]), **_k(s, 2)).zeros_signed()
+
+
+def _with_extremes(s: Subject, lines: Lines, count: int, *, largest: bool) -> Array:
+    """Each line has its extreme at `count` places, and many ties among its other elements."""
+    low = 60 if s.type.kind == "uint" else -40
+    x = peaked(s, lines, low, low + 20, 0)
+    for shift in range(count):
+        x[marks(*lines, shift)] = low + (30 if largest else -30)
+    return x
+
+
+_SEARCHES = {
+    **{name: (lines, 1, 0) for name, lines in ALONG_ONE_AXIS.items()},
+    **{
+        f"{name}_{end}_of_ties": (ALONG_ONE_AXIS[name], 2, last)
+        for name in ("long_rows", "middle")
+        for last, end in enumerate(("first", "last"))
+    },
+}
+
+
+@at_real_sizes(recipe, *ARGS, rows=_SEARCHES, also=("float16", "int32", "int8", "uint8"))
+def large_search(s: Subject, row: tuple[Lines, int, int]) -> Case:
+    """The extreme is found in any block of a long line, and a tie between blocks goes by the rule."""
+    lines, count, last = row
+    x = _with_extremes(s, lines, count, largest=s.op == "ArgMax")
+    return Case(x, axis=lines[1][0], keepdims=count - 1, select_last_index=last)
+
+
+@at_real_sizes(recipe, "Hardmax", rows={n: ALONG_ONE_AXIS[n] for n in ("long_rows", "many_rows", "middle")})
+def large_hardmax(s: Subject, lines: Lines) -> Case:
+    """Of equal maxima in two blocks of a line of a real size, only the first is marked."""
+    return Case(_with_extremes(s, lines, 2, largest=True), axis=lines[1][0])
+
+
+# The lines, k, `largest` and `sorted`. Kernels scan for one element, keep a heap for few, and sort for many.
+_TOPS: dict[str, tuple[Lines, int, int, int]] = {
+    "one": (((7, 4099), (1,)), 1, 1, 1),
+    "least_one": (((3, 131, 259), (1,)), 1, 0, 1),
+    "few": (((7, 4099), (1,)), 5, 1, 1),
+    "least_few": (((1031, 67), (0,)), 19, 0, 1),
+    "many_rows": (((4099, 19), (1,)), 3, 1, 1),
+    "many": (((2, 4099), (1,)), 259, 1, 1),
+    "least_most": (((1, 1031), (1,)), 771, 0, 1),
+    "all": (((1, 1031), (1,)), 1031, 1, 1),
+    "blocks": (((2, 32, 16, 16), (1,)), 16, 1, 1),
+    "vast": (((2, VAST), (1,)), 67, 1, 1),
+    "few_unsorted": (((7, 4099), (1,)), 19, 1, 0),
+    "many_unsorted": (((2, 259, 3), (1,)), 131, 0, 0),
+}
+
+
+@at_real_sizes(recipe, "TopK", rows=_TOPS, also=("float16", "float64", "int32", "int64", "uint8"))
+def large_top(s: Subject, row: tuple[Lines, int, int, int]) -> Case:
+    """The first k of a long line come from any block, and equal ones in the order of their indices."""
+    lines, k, largest, in_order = row
+    x = _with_extremes(s, lines, min(k, 3), largest=bool(largest))
+    return Case(x, K=[k], axis=lines[1][0], largest=largest, sorted=in_order)
+
+
+@at_real_sizes(recipe, "TopK", rows={"distinct_few": (1031, 35), "distinct_most": (1031, 521)})
+def large_distinct(s: Subject, row: tuple[int, int]) -> Case:
+    """A long line without ties is put in order."""
+    return Case(_distinct(s, row[:1]), **_k(s, row[1]))
+
+
+@in_later_runs(recipe, *ARGS, "Hardmax", "TopK")
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x = _distinct(s, turn.shape) + s.tensor(turn.pick(0, 50, -50))  # an extreme that is kept shows
+    if s.op != "TopK":
+        return {"last": Case(x, axis=-1), "middle": Case(x, axis=1)}
+    k = [turn.pick(2, 4, 1, 5, 1)]
+    return {
+        "shapes": Case(x, K=[2], axis=1),
+        "k": Case(x, K=k),
+        "constant": Case(Const(x), K=[min(k[0], 4)], largest=0),
+    }
+
+
+@in_pairs(
+    recipe,
+    *ARGS,
+    axis="first middle last",
+    keepdims="kept dropped",
+    tie="earliest latest",
+    ones="thin lone full",
+)
+def search_pairs(s: Subject, choice: Choice) -> Case:
+    """The axis, `keepdims`, the rule for ties and extents of 1 combine freely."""
+    along = AXIS_OF[choice["axis"]]
+    x = s.integers(with_ones(choice["ones"], [along], (5, 5, 6)), 1, 2)
+    kept, last = choice["keepdims"] == "kept", choice["tie"] == "latest"
+    return Case(x, axis=along, keepdims=int(kept), select_last_index=int(last))
+
+
+@in_pairs(
+    recipe,
+    "TopK",
+    axis="first middle last",
+    k="one some all",
+    largest="largest least",
+    order="sorted unsorted",
+    ones="lone full",
+)
+def top_pairs(s: Subject, choice: Choice) -> Case:
+    """The axis, k, `largest`, `sorted` and extents of 1 combine freely, among ties."""
+    along = AXIS_OF[choice["axis"]]
+    x = s.integers(with_ones(choice["ones"], [along]), -1, 1)
+    k = {"one": 1, "some": 2, "all": x.shape[along]}[choice["k"]]
+    largest, in_order = choice["largest"] == "largest", choice["order"] == "sorted"
+    return Case(x, K=[k], axis=along, largest=int(largest), sorted=int(in_order))

@@ -1,7 +1,10 @@
 """Operators that reorder, join, cut or repeat the elements of tensors."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import permutations
+
+import numpy as np
 
 from onnx_conformance.recipes import LONG, Case, Const, Graph, RecipeBook, Setting, Subject
 from onnx_conformance.recipes.movement import (
@@ -12,6 +15,18 @@ from onnx_conformance.recipes.movement import (
     floats,
     moves_data,
     setting,
+)
+from onnx_conformance.recipes.pairs import Choice
+from onnx_conformance.recipes.tabled import (
+    AXIS_OF,
+    VAST,
+    Extents,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    in_pairs,
+    moved,
+    with_ones,
 )
 
 recipe = RecipeBook(tag="rearranging")
@@ -287,3 +302,184 @@ def order(s: Subject) -> Iterator[Case]:
         "blocksize_1", "Blocks of one leave the tensor unchanged."
     )
     yield _blocks(s, s.data, (0, 1, 1, 2), 2).named("empty", "An empty batch takes the new extents.")
+
+
+_WIDTHS = ("uint8", "float16", "int64")  # kernels that move data go by the width of an element
+_MATRICES: dict[str, tuple[Extents, Extents]] = {
+    "matrix": ((263, 259), (1, 0)),
+    "channels_last": ((2, 35, 19, 21), (0, 2, 3, 1)),
+    "channels_first": ((2, 19, 21, 35), (0, 3, 1, 2)),
+}
+_PERMUTATIONS: dict[str, tuple[Extents, Extents]] = {
+    "tall": ((VAST, 3), (1, 0)),
+    "tiles": ((2, 64, 128), (0, 2, 1)),
+    "pixels": ((1, 131, 259, 3), (0, 3, 1, 2)),
+    "heads": ((2, 67, 3, 64), (0, 2, 1, 3)),
+    "keys": ((2, 67, 3, 35), (0, 2, 3, 1)),
+    "reversed": ((35, 37, 67), (2, 1, 0)),
+    "pairs": ((131, 67, 2), (1, 0, 2)),
+    "shuffle": ((1, 2, 48, 9, 11), (0, 2, 1, 3, 4)),
+    "rank_6": ((1, 19, 2, 2, 17, 35), (0, 1, 4, 2, 5, 3)),
+}
+
+
+@at_real_sizes(recipe, "Transpose", rows=_MATRICES, types=("float32", *_WIDTHS))
+@at_real_sizes(recipe, "Transpose", rows=_PERMUTATIONS, also=_WIDTHS)
+def large_transpose(s: Subject, row: tuple[Extents, Extents]) -> Case:
+    """Every tile of a tensor of a real size reaches its place, those at the edges too."""
+    return Case(moved(s, row[0]), perm=list(row[1]))
+
+
+# The shape without the axis, the axis, and the lengths of the parts.
+Parts = tuple[Extents, int, Extents]
+_PARTS: dict[str, Parts] = {
+    "many": ((3,), 1, (1, 2, 3) * 23),
+    "many_alike": ((2,), 0, (1,) * 131),
+    "vast": ((), 0, (19, VAST, 1031)),
+    "narrow": ((4099,), 1, (1, 3, 2)),
+    "middle": ((3, 259), 1, (67, 35)),
+    "blocks": ((2, 5, 9), 1, (16, 32)),
+    "broken_blocks": ((2, 5, 9), 1, (16, 3, 13)),
+}
+
+
+@at_real_sizes(recipe, "Concat", "Split", rows=_PARTS, also=("uint8", "int64"))
+def large_parts(s: Subject, row: Parts) -> Case:
+    """Each of many parts, or of parts of a real size, has its own place in the whole."""
+    others, axis, lengths = row
+    if s.op == "Concat":
+        return Case(*(moved(s, (*others[:axis], n, *others[axis:])) for n in lengths), axis=axis)
+    x = moved(s, (*others[:axis], sum(lengths), *others[axis:]))
+    given = _even(s, len(lengths)) if len(set(lengths)) == 1 else {"split": list(lengths)}
+    return Case(x, axis=axis, **given).outputs(len(lengths))
+
+
+# The shape, and the start, end and step on each axis that is cut.
+Window = tuple[Extents, dict[int, tuple[int, int, int]]]
+_WINDOWS: dict[str, Window] = {
+    "far": ((VAST,), {0: (2**15 + 3, 2**16 + 67, 1)}),
+    "backward": ((VAST,), {0: (-2, -(2**31), -1)}),
+    "rows": ((1031, 67), {0: (3, 1030, 2)}),
+    "columns": ((67, 1031), {1: (1, 2**31, 3)}),
+    "every_axis": ((35, 37, 67), {0: (1, 34, 1), 1: (35, 0, -2), 2: (2, 67, 1)}),
+    "channels": ((2, 48, 9, 11), {1: (5, 37, 1)}),
+}
+
+
+@at_real_sizes(recipe, "Slice", rows=_WINDOWS, also=_WIDTHS)
+def large_slice(s: Subject, row: Window) -> Case:
+    """A window of a real size has every element that its bounds and steps select."""
+    shape, cuts = row
+    starts, ends, strides = map(list, zip(*cuts.values(), strict=True))
+    return Case(moved(s, shape), starts, ends, list(cuts), strides)
+
+
+_COPIES: dict[str, tuple[Extents, Extents]] = {
+    "many": ((3,), (22003,)),
+    "rows": ((1, 1031), (67, 1)),
+    "columns": ((1031, 1), (1, 67)),
+    "every_axis": ((3, 19, 35), (3, 2, 5)),
+}
+
+
+@at_real_sizes(recipe, "Tile", rows=_COPIES, also=("uint8", "int64"))
+def large_tile(s: Subject, row: tuple[Extents, Extents]) -> Case:
+    """The last of many copies is as whole as the first."""
+    return Case(moved(s, row[0]), list(row[1]))
+
+
+_BLOCKS: dict[str, tuple[Extents, int, str | None]] = {
+    "wide": ((1, 2, 67, 131), 2, None),
+    "channels": ((2, 16, 3, 2), 2, None),
+    "odd": ((1, 19, 2, 3), 3, None),
+}
+_COLUMN_FIRST = {f"{name}_crd": (extents, size, "CRD") for name, (extents, size, _) in _BLOCKS.items()}
+
+
+@at_real_sizes(recipe, "DepthToSpace", rows=_BLOCKS | _COLUMN_FIRST, also=("uint8",))
+@at_real_sizes(recipe, "SpaceToDepth", rows=_BLOCKS, also=("uint8",))
+def large_blocks(s: Subject, row: tuple[Extents, int, str | None]) -> Case:
+    """Every block of an image of a real size reaches its place."""
+    return _blocks(s, partial(moved, s), *row)
+
+
+@at_real_sizes(recipe, "ReverseSequence", rows={"long": ((1031, 3, 19), 1), "many": ((1031, 9, 3), 0)})
+def large_reversal(s: Subject, row: tuple[Extents, int]) -> Case:
+    """Each of many or long sequences is reversed up to its own length."""
+    shape, batch = row
+    lengths = shape[1 - batch] - np.arange(shape[batch], dtype=np.int64) % 37 % 7
+    return Case(moved(s, shape), lengths, batch_axis=batch, time_axis=1 - batch)
+
+
+@in_later_runs(recipe, "Transpose")
+def transpose_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x = s.data(turn.shape)
+    # Beside extents of 1 a transposition may be a mere copy, but only in that run.
+    thin = s.data(Turn(turn.shape, turn.number + 1).narrowed)
+    return {"default": Case(x), "ones": Case(thin, perm=[2, 0, 1])}
+
+
+@in_later_runs(recipe, "Concat")
+def concat_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    n, c, d = turn.shape
+    return {
+        "fed": Case(s.data(turn.shape), s.data((n, turn.pick(1, 4, 2), d)), axis=-2),
+        "constant": Case(s.data((2, c)), Const(s.data((2, 3))), s.data((2, d)), axis=1),
+        "cache": Case(s.data((2, turn.number, 3)), s.data((2, turn.pick(3, 1, 1), 3)), axis=1),
+    }
+
+
+@in_later_runs(recipe, "Split")
+def split_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    n, c, d = turn.shape
+    cut = turn.pick(1, 3, 2, 4, 1)
+    return {
+        "equal": Case(s.data((n, 2 * c, d)), axis=1, **_even(s, 2)).outputs(2),
+        "lengths": Case(s.data(turn.shape), axis=-1, split=[cut, d - cut]).outputs(2),
+    }
+
+
+@in_later_runs(recipe, "Slice")
+def slice_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x = s.data(turn.shape)
+    window = turn.pick(([0], [2], [1], [1]), ([-1], [0], [2], [-1]), ([1], [9], [0], [2]))
+    return {
+        "shapes": Case(x, [-2, 1], [99, 99], [1, 2]),
+        "ends": Case(x, [0], [turn.pick(2, 3, 1)], [2]),
+        "steps": Case(x, [0], [99], [2], [turn.pick(1, 2, 3)]),
+        "window": Case(x, *window),
+        "constant": Case(Const(x), *window),
+    }
+
+
+@in_later_runs(recipe, "Tile")
+def tile_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x, counts = s.data(turn.shape[1:]), turn.pick([1, 2], [2, 1], [1, 1], [2, 2])
+    return {"shapes": Case(x, [2, 1]), "repeats": Case(x, counts), "constant": Case(Const(x), counts)}
+
+
+@in_later_runs(recipe, "DepthToSpace", "SpaceToDepth")
+def block_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    n, c, d = turn.shape
+    return {"": _blocks(s, s.data, (turn.pick(1, 1, 2), c - 1, n, d // 2), 2)}
+
+
+@in_later_runs(recipe, "ReverseSequence")
+def reversal_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    time, batch, _ = turn.shape
+    return {"": Case(s.data(turn.shape), s.integers(batch, 1, time, "int64"))}
+
+
+@in_pairs(
+    recipe,
+    "Slice",
+    axis="first middle last",
+    step="unit stride back",
+    bounds="inside beyond",
+    ones="lone full",
+)
+def slice_pairs(s: Subject, choice: Choice) -> Case:
+    """The axis, the step, bounds that are clamped and extents of 1 combine freely."""
+    axis, step = AXIS_OF[choice["axis"]], {"unit": 1, "stride": 2, "back": -2}[choice["step"]]
+    start, end = ((1, -1) if choice["bounds"] == "inside" else (-99, 99))[:: 1 if step > 0 else -1]
+    return Case(s.data(with_ones(choice["ones"], [axis], (5, 4, 6))), [start], [end], [axis], [step])

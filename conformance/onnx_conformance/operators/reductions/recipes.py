@@ -1,10 +1,26 @@
 """Reductions over a set of axes, and running totals along one."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Setting, Subject
+from onnx_conformance.recipes.pairs import Choice
+from onnx_conformance.recipes.tabled import (
+    ALONG_ONE_AXIS,
+    AXIS_OF,
+    VAST,
+    Extents,
+    Lines,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    in_pairs,
+    marks,
+    peaked,
+    with_ones,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="reductions")
@@ -288,3 +304,128 @@ def prefixes(s: Subject) -> Iterator[Case]:
 def accumulates_in_float32(s: Subject) -> Case:
     """A prefix is not rounded to 16 bits before the next element is added."""
     return Case(s.tensor([0] * LONG) + s.tensor(64))
+
+
+_SHORT_LINES: dict[str, Lines] = {"many_rows": ((4099, 19), (1,)), "many_columns": ((19, 4099), (0,))}
+_LARGE: dict[str, Lines] = {
+    **{name: ALONG_ONE_AXIS[name] for name in ("long_rows", "many_rows", "first", "middle")},
+    "apart": ((35, 67, 37), (0, 2)),
+    "spatial": ((2, 32, 19, 21), (2, 3)),
+    "all": ((263, 259), (0, 1)),
+}
+
+
+def _factors(s: Subject, lines: Lines) -> Array:
+    """Signs, and a few small factors in each line, so that every partial product is exact."""
+    return peaked(s, lines, 1, 1, 2) * np.where(marks(*lines, 1), s.tensor(2), s.whole(lines[0], 1))
+
+
+def _terms(s: Subject, lines: Lines) -> Array:
+    """Where the result is rounded, one term of each line weighs as much as all the others."""
+    length = math.prod(lines[0][axis] for axis in lines[1])
+    if s.op in EXTREMES:
+        low, peak = (-90, 60) if s.op == "ReduceMax" else (61, -60)
+        low += 100 * (s.type.kind == "uint")
+        return peaked(s, lines, low, low + 29, peak)
+    if s.op == "ReduceProd":
+        return _factors(s, lines)
+    if s.op == "ReduceLogSumExp":
+        return peaked(s, lines, -2, 0, length.bit_length() * 2 // 3)
+    if s.op in ("ReduceMean", "ReduceLogSum"):
+        return peaked(s, lines, 1, 5, 3 * length)
+    return s.whole(lines[0], 9 if s.type.bits > 16 else 1)
+
+
+@at_real_sizes(recipe, *REDUCTIONS, rows=_LARGE)
+@at_real_sizes(recipe, "ReduceSum", "ReduceProd", rows=_LARGE, types=(), also=("float64", "int32", "int64"))
+@at_real_sizes(recipe, *EXTREMES, rows=_LARGE, types=(), also=("float16", "int32", "int64", "int8", "uint8"))
+@at_real_sizes(recipe, "ReduceSum", "ReduceL1", rows={"first": _LARGE["first"]}, types=("float16",))
+@at_real_sizes(recipe, *SUMS, "ReduceL2", rows=_SHORT_LINES, types=(), also=("float16",))
+def large_reduction(s: Subject, lines: Lines) -> Case:
+    """A reduction of a real size takes in every block of every line."""
+    shape, along = lines
+    listed = None if len(along) == len(shape) else list(along)
+    return Case(_terms(s, lines), axes=listed, keepdims=len(shape) % 2)
+
+
+# The shape, the axis, `exclusive` and `reverse`. Totals do not repeat, so few lines are long.
+_RUNNING = {
+    "long_rows": ((2, 1031), 1, 0, 0),
+    "many_rows": ((4099, 19), 1, 1, 0),
+    "many_columns": ((19, 4099), 0, 0, 1),
+    "middle": ((2, 67, 259), 1, 1, 1),
+    "vast": ((VAST,), 0, 0, 0),
+    "vast_backward": ((VAST,), 0, 1, 1),
+}
+
+
+@at_real_sizes(recipe, "CumSum", rows=_RUNNING, also=("float64", "int32", "int64"))
+@at_real_sizes(recipe, "CumProd", rows=_RUNNING)
+def large_running(s: Subject, row: tuple[Extents, int, int, int]) -> Case:
+    """A running total of a real size is carried from each block to the next. Whole numbers keep it exact."""
+    shape, axis, exclusive, reverse = row
+    if s.op == "CumProd":
+        x = _factors(s, (shape, (axis,)))
+    elif shape == (VAST,):  # steps that cancel, between ends that lift every total clear of zero
+        steps = s.integers(19, 1, 9)
+        x = np.resize(np.concatenate([steps, -steps]), VAST)
+        x[[0, -1]] = 1000
+    else:
+        x = s.whole(shape, 9)
+    return Case(x, axis, exclusive=exclusive, reverse=reverse)
+
+
+@at_real_sizes(recipe, "LogCumSumExp", rows={"long_rows": ((1, 1031), (1,)), **_SHORT_LINES})
+def large_prefixes(s: Subject, lines: Lines) -> Case:
+    """A prefix of a real size is carried from each block to the next."""
+    return Case(peaked(s, lines, -2, 2, 6), axis=lines[1][0])
+
+
+@in_later_runs(recipe, *REDUCTIONS)
+def reduction_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x = _floats(s, turn.shape)
+    cases = {"shapes": Case(x, axes=[0, -1], keepdims=0)}
+    if s.has("noop_with_empty_axes"):
+        cases["axes"] = Case(x, axes=turn.pick([1], [2], [0, 1], [-3], [0, 2]))
+    else:
+        cases["all"] = Case(x)
+    return cases
+
+
+@in_later_runs(recipe, *CUMULATIVE, "LogCumSumExp")
+def running_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x = s.numbers(turn.shape)
+    if s.op == "LogCumSumExp":
+        return {"shapes": Case(x, axis=-2)}
+    axis = turn.pick(1, -1, 0)
+    return {"axes": Case(x, axis), "constant": Case(Const(x), axis, exclusive=1, reverse=1)}
+
+
+@in_pairs(
+    recipe,
+    *REDUCTIONS,
+    since=13,
+    axes="leading apart none",
+    keepdims="kept dropped",
+    ones="thin lone",
+)
+def reduction_pairs(s: Subject, choice: Choice) -> Case:
+    """The axes, `keepdims` and extents of 1 combine freely."""
+    listed = {"leading": [1, 0], "apart": [-1, 0], "none": None}[choice["axes"]]
+    x = _floats(s, with_ones(choice["ones"], listed or [1]))
+    return Case(x, axes=listed, keepdims=int(choice["keepdims"] == "kept"))
+
+
+@in_pairs(
+    recipe,
+    *CUMULATIVE,
+    axis="first middle last",
+    exclusive="inclusive exclusive",
+    reverse="forward reverse",
+    ones="thin lone full",
+)
+def running_pairs(s: Subject, choice: Choice) -> Case:
+    """The axis, `exclusive`, `reverse` and extents of 1 combine freely."""
+    axis = AXIS_OF[choice["axis"]]
+    flags = {name: int(choice[name] == name) for name in ("exclusive", "reverse")}
+    return Case(s.numbers(with_ones(choice["ones"], [axis])), axis, **flags)

@@ -3,8 +3,23 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from onnx_conformance.recipes import FLOATS, INF, LONG, NAN, Case, Const, RecipeBook, Subject
 from onnx_conformance.recipes.movement import INDEX_TYPES, Draw, floats, moves_data
+from onnx_conformance.recipes.pairs import Choice
+from onnx_conformance.recipes.tabled import (
+    AXIS_OF,
+    VAST,
+    Extents,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    in_pairs,
+    moved,
+    peaked,
+    with_ones,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="scattering")
@@ -214,3 +229,158 @@ def whole_cache(s: Subject) -> Iterator[Case]:
     for axis, name in ((None, "default_axis"), (1, "axis_1")):
         cache, update = s.data((1, 3, 3, 3)), s.data((1, 3, 3, 3))
         yield Case(cache, update, s.tensor([1], "int64"), axis=axis, mode="circular").named(name)
+
+
+def _permuted(shape: Extents, axis: int, extent: int) -> Array:
+    """Indices that differ along the axis: every second place, from the end backward, the last as -1."""
+    line = np.append(-1, np.arange(extent - 3, -1, -2))[: shape[axis]].astype(np.int64)
+    return np.broadcast_to(line.reshape(-1, *[1] * (len(shape) - axis - 1)), shape).copy()
+
+
+# The shapes of the data and the updates, and the axis. ScatterND has only those of axis 0.
+Writes = tuple[Extents, Extents, int]
+_ROWS: dict[str, Writes] = {
+    "many_rows": ((1031, 67), (259, 67), 0),
+    "long_rows": ((19, 4099), (9, 4099), 0),
+    "vast": ((VAST,), (131,), 0),
+}
+_ELEMENTS: dict[str, Writes] = {
+    "columns": ((1031, 67), (1031, 33), 1),
+    "part": ((3, 131, 259), (2, 35, 131), 1),
+}
+
+
+def _scatter(
+    s: Subject, data: object, indices: Array, updates: Array, axis: int, reduction: str | None
+) -> Case:
+    """`indices` has the shape of the updates. For ScatterND it varies along axis 0 alone."""
+    if s.op == "ScatterND":
+        return Case(data, indices.reshape(len(indices), -1)[:, :1].copy(), updates, reduction=reduction)
+    return Case(data, indices, updates, axis=axis, reduction=reduction)
+
+
+@at_real_sizes(recipe, "ScatterElements", rows=_ROWS | _ELEMENTS, also=("uint8", "int64"))
+@at_real_sizes(recipe, "ScatterND", rows=_ROWS, also=("uint8", "float16"))
+def large(s: Subject, row: Writes) -> Case:
+    """Each of many updates reaches its place in a tensor of a real size, and the rest is copied."""
+    shape, written, axis = row
+    return _scatter(s, moved(s, shape), _permuted(written, axis, shape[axis]), moved(s, written), axis, None)
+
+
+# The reduction, the number of targets, and the shape of the updates.
+Crowd = tuple[str, int, Extents]
+_SUMS: dict[str, Crowd] = {
+    "add_to_one": ("add", 1, (4 * VAST,)),
+    "add_to_few": ("add", 5, (VAST, 4)),
+    "add_rows": ("add", 2, (4099, 67)),
+    "add_long_rows": ("add", 1, (259, 1031)),
+    "add_to_many": ("add", 131, (VAST,)),
+    "mul_rows": ("mul", 3, (259, 131)),
+}
+_EXTREMES: dict[str, Crowd] = {"max_to_few": ("max", 5, (VAST,)), "min_rows": ("min", 2, (4099, 19))}
+
+
+@at_real_sizes(recipe, *REDUCING, rows=_SUMS, also=("int32", "int64"))
+@at_real_sizes(recipe, *REDUCING, rows=_EXTREMES, since=18)
+@at_real_sizes(recipe, *REDUCING, rows={"mean_rows": ("mean", 5, (1031, 19))}, since=29)
+def large_crowd(s: Subject, row: Crowd) -> Case:
+    """Of very many updates to one place none is lost, however the work is shared among threads."""
+    reduction, targets, shape = row
+    order = np.arange(shape[0], dtype=np.int64) % targets
+    indices = np.broadcast_to(order.reshape(-1, *[1] * (len(shape) - 1)), shape).copy()
+    if reduction == "mul":
+        updates = peaked(s, (shape, (0,)), -1, -1, 4)
+    else:
+        updates = peaked(s, (shape, (0,)), 1, 5, {"max": 9, "min": -9}.get(reduction, 0))
+    return _scatter(s, s.whole((targets + 1, *shape[1:]), 3), indices, updates, 0, reduction)
+
+
+_CACHES = {"step": ((2, 2, 1031, 64), 1, "linear"), "wrapping": ((3, 1, 259, 67), 131, "circular")}
+
+
+@at_real_sizes(recipe, "TensorScatter", rows=_CACHES, also=("float16",))
+def large_cache(s: Subject, row: tuple[Extents, int, str]) -> Case:
+    """An update reaches its place far into a cache of a real size, and the rest is copied."""
+    (batch, heads, room, width), length, mode = row
+    cache, update = (moved(s, (batch, heads, n, width)) for n in (room, length))
+    return Case(cache, update, s.tensor([room - 1 - 67 * n for n in range(batch)], "int64"), mode=mode)
+
+
+@in_later_runs(recipe, *REDUCING)
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    def case(shape: Extents, reduction: str | None, *, constant: bool) -> Case:
+        data, written = s.numbers(shape), (min(shape[0], turn.pick(2, 1)), shape[1])
+        order = s.tensor(s.shuffled(range(-shape[0], 0))[: written[0]], "int64")
+        indices = np.repeat(order[:, None], shape[1], 1)
+        return _scatter(s, Const(data) if constant else data, indices, s.numbers(written), 0, reduction)
+
+    return {
+        "fed": case(turn.shape[1:], None, constant=False),
+        "constant": case((5, 3), None, constant=True),
+        "constant_add": case((5, 3), "add", constant=True),
+    }
+
+
+@in_later_runs(recipe, "TensorScatter")
+def cache_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    batch, room, width = turn.shape
+    starts = s.integers(batch, 0, room - 1, "int64")
+    update, start = s.data((2, turn.pick(1, 2), 3)), s.tensor([turn.number, 4 - turn.number], "int64")
+    return {
+        "fed": Case(s.data(turn.shape), s.data((batch, 1, width)), starts),
+        "constant": Case(Const(s.data((2, 5, 3))), update, start, mode="circular"),
+    }
+
+
+@in_pairs(
+    recipe,
+    "ScatterElements",
+    since=18,
+    reduction="add mul max min",
+    axis="first middle last",
+    ones="thin lone full",
+)
+def element_pairs(s: Subject, choice: Choice) -> Case:
+    """The reduction, the axis and extents of 1 combine freely, with indices that repeat in either sign."""
+    axis = AXIS_OF[choice["axis"]]
+    shape = with_ones(choice["ones"], [axis], (3, 3, 3))
+    written = [4 if n == axis % 3 else min(extent, 2) for n, extent in enumerate(shape)]
+    indices = s.integers(written, -shape[axis], shape[axis] - 1, "int64")
+    return _scatter(s, s.numbers(shape), indices, s.numbers(written), axis, choice["reduction"])
+
+
+@in_pairs(
+    recipe,
+    "ScatterND",
+    since=18,
+    reduction="add mul max min",
+    tuples="1 3",
+    indices="flat nested",
+    ones="thin full",
+)
+def tuple_pairs(s: Subject, choice: Choice) -> Case:
+    """The reduction, the length of a tuple, the rank of the indices and extents of 1 combine freely."""
+    shape, length = with_ones(choice["ones"], [1, 2], (2, 2, 3)), int(choice["tuples"])
+    places = np.stack([s.integers(3, -extent, extent - 1, "int64") for extent in shape[:length]], -1)
+    indices = places[[0, 1, 0, 2] if choice["indices"] == "flat" else [[0, 1], [0, 2]],]
+    updates = s.numbers(indices.shape[:-1] + shape[length:])
+    return Case(s.numbers(shape), indices, updates, reduction=choice["reduction"])
+
+
+@in_pairs(
+    recipe,
+    "TensorScatter",
+    mode="linear circular",
+    axis="second third",
+    start="zero given",
+    length="step whole",
+    batch="single batch",
+)
+def cache_pairs(s: Subject, choice: Choice) -> Case:
+    """The mode, the axis, the write indices and extents of 1 combine freely."""
+    batch, axis = 1 if choice["batch"] == "single" else 2, 1 if choice["axis"] == "second" else -2
+    length = 1 if choice["length"] == "step" else 3
+    shape = (batch, length, 3, 2) if axis == 1 else (batch, 3, length, 2)
+    latest = 3 - length if choice["mode"] == "linear" else 5
+    starts = s.tensor([latest, latest // 2][:batch], "int64") if choice["start"] == "given" else None
+    return Case(s.data((batch, 3, 3, 2)), s.data(shape), starts, axis=axis, mode=choice["mode"])

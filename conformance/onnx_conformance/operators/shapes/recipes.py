@@ -3,8 +3,18 @@
 from collections.abc import Iterator
 
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, Graph, RecipeBook, Subject, Typed
-from onnx_conformance.recipes.elementwise import unary_shapes
+from onnx_conformance.recipes.elementwise import (
+    unary_shapes,
+)
 from onnx_conformance.recipes.movement import FEW, Draw, about_shapes, moves_data
+from onnx_conformance.recipes.tabled import (
+    VAST,
+    Extents,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    moved,
+)
 
 recipe = RecipeBook(tag="shapes")
 
@@ -197,3 +207,48 @@ def broadcast(s: Subject) -> Iterator[Case]:
     for name, (own, shape) in _EXPANSIONS.items():
         case = Case(s.data(own), shape=shape).also_dynamic()
         yield case.named(name, f"A tensor of shape {list(own)} and the shape {shape} broadcast.")
+
+
+_LARGE_EXPANSIONS: dict[str, tuple[Extents, Extents]] = {
+    "scalar": ((), (VAST,)),
+    "rows": ((1031,), (67, 1)),
+    "columns": ((1031, 1), (1, 67)),
+    "middle": ((19, 1, 35), (1, 131, 1)),
+    "alternating": ((1, 19, 1, 5), (35, 1, 37, 1)),
+}
+
+
+@at_real_sizes(recipe, "Expand", rows=_LARGE_EXPANSIONS, also=("bool", "float16", "int64"))
+def large_expansion(s: Subject, row: tuple[Extents, Extents]) -> Case:
+    """The last of many copies is as whole as the first, though their number is no power of two."""
+    return Case(moved(s, row[0]), list(row[1]))
+
+
+_LARGE_SETTINGS = {"Reshape": [[-1, 3, 1]], "Squeeze": [[1]], "Unsqueeze": [[1]]}
+
+
+@at_real_sizes(recipe, "Identity", "Flatten", "Shape", "Size", *_LARGE_SETTINGS, rows={"vast": (VAST, 1, 3)})
+def large(s: Subject, shape: Extents) -> Case:
+    """An extent may need more than 16 bits."""
+    return Case(moved(s, shape), *_LARGE_SETTINGS.get(s.op, ()))
+
+
+@in_later_runs(recipe, "Identity", "Flatten", "Shape", "Size")
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x = s.data(turn.shape)
+    from_the_back = {"Flatten": {"axis": -1}, "Shape": {"start": -2}}.get(s.op)
+    return {"": Case(x)} | ({"negative": Case(x, **from_the_back)} if from_the_back else {})
+
+
+@in_later_runs(recipe, "Reshape", "Squeeze", "Unsqueeze", "Expand")
+def setting_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    """A setting that stays while the shape changes, and one that changes."""
+    n, c, d = turn.shape
+    shape, steady, changing = {
+        "Reshape": (turn.shape, [0, -1], turn.pick([-1, 2], [0, -1], [d, n * c])),
+        "Squeeze": ((1, c, 1, d), [-2], turn.pick([0], [2])),
+        "Unsqueeze": ((c, d), [-1], turn.pick([0], [-1], [1])),
+        "Expand": (turn.narrowed, [2, 1, 1, 1], turn.pick([1, 1, 1], [n, c, d], [n, 1, d])),
+    }[s.op]
+    x = s.data(shape)
+    return {"shapes": Case(x, steady), "settings": Case(x, changing)}

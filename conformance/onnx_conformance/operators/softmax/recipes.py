@@ -2,7 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.pairs import Choice
+from onnx_conformance.recipes.tabled import (
+    ALONG_ONE_AXIS,
+    Extents,
+    Lines,
+    Turn,
+    at_real_sizes,
+    in_later_runs,
+    in_pairs,
+    peaked,
+)
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="softmax")
@@ -140,3 +153,85 @@ def log_prob(s: Subject) -> Iterator[Case]:
     yield case.named("weighted")
     case = Case(s.uniform((2, 3), 998, 1002), classes[0], reduction="none").outputs(2)
     yield case.named("large", "Scores whose exponentials overflow give ordinary losses.")
+
+
+def _dominated(s: Subject, lines: Lines) -> Array:
+    """Scores of which one in each line has about half of the probability."""
+    return peaked(s, lines, -2, 0, lines[0][lines[1][0]].bit_length() * 2 // 3)
+
+
+@at_real_sizes(recipe, *SOFTMAXES, rows=ALONG_ONE_AXIS, also=("float64",))
+@at_real_sizes(recipe, *SOFTMAXES, rows={"many_rows": ((4099, 19), (1,))}, types=("float16",))
+def large(s: Subject, lines: Lines) -> Case:
+    """Every block of a line of a real size counts in its sum."""
+    return Case(_dominated(s, lines), axis=lines[1][0])
+
+
+@at_real_sizes(
+    recipe, *SOFTMAXES, rows={"towering_rows": ((7, 4099), (1,)), "towering_columns": ((259, 67), (0,))}
+)
+def large_towering(s: Subject, lines: Lines) -> Case:
+    """The greatest score may lie in any block, so far above the others that a lesser shift overflows."""
+    return Case(peaked(s, lines, -2, 0, 200), axis=lines[1][0])
+
+
+@at_real_sizes(recipe, *SOFTMAXES, rows={"masked": (67, 1031)})
+def large_masked(s: Subject, shape: Extents) -> Case:
+    """Whole blocks of a row, its first among them, may be minus infinity."""
+    x = _dominated(s, (shape, (1,)))
+    x[::2, :600], x[1::2, 300:] = -INF, -INF
+    return Case(x if s.op == "Softmax" else np.maximum(x, s.tensor(-10000)))
+
+
+_LARGE_LOSSES = {
+    "classes": ((7, 4099), "none"),
+    "samples": ((4099, 19), "sum"),
+    "pixels": ((2, 19, 35, 37), "mean"),
+}
+
+
+@at_real_sizes(recipe, *LOSSES, rows=_LARGE_LOSSES)
+def large_loss(s: Subject, row: tuple[Extents, str]) -> Case:
+    """Every class and every sample of a batch of a real size counts."""
+    shape, kind = row
+    x = _dominated(s, (shape, (1,))) - s.tensor(9)
+    classes = s.repeating((shape[0], *shape[2:]), lambda base: s.integers(base, 0, shape[1] - 2, "int64"))
+    classes.flat[-1] = shape[1] - 1
+    weights = np.abs(s.whole(shape[1], 3))
+    weights[-1] = 512  # of the last sample alone
+    return Case(x, classes, Const(weights), reduction=kind)
+
+
+@in_later_runs(recipe, *SOFTMAXES)
+def turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    x = s.numbers(turn.shape) + s.tensor(turn.pick(0, 200, -200))  # a greatest score that is kept shows
+    return {"last": Case(x), "middle": Case(x, axis=1)}
+
+
+@in_later_runs(recipe, *LOSSES)
+def loss_turns(s: Subject, turn: Turn) -> dict[str, Case]:
+    n, c, d = turn.shape
+    x, classes = _scores(s, turn.shape), s.integers((n, d), 0, c - 1, "int64")
+    return {
+        "mean": Case(x, classes, s.uniform(c, 0.25, 2)),
+        "ignoring": Case(x, classes, reduction="none", ignore_index=1),
+    }
+
+
+@in_pairs(
+    recipe,
+    *LOSSES,
+    valid=lambda c: (c["reduction"], c["ignored"]) != ("mean", "ignoring") or c["weights"] == "weighted",
+    reduction="none sum mean",
+    weights="plain weighted",
+    ignored="all ignoring",
+    shape="matrix single image",
+)
+def loss_pairs(s: Subject, choice: Choice) -> Case:
+    """The reduction, weights, an ignored label and extents of 1 combine freely."""
+    shape = {"matrix": (4, 3), "single": (1, 3, 1, 4), "image": (2, 3, 2, 1)}[choice["shape"]]
+    ignored = -1 if choice["ignored"] == "ignoring" else None
+    classes = _labels(s, [2, ignored or 0, 1, 2]).reshape(shape[0], *shape[2:])
+    weights = s.uniform(3, 0.25, 2) if choice["weights"] == "weighted" else None
+    case = Case(_scores(s, shape), classes, weights, reduction=choice["reduction"], ignore_index=ignored)
+    return case.outputs(2 if s.has("log_prob") and choice["shape"] != "matrix" else 1)
