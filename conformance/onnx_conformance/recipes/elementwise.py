@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from onnx_conformance.recipes import LONG, Case, Const, Subject
-from onnx_conformance.recipes.tabled import VAST, Extents, Turn
+from onnx_conformance.recipes.tabled import VAST, Extents, Turn, cycled
 from onnx_conformance.values import Array
 
 Operands = Callable[[Sequence[int], Sequence[int]], tuple[Array, Array]]
@@ -88,7 +88,12 @@ FEW_LARGE_BROADCASTS = {name: LARGE_BROADCASTS[name] for name in ("alike", "oute
 def at_size(s: Subject, row: Broadcast, draw: Operands, **attributes: object) -> Case:
     """Two operands of a real size, which repeat those that `draw` gives."""
     *shapes, constant = row
-    places = [s.repeating(shape, lambda base: np.arange(math.prod(base)).reshape(base)) for shape in shapes]
+    places = [
+        cycled(np.arange, shape)
+        if shape == (VAST,)
+        else s.repeating(shape, lambda base: np.arange(math.prod(base)).reshape(base))
+        for shape in shapes
+    ]
     drawn = draw(*((int(place.max()) + 1,) for place in places))
     operands = [np.asarray(values[place]) for values, place in zip(drawn, places, strict=True)]
     return Case(*(Const(x) if n == constant else x for n, x in enumerate(operands)), **attributes)

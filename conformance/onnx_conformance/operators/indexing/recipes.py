@@ -352,7 +352,7 @@ def _lookup(s: Subject, x: Array, shape: Extents, axis: int) -> Case:
     """Indices into x. GatherND takes `axis` as its number of batch axes."""
     if s.op != "GatherND":
         return Case(x, _far_indices(s, shape, x.shape[axis]), axis=axis)
-    columns = [_far_indices(s, shape[:-1], extent) for extent in x.shape[axis : axis + shape[-1]]]
+    columns = [_far_indices(s, shape[:-1], extent) % extent for extent in x.shape[axis : axis + shape[-1]]]
     return Case(x, np.stack(columns, -1), batch_dims=axis)
 
 

@@ -333,7 +333,7 @@ def _terms(s: Subject, lines: Lines) -> Array:
         return peaked(s, lines, -2, 0, length.bit_length() * 2 // 3)
     if s.op in ("ReduceMean", "ReduceLogSum"):
         return peaked(s, lines, 1, 5, 3 * length)
-    return s.whole(lines[0], 9 if s.type.bits > 16 else 1)
+    return s.whole(lines[0], 9 if s.type.bits > 16 or length < 25 else 1)
 
 
 @at_real_sizes(recipe, *REDUCTIONS, rows=_LARGE)

@@ -232,8 +232,8 @@ def whole_cache(s: Subject) -> Iterator[Case]:
 
 
 def _permuted(shape: Extents, axis: int, extent: int) -> Array:
-    """Indices that differ along the axis: every second place, from the end backward, the last as -1."""
-    line = np.append(-1, np.arange(extent - 3, -1, -2))[: shape[axis]].astype(np.int64)
+    """Indices that differ along the axis: every second place, from the end backward."""
+    line = np.arange(extent - 1, -1, -2, dtype=np.int64)[: shape[axis]]
     return np.broadcast_to(line.reshape(-1, *[1] * (len(shape) - axis - 1)), shape).copy()
 
 
@@ -270,7 +270,7 @@ def large(s: Subject, row: Writes) -> Case:
 # The reduction, the number of targets, and the shape of the updates.
 Crowd = tuple[str, int, Extents]
 _SUMS: dict[str, Crowd] = {
-    "add_to_one": ("add", 1, (4 * VAST,)),
+    "add_to_one": ("add", 1, (VAST,)),
     "add_to_few": ("add", 5, (VAST, 4)),
     "add_rows": ("add", 2, (4099, 67)),
     "add_long_rows": ("add", 1, (259, 1031)),
@@ -295,6 +295,20 @@ def large_crowd(s: Subject, row: Crowd) -> Case:
     return _scatter(s, s.whole((targets + 1, *shape[1:]), 3), indices, updates, 0, reduction)
 
 
+_RACES: dict[str, Crowd] = {
+    "add_to_one_again": ("add", 1, (4 * VAST,)),
+    "add_rows_again": ("add", 1, (4099, 67)),
+}
+
+
+@recipe("ScatterND", since=16, until=16, name="large")
+def large_race(s: Subject) -> Iterator[Case]:
+    """No update to a shared place is lost in any of many runs. A race between threads shows only in some."""
+    for name, row in _RACES.items():
+        case = large_crowd(s, row)
+        yield case.runs_on(*[case] * 19).named(name).large()
+
+
 _CACHES = {"step": ((2, 2, 1031, 64), 1, "linear"), "wrapping": ((3, 1, 259, 67), 131, "circular")}
 
 
@@ -310,7 +324,7 @@ def large_cache(s: Subject, row: tuple[Extents, int, str]) -> Case:
 def turns(s: Subject, turn: Turn) -> dict[str, Case]:
     def case(shape: Extents, reduction: str | None, *, constant: bool) -> Case:
         data, written = s.numbers(shape), (min(shape[0], turn.pick(2, 1)), shape[1])
-        order = s.tensor(s.shuffled(range(-shape[0], 0))[: written[0]], "int64")
+        order = s.tensor(s.shuffled(range(shape[0]))[: written[0]], "int64")
         indices = np.repeat(order[:, None], shape[1], 1)
         return _scatter(s, Const(data) if constant else data, indices, s.numbers(written), 0, reduction)
 

@@ -177,7 +177,7 @@ def large_towering(s: Subject, lines: Lines) -> Case:
 
 @at_real_sizes(recipe, *SOFTMAXES, rows={"masked": (67, 1031)})
 def large_masked(s: Subject, shape: Extents) -> Case:
-    """Whole blocks of a row, its first among them, may be minus infinity."""
+    """Whole blocks of a row, its first among them, may be masked by a very low score."""
     x = _dominated(s, (shape, (1,)))
     x[::2, :600], x[1::2, 300:] = -INF, -INF
     return Case(x if s.op == "Softmax" else np.maximum(x, s.tensor(-10000)))
