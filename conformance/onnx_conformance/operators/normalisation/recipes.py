@@ -480,7 +480,8 @@ _IMAGES = {
     "wide": ((1, 2, 131, 133), 2, 0),
     "offset": ((1, 18, 259), 6, 12),
 }
-_HALF_IMAGES = {"many_channels": ((2, 1035, 7), 345, 0)}  # the bound of a long float16 sum shows nothing
+# The bound of a long float16 sum would show nothing.
+_HALF_IMAGES: dict[str, tuple[Extents, int, int]] = {"many_channels": ((2, 1035, 7), 345, 0)}
 
 
 @at_real_sizes(recipe, INSTANCE, MVN, rows=_IMAGES)
@@ -541,8 +542,8 @@ def large_lp(s: Subject, lines: Lines) -> Case:
 @in_later_runs(recipe, GROUP, since=21)
 def turns(s: Subject, turn: Turn) -> dict[str, Case]:
     def node(shape: Extents, **attributes: Any) -> Case:
-        groups = {"num_groups": 2} if s.op == GROUP else {}
-        return (_batch if s.op == BATCH else _normalised)(s, _data(s, shape), **groups, **attributes)
+        attributes |= {"num_groups": 2} if s.op == GROUP else {}
+        return (_batch if s.op == BATCH else _normalised)(s, _data(s, shape), **attributes)
 
     n, c, d = turn.shape
     fed = _as_inputs(node((n, 2 * c - 2, d)))

@@ -277,12 +277,13 @@ _SUMS: dict[str, Crowd] = {
     "add_to_many": ("add", 131, (VAST,)),
     "mul_rows": ("mul", 3, (259, 131)),
 }
+_MEANS: dict[str, Crowd] = {"mean_rows": ("mean", 5, (1031, 19))}
 _EXTREMES: dict[str, Crowd] = {"max_to_few": ("max", 5, (VAST,)), "min_rows": ("min", 2, (4099, 19))}
 
 
 @at_real_sizes(recipe, *REDUCING, rows=_SUMS, also=("int32", "int64"))
 @at_real_sizes(recipe, *REDUCING, rows=_EXTREMES, since=18)
-@at_real_sizes(recipe, *REDUCING, rows={"mean_rows": ("mean", 5, (1031, 19))}, since=29)
+@at_real_sizes(recipe, *REDUCING, rows=_MEANS, since=29)
 def large_crowd(s: Subject, row: Crowd) -> Case:
     """Of very many updates to one place none is lost, however the work is shared among threads."""
     reduction, targets, shape = row

@@ -161,7 +161,7 @@ def _dominated(s: Subject, lines: Lines) -> Array:
 
 
 @at_real_sizes(recipe, *SOFTMAXES, rows=ALONG_ONE_AXIS, also=("float64",))
-@at_real_sizes(recipe, *SOFTMAXES, rows={"many_rows": ((4099, 19), (1,))}, types=("float16",))
+@at_real_sizes(recipe, *SOFTMAXES, rows={"many_rows": ALONG_ONE_AXIS["many_rows"]}, types=("float16",))
 def large(s: Subject, lines: Lines) -> Case:
     """Every block of a line of a real size counts in its sum."""
     return Case(_dominated(s, lines), axis=lines[1][0])
