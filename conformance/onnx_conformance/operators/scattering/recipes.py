@@ -298,6 +298,7 @@ def large_crowd(s: Subject, row: Crowd) -> Case:
 
 _RACES: dict[str, Crowd] = {
     "add_to_one_again": ("add", 1, (4 * VAST,)),
+    "add_to_two_again": ("add", 2, (VAST, 4)),
     "add_rows_again": ("add", 1, (4099, 67)),
 }
 
