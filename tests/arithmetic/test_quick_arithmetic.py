@@ -1,10 +1,14 @@
 """The shortcuts that make real models quick give what the plain formulas give."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
+from onnx_conformance.arithmetic.ball import Ball
+from onnx_conformance.arithmetic.context import Context
+from onnx_conformance.arithmetic.enclosures import final_rounding
 from onnx_conformance.arithmetic.numbers import FLOAT64_NUMBERS
 from onnx_conformance.arithmetic.rounding import round_to, to_precision, ulp
 from onnx_conformance.values.types import BY_NAME, FLOAT32
@@ -36,3 +40,21 @@ def test_directed_rounding_to_float32_is_that_of_any_type(direction):
     for x in (np.concatenate([SPREAD, EDGES]), np.array(0.1), np.array([1e39, -np.inf, 0.1])):
         plain = to_precision(x, FLOAT32, direction).astype(np.float32)
         assert round_to(x, FLOAT32, direction).tobytes() == plain.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "true", "value", "questions"),
+    [
+        ("int8", -128, -128, set()),
+        ("int8", -129, 127, {"integer-overflow"}),
+        ("uint8", 256, 0, {"integer-overflow"}),
+        ("int4", 7, 7, set()),
+        ("int64", 2**53 + 1, 2**53 + 1, set()),
+        ("uint64", 2**64 - 1, 2**64 - 1, set()),
+        ("int32", 3 - Fraction(1, 2**80), 2, {"integer-rounding"}),
+    ],
+)
+def test_an_integer_is_exact_where_float64_is_not(name, true, value, questions):
+    with Context(bounds=True).active() as context:
+        result = final_rounding(Ball([1, true], None, BY_NAME[name]))
+    assert (result.dtype, result.tolist(), context.questions) == (BY_NAME[name].dtype, [1, value], questions)

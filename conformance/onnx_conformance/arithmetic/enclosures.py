@@ -221,6 +221,10 @@ def _sum_toward(nearest: Array, offset: Array, direction: float) -> Array:
 def _integers(result: Ball) -> Array:
     """Truncate and wrap as C does, noting where the true value needed either."""
     type_ = result.type
+    if ((max(type_.min, -(2**53)) <= result.approx) & (result.approx <= min(type_.max, 2**53))).all():
+        plain = result.approx.astype(np.int64)
+        if np.all(plain == result.mid):  # as is usual, and far quicker than what follows
+            return plain.astype(type_.dtype)
     finite = np.isfinite(result.approx)
     whole = np.asarray(_TRUNCATE(np.where(finite, result.mid, 0)), dtype=object)
     open_question("integer-rounding", whole != result.mid)

@@ -62,16 +62,20 @@ def typed_nodes(
 
 
 def written(node: NodeProto) -> list[str]:
-    return [name for name in node.output if name]
+    return [name for name in node.output[:] if name]
 
 
 def read(node: NodeProto) -> list[str]:
     """The inputs in their order, then what the subgraphs capture."""
-    captured: set[str] = set()
-    for graph in subgraphs(node):
-        own = initializer_names(graph).union((value.name for value in graph.input), *map(written, graph.node))
-        captured |= {value.name for value in graph.output}.union(*map(read, graph.node)) - own
-    return list(dict.fromkeys([*filter(None, node.input), *sorted(captured)]))
+    names = [name for name in node.input[:] if name]
+    if node.attribute:
+        names += sorted(name for graph in subgraphs(node) for name in _captured(graph))
+    return list(dict.fromkeys(names))
+
+
+def _captured(graph: GraphProto) -> set[str]:
+    own = initializer_names(graph).union((value.name for value in graph.input), *map(written, graph.node))
+    return {value.name for value in graph.output}.union(*map(read, graph.node)) - own
 
 
 def expiring(nodes: Iterable[NodeProto], keep: Collection[str]) -> dict[int, list[str]]:

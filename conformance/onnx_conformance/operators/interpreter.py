@@ -94,6 +94,7 @@ class Step:
 
     def __init__(self, proto: NodeProto, graph: "RunnableGraph") -> None:
         self.proto, self.graph = proto, graph
+        self._inputs, self.output_names = proto.input[:], proto.output[:]  # lists are quicker to read
         environment, domain = graph.environment, domain_name(proto.domain)
         opset = environment.opsets.get(domain)
         if opset is None:
@@ -142,12 +143,12 @@ class Step:
     def outputs(self, scope: Scope) -> list[Operand]:
         """Evaluate the node on the values in `scope`."""
         try:
-            inputs = [scope[name] if name else None for name in self.proto.input]
+            inputs = [scope[name] if name else None for name in self._inputs]
         except KeyError as error:
             raise NodeError(f"{self} reads {error.args[0]!r}, which nothing before it defines") from None
         if self.definition is None:
             return self._call(inputs)
-        while inputs and not self.proto.input[len(inputs) - 1]:
+        while inputs and not self._inputs[len(inputs) - 1]:
             inputs.pop()
         attributes: dict[str, object] = {
             k: Subgraph(v, scope) if isinstance(v, RunnableGraph) else v for k, v in self.attributes.items()
@@ -155,7 +156,7 @@ class Step:
         if self.definition.wants_node:
             attributes["node"] = Node(self.proto, self.version, scope, self.graph)
         try:
-            return self.definition(inputs, attributes, [bool(name) for name in self.proto.output])
+            return self.definition(inputs, attributes, list(map(bool, self.output_names)))
         except NodeError:
             raise
         except (ValueError, TypeError, LookupError, ArithmeticError) as error:
@@ -188,8 +189,8 @@ class RunnableGraph:
         scope = own if outer is None else within(own, outer)
         done = self._expiring(keep) if keep is not None else {}
         for position, step in enumerate(self.steps):
-            results = zip(step.proto.output, step.outputs(scope), strict=False)
-            own.update((name, value) for name, value in results if name)
+            own.update(zip(step.output_names, step.outputs(scope), strict=False))
+            own.pop("", None)  # an output that the node leaves out
             for name in done.get(position, ()):
                 own.pop(name, None)
         return scope
