@@ -13,7 +13,7 @@ from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import plural
 from tools.commands.options import add_filter, add_root_option
 from tools.gate.explaining import refile, show
-from tools.gate.witnesses import is_given, results_of, spared_tags
+from tools.gate.witnesses import is_given, remark_on, results_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def main(arguments: argparse.Namespace) -> int:
     unexplained = False
     for name in arguments.witnesses:
         if spared := sum(not is_given(name, vector) for vector in chosen):
-            print(f"{name} is not given {plural(spared, 'vector')} tagged {' or '.join(spared_tags(name))}")
+            print(f"{name}: {plural(spared, 'vector')} left out. {remark_on(name)}")
         given = {vector.id for vector in normative if is_given(name, vector)}
         ours = name == "reference"  # which has to pass the informative vectors too
         counted = [r for r in results_of(name, chosen, arguments.jobs) if ours or r.id in given]

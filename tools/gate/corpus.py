@@ -29,8 +29,11 @@ class Corpus:
     lines: Mapping[str, int]
     edition: Edition
 
+    def file(self, triple: str) -> Path:
+        return self.folder / f"{triple}.json"
+
     def place(self, vector_id: str) -> tuple[str, int]:
-        return str(self.folder / f"{vector_id.rpartition('/')[0]}.json"), self.lines.get(vector_id, 1)
+        return str(self.file(vector_id.rpartition("/")[0])), self.lines.get(vector_id, 1)
 
 
 def _file_problems(path: Path) -> list[BuildProblem]:

@@ -21,7 +21,7 @@ from tools.gate.part1 import decide_clauses
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.reports import read_reports
 from tools.gate.rules import support_problems
-from tools.gate.runs import Running, Runs, outcome_of
+from tools.gate.runs import Running, Runs
 from tools.gate.settings import Settings
 from tools.gate.summary import QuestionCoverage, Summary, Support, Version, group_of
 
@@ -66,8 +66,7 @@ def _keys(vector: Vector, runs: Runs) -> list[str]:
         "question": [vector.question] if vector.question else [],
     }
     keys = [f"{name}:{value}" for name, values in named.items() for value in values]
-    answered = ((one, results.get(vector.id)) for one, results in runs.results.items())
-    return keys + [f"{one.key}:{outcome_of(result, one)}" for one, result in answered if result]
+    return keys + [f"{key}:{own[vector.id]}" for key, own in runs.outcomes.items() if vector.id in own]
 
 
 class _Examination:
@@ -79,9 +78,8 @@ class _Examination:
         self.corpus, problems = read_corpus(settings, files, whole=not self.problems)
         self.problems += problems
         reported = read_reports(settings.root, self.corpus, _KEY_NAMES | KINDS.keys())
-        self.runs = running.runs()
+        self.runs = Runs(running.results() | reported.results)
         self.score, self.refused_scores = total_score(scoring)
-        self.runs.results.update(reported.results)
         self.problems += [*self.refused_scores, *reported.problems]
         self.notices += reported.notices
         own = self.runs.of(REFERENCE)
@@ -171,7 +169,7 @@ class _Examination:
             tally = self.runs.tally(vector.id for vector in own[triple] if not vector.informative)
             witnessed = any(tally.get(witness, {}).get("pass") for witness in _WITNESSES)
             version = operators.outline(entry, own[triple], witnessed, reasons)
-            path = str(self.corpus.folder / f"{triple}.json")
+            path = str(self.corpus.file(triple))
             # Where no vector counts, no fault can be caught; the version's status has to say why.
             faults = version.counted > 0 and not self.refused_scores
             self.problems += support_problems(triple, path, 1, support.get(triple, Support()), faults)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib import metadata
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from tools.gate.applying import KINDS, REFERENCE, Answers, apply_files
 from tools.gate.cache import keep, recall
 from tools.gate.settings import Settings, digest_of, package_digest
 from tools.gate.summary import ImplementationResults, Tally
+from tools.gate.witnesses import remark_on
 
 # Folders of the package.
 _NO_PART_OF_A_WITNESS = (
@@ -36,21 +37,24 @@ class Runs:
 
     results: dict[ImplementationResults, dict[str, Result]]
 
+    @cached_property
+    def outcomes(self) -> dict[str, dict[str, str]]:
+        """As they are shown, by the key of the implementation and vector id."""
+        return {
+            implementation.key: {id_: _outcome_of(result, implementation) for id_, result in results.items()}
+            for implementation, results in self.results.items()
+        }
+
     def of(self, key: str) -> dict[str, Result]:
         return next(results for implementation, results in self.results.items() if implementation.key == key)
 
     def tally(self, vector_ids: Iterable[str]) -> Tally:
         ids = list(vector_ids)
-        counts = {
-            implementation.key: Counter(
-                outcome_of(results[id_], implementation) for id_ in ids if id_ in results
-            )
-            for implementation, results in self.results.items()
-        }
+        counts = {key: Counter(filter(None, map(own.get, ids))) for key, own in self.outcomes.items()}
         return {key: dict(found) for key, found in counts.items() if found}
 
 
-def outcome_of(result: Result, implementation: ImplementationResults) -> str:
+def _outcome_of(result: Result, implementation: ImplementationResults) -> str:
     """The build makes no claim for a witness, so what a witness refuses is shown as unsupported."""
     witness = implementation.key != REFERENCE and not implementation.report
     return Outcome.UNSUPPORTED.value if witness and result.refused else result.outcome.value
@@ -92,16 +96,16 @@ class Running:
         )
         self._done = pool.map(apply_files, jobs)
 
-    def runs(self) -> Runs:
+    def results(self) -> dict[ImplementationResults, dict[str, Result]]:
         """Waits for them all."""
         answers = {path: found for job in self._done for path, found in job.items()}
         passed = cache(partial(Result, outcome=Outcome.PASS))
         results = {}
         for name, place in self._caches.items():
             keep(*place, {digest: _lasting(answers[path][name]) for path, digest in self._files.items()})
-            results[ImplementationResults(name, name, installed_version(name))] = {
+            results[ImplementationResults(name, name, installed_version(name), remark=remark_on(name))] = {
                 id_: result or passed(id_)
                 for path in self._files
                 for id_, result in answers[path][name].items()
             }
-        return Runs(results)
+        return results

@@ -30,12 +30,17 @@ WITNESSES = {
 _OTHER_OPSETS = {"openvino": 21, "tract": 18}  # consulted on fairness; their disagreements are not on record
 
 
-def spared_tags(name: str) -> tuple[str, ...]:
+def _spared(name: str) -> tuple[str, ...]:
     return WITNESSES[name].spared if name in WITNESSES else ()
 
 
 def is_given(name: str, vector: Vector) -> bool:
-    return set(spared_tags(name)).isdisjoint(vector.tags)
+    return set(_spared(name)).isdisjoint(vector.tags)
+
+
+def remark_on(name: str) -> str:
+    """What must stand beside its counts, if anything."""
+    return f"It is not given the vectors tagged {' or '.join(tags)}." if (tags := _spared(name)) else ""
 
 
 def opsets_of(name: str) -> dict[str, int]:

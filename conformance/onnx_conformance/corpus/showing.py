@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TypeAlias
 
+import numpy as np
 import onnx
 
 from onnx_conformance.corpus.validation import Specimen, load_case
@@ -29,6 +32,8 @@ _MOST_ELEMENTS = 256
 _EDGE = 3  # slices shown at either end of an axis of a larger tensor
 _WIDTH = 100
 
+Section: TypeAlias = tuple[str, str]  # a title and its text
+
 
 def vector_text(vector: Vector, *, whole: bool = False) -> str:
     """With `whole`, large tensors are not abridged."""
@@ -45,13 +50,18 @@ def vector_text(vector: Vector, *, whole: bool = False) -> str:
         "traits": ", ".join(vector.features.traits),
     }
     head = "\n".join([vector.id, *(f"  {label:<12}{fact}" for label, fact in facts.items() if fact)])
+    sections = (f"{title}\n{_indented(body)}" for title, body in vector_sections(vector, whole=whole))
+    return "\n\n".join([printable(head), *sections])
+
+
+def vector_sections(vector: Vector, *, whole: bool = False) -> list[Section]:
     if vector.kind == "evaluation":
-        sections = list(_evaluation(vector, whole))
+        sections = _evaluation(vector, whole)
     elif vector.kind == "validation":
-        sections = list(_validation(vector))
+        sections = _validation(vector)
     else:
-        sections = [_section("Content", json.dumps(vector.content, indent=2, ensure_ascii=False))]
-    return printable("\n\n".join([head, *sections]))
+        sections = iter([("Content", json.dumps(vector.content, indent=2, ensure_ascii=False))])
+    return [(title, printable(body.rstrip())) for title, body in sections]
 
 
 def model_text(data: bytes) -> str:
@@ -72,8 +82,19 @@ def value_text(value: Value, whole: bool = False) -> str:
         members = value.items() if isinstance(value, dict) else enumerate(value)
         lines = (_indented(f"{key!r}: {value_text(item, whole)}") for key, item in members)
         return "\n".join([f"{'map' if isinstance(value, dict) else 'sequence'} of {len(value)}", *lines])
-    elements = _elements(value, abridged=not whole and value.size > _MOST_ELEMENTS)
-    head = f"{element_type(value)} {list(value.shape)}"
+    if value.size <= _MOST_ELEMENTS and not value.dtype.hasobject:
+        return _small_tensor_text(value.tobytes(), value.dtype, value.shape)
+    return _tensor_text(value, abridged=not whole and value.size > _MOST_ELEMENTS)
+
+
+@lru_cache(maxsize=2048)
+def _small_tensor_text(data: bytes, dtype: np.dtype[np.generic], shape: tuple[int, ...]) -> str:
+    """The versions of an operator mostly have the same values."""
+    return _tensor_text(np.frombuffer(data, dtype).reshape(shape), abridged=False)
+
+
+def _tensor_text(tensor: Array, abridged: bool) -> str:
+    head, elements = f"{element_type(tensor)} {list(tensor.shape)}", _elements(tensor, abridged)
     return f"{head} = {elements}" if "\n" not in elements else f"{head} =\n{_indented(elements)}"
 
 
@@ -126,26 +147,22 @@ def _indented(text: str) -> str:
     return "\n".join([line and f"  {line}" for line in text.split("\n")])
 
 
-def _evaluation(vector: Vector, whole: bool) -> Iterator[str]:
+def _evaluation(vector: Vector, whole: bool) -> Iterator[Section]:
     weights, data_sets = vector.content.get("weights"), vector.data_sets
     data = decode_bytes(vector.content["model"]) if weights else vector.model_bytes
-    yield _section("Model", model_text(data))
+    yield ("Model", model_text(data))
     if weights:  # apart, since the text of a model has every element
         lines = (f"{weight['name']}: {value_text(load_value(weight['value']), whole)}" for weight in weights)
-        yield _section("Further initializers", "\n".join(lines))
+        yield ("Further initializers", "\n".join(lines))
     model = onnx.ModelProto.FromString(data)
     apart = {weight["name"] for weight in weights or ()}
     fed = [name for name in input_names(model) if name not in apart]
     for number, data_set in enumerate(data_sets):
         suffix = f" of data set {number}" if len(data_sets) > 1 else ""
         inputs = zip(fed, data_set.inputs, strict=True)
-        yield _section(
-            f"Inputs{suffix}", "\n".join(f"{n}: {value_text(v, whole)}" for n, v in inputs) or "none"
-        )
+        yield (f"Inputs{suffix}", "\n".join(f"{n}: {value_text(v, whole)}" for n, v in inputs) or "none")
         outputs = zip(output_names(model), data_set.outputs, strict=True)
-        yield _section(
-            f"Expected outputs{suffix}", "\n".join(f"{n}: {_expected(e, whole)}" for n, e in outputs)
-        )
+        yield (f"Expected outputs{suffix}", "\n".join(f"{n}: {_expected(e, whole)}" for n, e in outputs))
 
 
 def _expected(output: Expected, whole: bool) -> str:
@@ -176,22 +193,16 @@ def _expected(output: Expected, whole: bool) -> str:
     return "\n".join([expected, *(_indented(detail) for detail in details)])
 
 
-def _validation(vector: Vector) -> Iterator[str]:
+def _validation(vector: Vector) -> Iterator[Section]:
     case = load_case(vector.content)
-    yield _section("Model", _specimen(case.specimen))
+    yield ("Model", _specimen(case.specimen))
     codes = f", with the {'warning' if case.conforms else 'error'} {' or '.join(case.diagnostics)}"
-    yield _section(
-        "Expected", ("acceptance" if case.conforms else "rejection") + codes * bool(case.diagnostics)
-    )
+    yield ("Expected", ("acceptance" if case.conforms else "rejection") + codes * bool(case.diagnostics))
     if case.twin:
-        yield _section("Conforming twin", _specimen(case.twin))
+        yield ("Conforming twin", _specimen(case.twin))
 
 
 def _specimen(specimen: Specimen) -> str:
     files = (f"file {path}: {len(data)} bytes" for path, data in specimen.files.items())
     links = (f"{link.kind} link {link.path} -> {link.target}" for link in specimen.links)
     return "\n".join([model_text(specimen.model), *files, *links])
-
-
-def _section(title: str, body: str) -> str:
-    return f"{title}\n{_indented(body.rstrip())}"

@@ -1,4 +1,4 @@
-"""`make review`, `make dist`, `make results` and the reuse of results."""
+"""`make review`, `make dist` and `make results`."""
 
 import gzip
 import hashlib
@@ -6,17 +6,13 @@ import json
 import os
 import subprocess
 import tarfile
-from concurrent.futures import Future
 from dataclasses import replace
 
 import pytest
 
 from onnx_conformance.errors import InputError
-from onnx_conformance.reports.results import Outcome, Result
 from tests.tools.gate.small_project import NOT, RULES, Project, good_vectors
-from tools.gate import runs
 from tools.gate.part1 import cited_clauses
-from tools.gate.settings import Settings
 from tools.publish.archive import write_archive
 from tools.publish.results import record
 from tools.publish.review import review_tree
@@ -106,35 +102,6 @@ def test_a_run_leaves_its_report_compressed_and_a_failed_start_leaves_nothing(tm
     with pytest.raises(InputError, match="did not finish"):
         record("no-such-runtime", tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["reference.json.gz"]
-
-
-class RecordingPool:
-    """Answers at once: the vector `crashing` crashes, and every other one passes."""
-
-    def __init__(self, crashing):
-        self.crashing, self.sent = crashing, []
-
-    def submit(self, function, name, vectors):
-        self.sent += [vector.id for vector in vectors if name == "onnxruntime"]
-        job = Future()
-        job.set_result(
-            [Result(v.id, Outcome.ERROR if v.id == self.crashing else Outcome.PASS) for v in vectors]
-        )
-        return job
-
-
-def test_a_result_is_reused_only_for_the_same_vector_and_code(tmp_path, monkeypatch):
-    def sent(*vectors):
-        pool = RecordingPool(crashing.id)
-        runs.run_everything(Settings(tmp_path), vectors, pool)
-        return pool.sent
-
-    first, second, crashing, *_ = good_vectors()
-    monkeypatch.setattr(runs, "package_digest", lambda without=(): "one version")
-    assert sent(first, second, crashing) == [first.id, second.id, crashing.id]
-    assert sent(first, replace(second, digest="0" * 64), crashing) == [second.id, crashing.id]
-    monkeypatch.setattr(runs, "package_digest", lambda without=(): "another")
-    assert sent(first) == [first.id]
 
 
 def test_a_citation_of_part_1_names_whole_subclauses():

@@ -1,19 +1,19 @@
 """The pages that show the corpus and its results."""
 
 import json
-import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from onnx_conformance.corpus.showing import vector_text
+from onnx_conformance.corpus.files import read_vector_file
+from onnx_conformance.corpus.showing import vector_sections
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats.escaping import shorten
 from tools.gate.findings import Findings
-from tools.gate.runs import outcome_of
 from tools.gate.summary import ImplementationResults, Support, Tally, Version
 from tools.publish.pages.site import STATIC, triple_url, write_page
 
@@ -21,8 +21,7 @@ _MESSAGE = 600  # characters shown of what an implementation said
 _MENUS = ("kind", "domain", "type", "trait", "tag", "question", "counted")
 
 
-@dataclass(frozen=True)
-class ShownResult:
+class ShownResult(NamedTuple):
     """What one implementation did with one vector, and the editors' explanation of it."""
 
     implementation: str
@@ -31,9 +30,8 @@ class ShownResult:
     divergence: str
 
 
-@dataclass(frozen=True)
-class Listing:
-    vector: Vector
+class Listing(NamedTuple):
+    id: str
     keys: Sequence[str]
     seen: Sequence[ShownResult]
     catches: Sequence[str]
@@ -41,9 +39,10 @@ class Listing:
 
 @dataclass(frozen=True)
 class TriplePage:
-    """All that one page needs, so that another process can write it."""
+    """What another process needs to write one page. It reads `file` sooner than it is sent the vectors."""
 
     site: Path
+    file: Path
     triple: str
     siblings: Sequence[tuple[str, str]]
     version: Version | None
@@ -53,14 +52,9 @@ class TriplePage:
     listings: Sequence[Listing]
 
     def write(self) -> None:
-        write_page(self.site, triple_url(self.triple), "triple.html", sections=_sections, **vars(self))
-
-
-def _sections(vector: Vector) -> Iterator[tuple[str, str]]:
-    """The titled sections that `show` prints. The page gives the facts above them as links."""
-    for section in re.split(r"\n\n(?=\S)", vector_text(vector))[1:]:
-        title, _, text = section.partition("\n")
-        yield title, text.removeprefix("  ").replace("\n  ", "\n")
+        vectors = {vector.id: vector for vector in read_vector_file(self.file)} if self.listings else {}
+        shown = {"vectors": vectors, "sections": vector_sections}
+        write_page(self.site, triple_url(self.triple), "triple.html", **shown, **vars(self))
 
 
 def write_corpus_pages(site: Path, findings: Findings, pool: Executor) -> None:
@@ -80,9 +74,10 @@ def write_corpus_pages(site: Path, findings: Findings, pool: Executor) -> None:
         )
 
     catches = _catches(summary.support)
-    pages = [
+    pages = (
         TriplePage(
             site,
+            findings.corpus.file(triple),
             triple,
             operators[triple.rpartition("/")[0]],
             versions.get(triple),
@@ -92,7 +87,7 @@ def write_corpus_pages(site: Path, findings: Findings, pool: Executor) -> None:
             [_listing(findings, vector, catches.get(vector.id, ())) for vector in members],
         )
         for triple, members in by_triple.items()
-    ]
+    )
     written = pool.map(TriplePage.write, pages, chunksize=8)
 
     tallies = {
@@ -122,14 +117,14 @@ def _listing(findings: Findings, vector: Vector, catches: Sequence[str]) -> List
     seen = [
         ShownResult(
             implementation.key,
-            outcome_of(result, implementation),
+            findings.runs.outcomes[implementation.key][vector.id],
             shorten(result.explanation, _MESSAGE),
             findings.divergences.get((implementation.key, vector.id), ""),
         )
         for implementation, results in findings.runs.results.items()
         if (result := results.get(vector.id))
     ]
-    return Listing(vector, findings.keys[vector.id], seen, catches)
+    return Listing(vector.id, findings.keys[vector.id], seen, catches)
 
 
 def _write_search(site: Path, findings: Findings) -> None:

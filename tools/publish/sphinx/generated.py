@@ -136,7 +136,7 @@ class Blocks:
                 yield nodes.rubric("", f"{kind.capitalize()} vectors")
                 yield table(["Implementation", "Source", *OUTCOMES], rows, ["numbers"])
         for one in self.found.implementations:
-            if one.report:
+            if one.remark:
                 yield paragraph([nodes.strong("", f"{one.name} {one.version}. "), nodes.Text(one.remark)])
 
     def questions(self, part: str) -> Iterator[nodes.Node]:
