@@ -13,6 +13,8 @@ from tests.tools.gate.small_project import CYCLE, NOT, RULES, good_vectors, vect
 from tools.gate import disagreements
 from tools.gate.corpus import Corpus
 
+# On other processors a disagreement of ONNX Runtime is only a notice.
+WITNESS = "onnxruntime" if disagreements.has_recorded_kernels("onnxruntime") else "onnx.reference"
 WRONGLY_CHECKED = """
 ```{requirement} Its only vector fails
 :id: demo.failing
@@ -87,7 +89,7 @@ def builds(project):
         ("question", ["Relu/14.json:2:", "its question unrecorded is not recorded"]),
         ("edition", ["has changed since edition 1 without a new revision", "[[revisions]]"]),
         ("edition", ["of edition 1 is lost", "[[withdrawals]]"]),
-        ("witness", [f"onnxruntime disagrees on {NOT}/wrong", "spec/records/divergences/onnxruntime"]),
+        ("witness", [f"{WITNESS} disagrees on {NOT}/wrong", f"spec/records/divergences/{WITNESS}"]),
         ("record", ["a.toml:3:", "[gone] lists 1 unknown vector"]),
         ("part1", ["part1.toml:1:", "no vector decides Part 1, 1"]),
         ("report", ["results/vendor.json:", "lacks the member"]),
