@@ -108,6 +108,8 @@ def final_rounding(result: Ball) -> Tensor:
     if type_.is_integer:
         return _integers(result)
     nearest = result.approx
+    if result.rad is None and nearest is result.mid:  # plain evaluation in float64, which leaves no remainder
+        return round_to(nearest, type_)
     remainder = current().numbers.remainder(result.mid, nearest)
     value = round_to(nearest if type_ is FLOAT64 else to_odd(nearest, remainder), type_)
     if result.rad is None or not result.rad.any():
