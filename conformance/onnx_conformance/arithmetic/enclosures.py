@@ -108,6 +108,8 @@ def final_rounding(result: Ball) -> Tensor:
     if type_.is_integer:
         return _integers(result)
     nearest = result.approx
+    if result.rad is None and nearest is result.mid:  # plain evaluation in float64, which leaves no remainder
+        return round_to(nearest, type_)
     remainder = current().numbers.remainder(result.mid, nearest)
     value = round_to(nearest if type_ is FLOAT64 else to_odd(nearest, remainder), type_)
     if result.rad is None or not result.rad.any():
@@ -221,6 +223,10 @@ def _sum_toward(nearest: Array, offset: Array, direction: float) -> Array:
 def _integers(result: Ball) -> Array:
     """Truncate and wrap as C does, noting where the true value needed either."""
     type_ = result.type
+    if ((max(type_.min, -(2**53)) <= result.approx) & (result.approx <= min(type_.max, 2**53))).all():
+        plain = result.approx.astype(np.int64)
+        if np.all(plain == result.mid):  # as is usual, and far quicker than what follows
+            return plain.astype(type_.dtype)
     finite = np.isfinite(result.approx)
     whole = np.asarray(_TRUNCATE(np.where(finite, result.mid, 0)), dtype=object)
     open_question("integer-rounding", whole != result.mid)
