@@ -93,6 +93,13 @@ def test_known_failures_is_not_taken_for_a_file():
         make_test_class(BACKEND, [neg_vector("right")], known_failures="known.json")
 
 
+def test_known_failures_refuses_the_id_of_no_vector():
+    installed = "ai.onnx/Relu/14/float32_values"
+    make_test_class(BACKEND, [neg_vector("right")], known_failures=[installed])
+    with pytest.raises(InputError, match=f'the id of no vector; did you mean "{installed}"'):
+        make_test_class(BACKEND, [neg_vector("right")], known_failures=[installed[:-1]])
+
+
 def test_help_needs_no_pytorch(monkeypatch):
     monkeypatch.setattr(onnx_conformance, "find_spec", lambda name: None)
     assert "TorchEvaluator" not in dir(onnx_conformance)

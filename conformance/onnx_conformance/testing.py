@@ -18,11 +18,14 @@ from onnx_conformance.claims.files import read_claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.claims.selection import ExclusionIndex, selects
 from onnx_conformance.corpus.collect import collect_vectors
+from onnx_conformance.corpus.files import iter_vectors
+from onnx_conformance.corpus.filters import operator_of
 from onnx_conformance.corpus.upstream import UpstreamCase
 from onnx_conformance.corpus.upstream_writing import case_name
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
-from onnx_conformance.formats.escaping import printable
+from onnx_conformance.formats.escaping import printable, quoted
+from onnx_conformance.formats.problems import suggestion
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.implementations import check_name
 from onnx_conformance.runner.probing import probe_claim
@@ -65,6 +68,8 @@ def make_test_class(
     if vectors is None:
         validating = stated and stated.conformance_class == VALIDATING
         vectors = collect_vectors(op, tag, name, kind="validation" if validating else "evaluation")
+    vectors = list(vectors)
+    _refuse_unknown(set(known_failures), {vector.id for vector in vectors})
     chosen = [vector for vector in vectors if not stated or selects(stated, vector)]
     if not chosen:
         raise InputError("there is no vector to test" + (f" that the claim {claim} selects" if claim else ""))
@@ -80,6 +85,18 @@ def make_test_class(
         if infer_shapes and vector.kind == "evaluation":
             _add(members, vector, "_inference", _inference_test(infer_shapes, vector))
     return type("TestConformance", (unittest.TestCase,), members)
+
+
+def _refuse_unknown(ids: set[str], given: set[str]) -> None:
+    """One list serves several selections, so an id may be that of any installed vector."""
+    if unknown := ids - given:
+        operators = {operator_of(vector_id) for vector_id in unknown}
+        near = given | {vector.id for vector in iter_vectors(operators=operators)}
+        if unknown := unknown - near:
+            first = min(unknown)
+            more = f", and {len(unknown) - 1:,} more" if len(unknown) > 1 else ""
+            hint = suggestion(first, near)
+            raise InputError(f"known_failures has {quoted(first, 200)}, the id of no vector{more}{hint}")
 
 
 class _Subject:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import onnx.parser
 import pytest
 
+from onnx_conformance.corpus.collect import collect_vectors
 from onnx_conformance.reports.coverage import model_coverage
 from tests.reports.samples import CLAIM, VECTORS, manifest, report, vector, wrong
 
@@ -11,7 +12,10 @@ REPORT = report(wrong("ai.onnx/Floor/13/float64_plain"))
 
 def coverage(text, opset=14, made=REPORT, vectors=VECTORS):
     imports = f'<ir_version: 8, opset_import: ["": {opset}, "local": 1]>'
-    return model_coverage(onnx.parser.parse_model(f"{imports} {text}"), made, CLAIM, manifest(vectors))
+    model = onnx.parser.parse_model(f"{imports} {text}")
+    return model_coverage(
+        model, made, CLAIM, manifest(vectors), lambda ids: [v for v in vectors if v.id in ids]
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,3 +61,52 @@ def test_failure_in_another_mode_does_not_count_against_a_node():
     text = 'g (float[2] x) => (float[2] y) { a = Gelu(x) y = Gelu<approximate = "tanh">(a) }'
     nodes = coverage(text, 20, report(wrong(tanh.id), vectors=vectors), vectors)
     assert [node.status for node in nodes] == ["passed", "failed"]
+
+
+def max_pool(attributes, fails, shape="1,3,8,8"):
+    """A node against the installed vectors, of which those fail that `fails` picks."""
+    vectors = collect_vectors("MaxPool", name="/12/float32_")
+    made = report(*(wrong(v.id) for v in vectors if fails(v)), vectors=vectors)
+    assert made.failures
+    (node,) = coverage(
+        f"g (float[{shape}] x) => (float[] y) {{ y = MaxPool<{attributes}>(x) }}", 14, made, vectors
+    )
+    return node
+
+
+def has(name, value):
+    return lambda v: any(use.attributes.get(name) == value for use in v.features.operators)
+
+
+def of_rank(rank):
+    return lambda v: len(v.model.graph.input[0].type.tensor_type.shape.dim) == rank
+
+
+def test_failure_of_an_attribute_touches_only_nodes_that_have_it():
+    spared = max_pool("kernel_shape = [2, 2], ceil_mode = 0", has("ceil_mode", 1))
+    assert (spared.status, spared.failures) == ("passed", ())
+    assert "ceil_mode = 1" in spared.elsewhere.values()
+    assert max_pool("kernel_shape = [2, 2], ceil_mode = 1", has("ceil_mode", 1)).status == "failed"
+
+
+def test_failure_of_a_rank_touches_only_nodes_of_that_rank():
+    assert max_pool("kernel_shape = [2, 2]", of_rank(5)).status == "passed"
+    assert max_pool("kernel_shape = [2, 2, 2]", of_rank(5), "1,3,8,8,8").status == "failed"
+
+
+def test_failure_on_special_values_is_named_and_does_not_fail_the_node():
+    node = max_pool("kernel_shape = [2, 2]", lambda v: "non-finite" in v.features.traits)
+    assert (node.status, set(node.elsewhere.values())) == ("passed", {"NaN or infinity"})
+
+
+def test_failure_that_an_otherwise_equal_vector_escapes_could_touch_any_node():
+    (node,) = coverage(
+        "g (float[2, 2] x) => (float[2, 2] y) { y = Abs(x) }",
+        made=report(wrong("ai.onnx/Abs/13/float32_other")),
+    )
+    assert (node.status, node.failures) == ("failed", ("ai.onnx/Abs/13/float32_other",))
+
+
+def test_rank_that_no_vector_has_is_named():
+    (node,) = coverage("g (float[2, 2] x) => (float[2, 2] y) { y = Abs(x) }")
+    assert (node.status, node.reason) == ("passed", "2 vectors passed; none of them has X of rank 2")

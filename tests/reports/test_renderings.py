@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from onnx_conformance.claims.claim import Exclusion
 from onnx_conformance.reports.junit import render_junit
 from onnx_conformance.reports.page import render_page
+from onnx_conformance.reports.regressions import BaselineCheck
 from onnx_conformance.reports.report import Accuracy, Implementation
 from onnx_conformance.reports.rerun import rerun_command
 from onnx_conformance.reports.results import Outcome, Result
@@ -32,20 +33,44 @@ FIND = {vector.id: vector for vector in VECTORS}.get
 
 def test_junit_counts_and_explains_each_outcome():
     root = ElementTree.fromstring(render_junit(FAILING))
-    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["8", "1", "1", "2"]
+    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["8", "1", "1", None]
+    assert [suite.get("skipped") for suite in root] == ["1", "0", "1"]
     assert [suite.get("name") for suite in root] == ["Abs", "Floor", "Relu"]
     assert rerun_command(FAILING, WRONG) in root.find(".//failure").text
 
 
 def test_junit_shows_a_known_failure_as_skipped():
-    root = ElementTree.fromstring(render_junit(FAILING, known={WRONG}))
+    root = ElementTree.fromstring(render_junit(FAILING, BaselineCheck(known=[wrong(WRONG)])))
     assert (root.get("failures"), root.get("errors")) == ("0", "1")
     assert root.find(".//testcase[@name='float32_plain']/skipped").get("message").startswith("known fail")
 
 
+def test_junit_has_times_and_only_the_attributes_of_jenkins_schema():
+    timed = report(replace(wrong(WRONG), seconds=1.25), Result(VECTORS[1].id, Outcome.PASS, seconds=0.00449))
+    root = ElementTree.fromstring(
+        render_junit(timed, BaselineCheck(lost=["ai.onnx 21 is no longer supported"]))
+    )
+    times = [element.get("time") for element in (root, root[0], *root[0].findall("testcase"))]
+    assert times == ["1.254", "1.254", "0.004", "1.250", "0.000", "0.000"]
+    assert root.get("errors") == "1"
+    counts = {"name", "time", "tests", "failures", "errors"}
+    assert set(root.attrib) == counts
+    assert all(counts <= set(suite.attrib) <= counts | {"skipped", "timestamp"} for suite in root)
+
+
+def test_page_marks_an_error_of_a_vector_that_passes_alone():
+    page = render_page(report(Result(CRASHED, Outcome.ERROR, message="crash", after=(WRONG,))), FIND)
+    assert f"It passes alone in a new worker; here it came after {WRONG}" in page
+
+
 def test_page_shows_input_expected_and_actual_at_the_worst_element():
     page = render_page(FAILING, FIND)
-    for row in ("Input x at [1]</dt><dd>2.0", "Expected</dt><dd>2.0", "Actual</dt><dd>2.5", "<b>Floor</b>"):
+    for row in (
+        "Input x at [1]</dt><dd>2.0",
+        "Expected</dt><dd>2.0",
+        "Actual</dt><dd>2.5",
+        "<b>wrong value</b>",
+    ):
         assert row in page
     assert not re.search(r"\b(src|href)=|url\(|@import", page)
 
@@ -57,15 +82,16 @@ def test_page_survives_a_deviation_that_does_not_fit_its_vector():
 
 
 def test_foreign_text_stays_text_in_every_rendering():
-    tags = set()
+    tags = []
     parser = HTMLParser()
-    parser.handle_starttag = lambda tag, _: tags.add(tag)
+    parser.handle_starttag = lambda tag, _: tags.append(tag)
     page = render_page(FULL_OF_MARKUP, FIND)
     parser.feed(page)
     junit = render_junit(FULL_OF_MARKUP)
     statement = render_statement(FULL_OF_MARKUP, FULL_OF_MARKUP.claim)
     assert "&lt;script&gt;" in page and "&amp;lt;" not in page
-    assert "script" not in tags | {element.tag for element in ElementTree.fromstring(junit).iter()}
+    assert tags.count("script") == 1  # our own, which the page's policy names by its digest
+    assert "script" not in {element.tag for element in ElementTree.fromstring(junit).iter()}
     assert not re.search(r"(?<!\\)(<script|\[a\])", statement)
     assert not re.search("[\x00\x1b]", page + junit + statement)
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from onnx_conformance.claims.files import read_claim
 from onnx_conformance.cli import main
-from onnx_conformance.corpus.edition import corpus_breaches, published_manifest
+from onnx_conformance.corpus.edition import corpus_breaches, find_revisions, published_manifest
 from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.formats.strict_json import read_json
-from onnx_conformance.reports.baseline import against_baseline, read_baseline
+from onnx_conformance.reports.baseline import EDITION_1, read_baseline
 from onnx_conformance.reports.files import read_report
+from onnx_conformance.reports.regressions import against_baseline
 from onnx_conformance.reports.validation import report_problems
 
 FILES = Path(__file__).with_name("version_1")
@@ -24,13 +25,13 @@ def test_claim_and_baseline_keep_their_meaning():
     report = read_report(FILES / "report.json")
     assert report.totals == {"pass": 4, "fail": 1, "unsupported": 2, "error": 1}
     assert read_claim(FILES / "claim.json") == report.claim
-    check = against_baseline(report, read_baseline(FILES / "baseline.json"))
+    check = against_baseline(report, read_baseline(FILES / "baseline.json"), find_revisions)
     assert (len(check.regressions), len(check.known), len(check.fixed)) == (0, 2, 0)
 
 
 def test_edition_1_is_as_it_was_published():
     digest = "1f6eedc9d8088baf3cf2339957a3b630ccef55acc99af82d661779cb7e4d8918"
-    assert published_manifest("1").digest == digest
+    assert published_manifest("1").digest == digest == EDITION_1
 
 
 def test_report_on_edition_1_validates_with_the_shipped_manifest(capsys):

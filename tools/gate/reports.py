@@ -1,8 +1,6 @@
 """The reports in results/, by which any implementation joins the results matrix."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,7 +11,7 @@ from onnx_conformance.corpus.manifest import DRAFT, Manifest
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.formats.schemas import format_of
-from onnx_conformance.formats.strict_json import MAX_BYTES, parse_json
+from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.results import Result
 from onnx_conformance.reports.validation import report_problems
@@ -31,14 +29,6 @@ class Reported:
     results: dict[ImplementationResults, dict[str, Result]] = field(default_factory=dict)
     problems: list[BuildProblem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-
-
-def _content(path: Path) -> bytes:
-    try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"it cannot be {'unpacked' if path.suffix == '.gz' else 'read'}: {error}") from None
 
 
 def _keys(taken: set[str], path: Path) -> Iterator[str]:
@@ -65,7 +55,7 @@ def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
     digests = {vector.id: vector.digest for vector in corpus.vectors}
     for path in sorted([*root.glob("results/*.json"), *root.glob("results/*.json.gz")]):
         try:
-            document = parse_json(_content(path), path.name)
+            document = read_json(path)
             format_of(document, ["report"], path.name)
             assert isinstance(document, dict)
             problems = report_problems(document, manifest_of)

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from onnx_conformance.claims.claim import load_claim
 from onnx_conformance.claims.drafting import draft_exclusions
+from onnx_conformance.claims.evidence import Refusal
 from onnx_conformance.claims.files import claim_problems
 from onnx_conformance.claims.selection import select
 from onnx_conformance.corpus.edition import edition_breaches
@@ -129,7 +130,7 @@ def raising(given: Json) -> Json:
 
 def probe(given: Json) -> Json:
     features = {stored["id"]: load_features(stored["features"]) for stored in given["vectors"]}
-    refused = [features[id_] for id_ in given["refused"]]
+    refused = [Refusal(id_, features[id_]) for id_ in given["refused"]]
     drafted = draft_exclusions(refused, [f for id_, f in features.items() if id_ not in given["refused"]])
     covered = [id_ for id_, f in features.items() if any(exclusion.covers(f) for exclusion in drafted)]
     return {"covered": covered, "uncovered": [id_ for id_ in features if id_ not in covered]}

@@ -45,10 +45,10 @@ class Exclusion:
         return (
             (not self.element_type or self.element_type in features.element_types)
             and (not self.trait or self.trait in features.traits)
-            and (not self.domain or any(map(self._covers_use, features.operators)))
+            and (not self.domain or any(map(self.covers_use, features.operators)))
         )
 
-    def _covers_use(self, use: OperatorUse) -> bool:
+    def covers_use(self, use: OperatorUse) -> bool:
         return (
             use.domain == self.domain
             and self.operator in ("", use.operator)

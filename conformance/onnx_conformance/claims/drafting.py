@@ -1,18 +1,22 @@
 """Drafting few exclusions that cover refused vectors and no others.
 
 This is a set cover, which is solved greedily. A candidate is a feature on its own, or an operator with a few
-conditions, each widened to as many values as it can take. Sets of vectors are bit masks.
+conditions, each widened to as many values as it can take. Sets of vectors are bit masks. A candidate is
+taken only as far as the refusals that it adds bear it out.
 """
 
 import heapq
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import combinations
 from operator import and_, or_
 from typing import NamedTuple
 
 from onnx_conformance.claims.claim import Exclusion
+from onnx_conformance.claims.evidence import Refusal, borne_out, reason_for
 from onnx_conformance.formats.records import load
 from onnx_conformance.model.domains import is_standard
 from onnx_conformance.model.features import Features, OperatorUse
@@ -35,12 +39,13 @@ class _Candidate(NamedTuple):
 
 
 def draft_exclusions(
-    refused: Sequence[Features], others: Sequence[Features], by_operator: bool = False
+    refusals: Sequence[Refusal], others: Sequence[Features], by_operator: bool = False
 ) -> tuple[Exclusion, ...]:
-    """Exclusions that cover none of `others`, and every one of `refused` that its features set apart.
+    """Exclusions that cover none of `others`, and those of `refusals` that bear them out.
 
     With `by_operator` each names an operator, as befits a run that has seen only some operators.
     """
+    refused = [refusal.features for refusal in refusals]
     operators: dict[tuple[str, str], _OperatorUses] = {}
     for position, features in enumerate(refused):
         for use in features.operators:
@@ -54,7 +59,11 @@ def draft_exclusions(
     candidates = [candidate for uses in operators.values() for candidate in uses.candidates()]
     if not by_operator:
         candidates += _lone_features(refused, others)
-    return tuple(sorted(_cover(candidates), key=lambda found: (found.domain, found.operator, str(found))))
+    drafted = (
+        replace(chosen.exclusion, reason=reason_for([refusals[i] for i in _positions(chosen.covered)]))
+        for chosen in _cover(candidates, refusals)
+    )
+    return tuple(sorted(drafted, key=lambda found: (found.domain, found.operator, str(found))))
 
 
 class _OperatorUses:
@@ -181,22 +190,37 @@ def _lone_features(refused: Sequence[Features], others: Sequence[Features]) -> I
         yield _Candidate(vectors, 1, load(Exclusion, {member: value}))
 
 
-def _cover(candidates: Sequence[_Candidate]) -> list[Exclusion]:
-    """Take the candidate that adds most until none adds any; then drop those that later ones made idle."""
+def _positions(mask: int) -> list[int]:
+    return [position for position, bit in enumerate(reversed(f"{mask:b}")) if bit == "1"]
+
+
+def _cover(candidates: Sequence[_Candidate], refusals: Sequence[Refusal]) -> list[_Candidate]:
+    """Take the candidate that adds most until none adds any; then drop those that later ones made idle.
+
+    Those of which the messages speak go first, lest their vectors count for a coincidence.
+    """
     ordered = sorted(candidates, key=lambda candidate: (candidate.weight, str(candidate.exclusion)))
-    heap = [(-candidate.covered.bit_count(), rank) for rank, candidate in enumerate(ordered)]
-    heapq.heapify(heap)
     chosen: list[_Candidate] = []
     covered = 0
-    while heap:
-        promised, rank = heapq.heappop(heap)
-        gain = (ordered[rank].covered & ~covered).bit_count()
-        if gain == -promised:
-            chosen.append(ordered[rank])
-            covered |= ordered[rank].covered
-        elif gain:
-            heapq.heappush(heap, (-gain, rank))
+    unexplained = Counter(refusal.complaint for refusal in refusals)
+    for by_number in (False, True):
+        heap = [(-candidate.covered.bit_count(), rank) for rank, candidate in enumerate(ordered)]
+        heapq.heapify(heap)
+        while heap:
+            promised, rank = heapq.heappop(heap)
+            whole, weight, exclusion = ordered[rank]
+            gain = (whole & ~covered).bit_count()
+            if gain == -promised:
+                added = [refusals[i] for i in _positions(whole & ~covered)]
+                counting = by_number or not exclusion.operator
+                if kept := borne_out(exclusion, added, unexplained if counting else None):
+                    mask = sum(1 << i for i in _positions(whole) if kept.covers(refusals[i].features))
+                    chosen.append(_Candidate(mask, weight, kept))
+                    unexplained.subtract(refusals[i].complaint for i in _positions(mask & ~covered))
+                    covered |= mask
+            elif gain:
+                heapq.heappush(heap, (-gain, rank))
     for candidate in reversed(chosen.copy()):
         if reduce(or_, (other.covered for other in chosen if other is not candidate), 0) == covered:
             chosen.remove(candidate)
-    return [candidate.exclusion for candidate in chosen]
+    return chosen

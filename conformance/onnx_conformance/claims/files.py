@@ -12,7 +12,7 @@ from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path, suggestion
 from onnx_conformance.formats.schemas import header, read_document, schema_problems
-from onnx_conformance.formats.writing import render_json, write_atomically
+from onnx_conformance.formats.writing import render_json, write_document
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
 from onnx_conformance.model.features import OperatorUse
 
@@ -23,7 +23,7 @@ def read_claim(path: Path) -> Claim:
 
 
 def write_claim(path: Path, claim: Claim) -> None:
-    write_atomically(path, render_json(header("claim") | store_claim(claim), by_line=["exclusions"]))
+    write_document(path, render_json(header("claim") | store_claim(claim), by_line=["exclusions"]))
 
 
 def claim_problems(document: JsonObject) -> list[Problem]:

@@ -29,6 +29,7 @@ COMMANDS = {
     "statement": "render the conformance statement of a report",
     "covers": "tell what a report says about each node of a model",
     "render": "turn a report into HTML or JUnit XML",
+    "triage": "group a report's failures by their cause",
     "baseline": "record a report's failures as known",
     "diff": "compare two reports",
     "merge": "join the reports of shards",

@@ -1,12 +1,13 @@
 """Record the failures of reports as known, for `run --baseline`.
 
-A vector that fails in one of the reports and passes in another is marked flaky. An existing
+Each entry says how its vector fails. One that passes in another of the reports is marked flaky. An existing
 baseline keeps its reasons, its flaky entries, and the entries of vectors that the reports did not run.
 """
 
 import argparse
 from pathlib import Path
 
+from onnx_conformance.corpus.edition import find_revisions
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.formats.writing import check_destination
 from onnx_conformance.reports.baseline import Baseline, read_baseline, update_baseline, write_baseline
@@ -22,10 +23,12 @@ def main(arguments: argparse.Namespace) -> int:
     path = arguments.output
     check_destination(path)
     old = read_baseline(path) if path.is_file() and path.stat().st_size else Baseline({})
-    new = update_baseline(old, [read_report(report) for report in arguments.reports])
+    new = update_baseline(old, [read_report(report) for report in arguments.reports], find_revisions)
     write_baseline(path, new)
     flaky = sum(known.flaky for known in new.failures.values())
     added, removed = new.failures.keys() - old.failures.keys(), old.failures.keys() - new.failures.keys()
     changes = f"{flaky:,} flaky; {len(added):,} added, {len(removed):,} removed"
     print(one_line(f"{path}: {plural(len(new.failures), 'known failure')}, {changes}"))
+    if new.stray_errors:
+        print("Errors of vectors that pass alone are admitted, whichever vectors they strike.")
     return 0

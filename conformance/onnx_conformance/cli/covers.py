@@ -1,7 +1,8 @@
 """Tell which nodes of a model a report shows as passed, failed, excluded or untested.
 
-A node is judged by the vectors of its operator's version with the same types and modes. Nothing is run, and
-external data is not read. The exit status is 0 only if every node is passed.
+A node is judged by the vectors of its operator's version with the same types and modes. A failure counts
+against it unless ranks, attributes, operands or special values set the vector apart from the node. Nothing is
+run, and external data is not read. The exit status is 0 only if every node is passed.
 """
 
 import argparse
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from onnx_conformance.claims.claim import EVALUATING
 from onnx_conformance.cli.options import add_json_option, print_json
+from onnx_conformance.corpus.edition import installed_vectors
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.model.reading import read_model
@@ -32,7 +34,13 @@ def main(arguments: argparse.Namespace) -> int:
     model = read_model(arguments.model, external_data=False)
     if not model.graph.node:
         raise InputError(f"{arguments.model} holds no graph with nodes")
-    nodes = model_coverage(model, report, claim, manifest)
+    nodes = model_coverage(
+        model,
+        report,
+        claim,
+        manifest,
+        lambda ids: installed_vectors(e for e in manifest.entries if e.id in ids),
+    )
     counts = Counter(node.status for node in nodes)
     covered = counts["passed"] == len(nodes)
     if arguments.json:

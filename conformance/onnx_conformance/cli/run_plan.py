@@ -10,7 +10,7 @@ from pathlib import Path
 from onnx_conformance.claims.claim import EVALUATING, PRODUCER, Claim
 from onnx_conformance.claims.files import read_claim, unknown_names
 from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES
-from onnx_conformance.claims.selection import select
+from onnx_conformance.claims.selection import as_published, select
 from onnx_conformance.cli import PROGRAM
 from onnx_conformance.cli.options import filter_of
 from onnx_conformance.corpus.collect import Source
@@ -56,6 +56,7 @@ class Plan:
 def make_plan(arguments: argparse.Namespace, connection: Connection, source: Source) -> Plan:
     narrowed = filter_of(arguments)
     given = _given_claim(arguments, connection, source)
+    given = given and as_published(given)
     conformance_class, profile = _class_and_profile(arguments, given)
     narrowed.check_operators(source.operators())
     foreign = list(source.vectors()) if arguments.vectors else []

@@ -20,8 +20,8 @@ from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural, quoted
 from onnx_conformance.reports.files import read_conformance_report
 from onnx_conformance.reports.report import Report
-from onnx_conformance.reports.results import store_result
-from onnx_conformance.reports.verification import FINDINGS, Rerun, draw_sample, findings_of
+from onnx_conformance.reports.results import Outcome, store_result
+from onnx_conformance.reports.verification import FINDINGS, Rerun, draw_sample, findings_of, outgrown
 from onnx_conformance.runner.replies import Identity
 from onnx_conformance.runner.run import run_trials
 
@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=int, metavar="N", help="repeat an earlier draw (default: a fresh one, printed)"
     )
+    parser.add_argument("--excluded", action="store_true", help="only the excluded vectors: do any pass now?")
     options.add_all_option(parser)
     options.add_json_option(parser)
 
@@ -48,7 +49,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError("a producer's report is verified by running `check-producer` on the same models")
     seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
     chosen = draw_sample(report.results, arguments.sample, seed) if arguments.sample else report.results
-    reported = {result.id: result for result in chosen}
+    reported = {r.id: r for r in chosen if r.outcome is Outcome.UNSUPPORTED or not arguments.excluded}
     vectors = installed_vectors(entry for entry in manifest.entries if entry.id in reported)
     observed = []
     with options.connect(arguments) as connection:
@@ -59,7 +60,7 @@ def main(arguments: argparse.Namespace) -> int:
             observed.append(trial.result)
             progress.advance(trial.result)
         progress.finish()
-    if not observed:
+    if not observed and (reported or not arguments.excluded):
         raise InputError(f"{arguments.report} has no result whose vector is installed, so none can be rerun")
     if skipped := len(reported) - len(observed):
         notes.append(
@@ -68,6 +69,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.sample:
         notes.append(f"a sample; --sample {arguments.sample} --seed {seed} draws it again")
     findings = findings_of(reported, observed)
+    notes += (f"exclusion outgrown: {line}" for line in outgrown(claim, findings, manifest.entries))
     upheld = not any(findings[finding] for finding, (_, against) in FINDINGS.items() if against)
     if arguments.json:
         counts = {finding: len(reruns) for finding, reruns in findings.items()}

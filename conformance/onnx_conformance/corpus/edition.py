@@ -4,11 +4,12 @@ import gzip
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from onnx_conformance.corpus.files import iter_vectors
+from onnx_conformance.corpus.filters import operator_of
 from onnx_conformance.corpus.manifest import (
     DRAFT,
     Entry,
@@ -97,6 +98,21 @@ def find_manifest(digest: str, root: Path = VECTORS, editions: Path = EDITIONS) 
     if (current := current_edition(root, editions)).digest != digest:
         return None
     return Manifest(current.name, digest, tuple(read_entries(root)), read_errata(editions))
+
+
+def find_revisions(
+    digest: str, ids: Collection[str], root: Path = VECTORS, editions: Path = EDITIONS
+) -> dict[str, int] | None:
+    """The revisions of those of these vectors that the edition with this digest has, if it is known."""
+    listed: Iterable[Listed]
+    if current_edition(root, editions) == Edition(DRAFT, digest):
+        operators = {operator_of(vector_id) for vector_id in ids}
+        listed = iter_vectors(root, operators) if operators else ()
+    elif manifest := find_manifest(digest, root, editions):
+        listed = manifest.entries
+    else:
+        return None
+    return {vector.id: vector.revision for vector in listed if vector.id in ids}
 
 
 def read_errata(editions: Path = EDITIONS) -> Errata:

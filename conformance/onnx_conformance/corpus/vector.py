@@ -1,7 +1,7 @@
 """A test vector of any kind, and the record that a vector file holds for it."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -93,6 +93,9 @@ class Vector:
             DataSet(tuple(map(load_value, stored["inputs"])), tuple(map(load_expected, stored["outputs"])))
             for stored in self.content.get("data_sets", ())
         )
+
+
+VectorsById = Callable[[Collection[str]], Iterable[Vector]]
 
 
 def content_digest(content: object) -> str:

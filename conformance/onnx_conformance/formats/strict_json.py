@@ -1,7 +1,9 @@
 """Reading JSON that someone else saved: lenient about the encoding, strict about the meaning."""
 
+import gzip
 import json
 import math
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -23,10 +25,12 @@ class JsonError(InputError):
 
 
 def read_json(path: Path) -> Json:
-    """The value in a file. Every failure is an `InputError` that names the file and the cause."""
+    """The value in a file, or in a `.gz`. Every failure is an `InputError` that names the file and cause."""
     try:
-        with path.open("rb") as file:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             return parse_json(file.read(MAX_BYTES + 1), str(path))
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: it cannot be unpacked: {error}") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 

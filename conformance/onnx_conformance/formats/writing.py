@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or untouched."""
 
+import gzip
 import json
 import os
 from collections.abc import Collection, Mapping
@@ -35,6 +36,12 @@ def write_atomically(path: Path, data: bytes | str) -> None:
             _replace(path.resolve(), content)
     except OSError as error:
         raise _cannot_write(path, error) from None
+
+
+def write_document(path: Path, text: str) -> None:
+    """As `read_json` reads it: compressed, if the name ends in `.gz`."""
+    data = text.encode(errors="backslashreplace")
+    write_atomically(path, gzip.compress(data, 6, mtime=0) if path.suffix == ".gz" else data)
 
 
 def render_json(document: Mapping[str, object], by_line: Collection[str] = ()) -> str:

@@ -1,6 +1,6 @@
 """The comparison of Clause 6: first the structure of an output, then its elements by their tolerance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -34,19 +34,31 @@ def compare_outputs(
 
     `data_set` is only recorded in the deviation. `expected` comes from a sound vector; `actual` is anything.
     """
+    return next(deviations(actual, expected, data_set), None)
+
+
+def deviations(actual: Sequence[Value], expected: Sequence[Expected], data_set: int) -> Iterator[Deviation]:
+    """The deviation of each output that has one, in their order."""
     if len(actual) != len(expected):
-        return Deviation("compare.output-count", str(len(expected)), str(len(actual)), data_set=data_set)
+        yield Deviation("compare.output-count", str(len(expected)), str(len(actual)), data_set=data_set)
+        return
+    wrong: set[int] = set()
     for position, output in enumerate(expected):
         deviation = _compare_output(actual[position], output)
         tolerance = output.tolerance
         # A group is judged at its last member, when the structure of all its members is known to be right.
-        if deviation is None and type(tolerance) is Unordered and position == max(tolerance.outputs):
+        if (
+            deviation is None
+            and type(tolerance) is Unordered
+            and position == max(tolerance.outputs)
+            and wrong.isdisjoint(tolerance.outputs)
+        ):
             got = tensors_in([actual[member] for member in tolerance.outputs])
             wanted = tensors_in([expected[member].value for member in tolerance.outputs])
             deviation = compare_unordered(got, wanted, tolerance.axis)
         if deviation is not None:
-            return replace(deviation, output=position, data_set=data_set)
-    return None
+            wrong.add(position)
+            yield replace(deviation, output=position, data_set=data_set)
 
 
 def compare_structure(actual: Value, expected: Value) -> Deviation | None:

@@ -39,7 +39,7 @@ VALUES = {True: "right", False: "wrong too"}
 
 @dataclass(frozen=True)
 class Deviation:
-    """The first output that breaks a rule and, where the rule is about elements, its worst element.
+    """An output that breaks a rule and, where the rule is about elements, its worst element.
 
     `path` leads from the output to a tensor, by sequence positions and map keys. `index` is the position of
     the element in that tensor, of whose `total` elements `failed` break some rule. Values are text, since

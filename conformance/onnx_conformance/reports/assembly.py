@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from onnx_conformance.claims.claim import store_claim
-from onnx_conformance.claims.drafting import draft_exclusions
-from onnx_conformance.claims.selection import ExclusionIndex
 from onnx_conformance.corpus.manifest import Listed
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
+from onnx_conformance.model.domains import DEFAULT_DOMAIN
+from onnx_conformance.reports.probed import fitted
 from onnx_conformance.reports.report import Report, largest_errors
-from onnx_conformance.reports.results import Outcome, Result
+from onnx_conformance.reports.results import Result
 
 
 def assemble(head: Report, results: Iterable[Result], vectors: Mapping[str, Listed]) -> Report:
@@ -22,20 +22,7 @@ def assemble(head: Report, results: Iterable[Result], vectors: Mapping[str, List
     ordered = sorted(results, key=lambda result: result.id)
     claim = head.claim
     if claim and head.run.probed:
-        ordered = [replace(result, outcome=Outcome.ERROR) if result.refused else result for result in ordered]
-        claim = replace(claim, exclusions=())
-        if not head.run.interrupted:
-            refused = [vectors[result.id].features for result in ordered if result.refused]
-            others = [vectors[result.id].features for result in ordered if not result.refused]
-            partial = bool(head.run.filter or head.run.shard)
-            claim = replace(claim, exclusions=draft_exclusions(refused, others, by_operator=partial))
-            index = ExclusionIndex(claim.exclusions)
-            ordered = [
-                replace(result, outcome=Outcome.UNSUPPORTED)
-                if result.refused and index.covering(vectors[result.id].features)
-                else result
-                for result in ordered
-            ]
+        claim, ordered = fitted(claim, head.run, ordered, vectors)
     informative = {vector.id for vector in vectors.values() if vector.informative}
     informative |= {result.id for result in head.observations}
     counted = tuple(result for result in ordered if result.id not in informative)
@@ -47,8 +34,9 @@ def assemble(head: Report, results: Iterable[Result], vectors: Mapping[str, List
 def setup_of(report: Report) -> JsonObject:
     """All that two runs must share for their results to stand in one report, by its name in words."""
     run, claim = report.run, store_claim(report.claim) if report.claim else {}
-    if run.probed:
-        claim.pop("exclusions", None)
+    if run.probed and report.claim:  # the exclusions and the other domains follow from the results
+        del claim["exclusions"]
+        claim["opsets"] = {DEFAULT_DOMAIN: report.claim.opsets.get(DEFAULT_DOMAIN)}
     return {
         "implementation": str(report.implementation),
         "implementation's settings": dict(report.implementation.settings),

@@ -1,85 +1,92 @@
-"""Known failures. A baseline decides whether a run is a regression, and never changes its report."""
+"""Known failures and their file. A baseline never changes a report."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.problems import Problem, json_path
-from onnx_conformance.formats.records import Stored, load, objects, store
-from onnx_conformance.formats.schemas import (
-    header,
-    read_document,
-    schema_problems,
-)
-from onnx_conformance.formats.writing import render_json, write_atomically
+from onnx_conformance.formats.records import Stored, load, non_empty, objects, store
+from onnx_conformance.formats.schemas import header, read_document, schema_problems
+from onnx_conformance.formats.writing import render_json, write_document
+from onnx_conformance.reports.probed import probed_opsets
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome, Result
+from onnx_conformance.reports.worsening import Symptom, symptom_of, worsening, worst
+
+# From an edition's digest and some ids to the revisions of those that it has; None if it is not known.
+FindRevisions = Callable[[str, Collection[str]], Mapping[str, int] | None]
+
+# Version 1 of the format names no edition, since there was only this one.
+EDITION_1 = "1f6eedc9d8088baf3cf2339957a3b630ccef55acc99af82d661779cb7e4d8918"
 
 
 @dataclass(frozen=True)
 class KnownFailure:
+    """Without a `symptom`, any failure is the known one."""
+
     outcome: Outcome
+    symptom: Symptom | None = None
+    revision: int = 1
     flaky: bool = False
     reason: str = ""
 
 
 @dataclass(frozen=True)
 class Baseline:
+    """`edition` and `digest` are empty where the vectors were no edition's.
+
+    `probed_opsets` are those that probing found to work. `stray_errors` admits errors of vectors that pass
+    alone.
+    """
+
     failures: Mapping[str, KnownFailure]
     implementation: str = ""
+    edition: str = ""
+    digest: str = ""
+    probed_opsets: Mapping[str, int] = field(default_factory=dict)
+    stray_errors: bool = False
 
 
-@dataclass(frozen=True)
-class BaselineCheck:
-    """A report's results against a baseline. `known` did not pass, as expected; `fixed` now pass."""
-
-    regressions: tuple[Result, ...]
-    known: tuple[Result, ...]
-    fixed: tuple[Result, ...]
-
-
-def against_baseline(report: Report, baseline: Baseline) -> BaselineCheck:
-    regressions: list[Result] = []
-    known: list[Result] = []
-    fixed: list[Result] = []
-    for result in report.results:
-        entry = baseline.failures.get(result.id)
-        if _is_setback(result):
-            # To answer wrongly, or to crash, is worse than to refuse.
-            worse = entry and entry.outcome is Outcome.UNSUPPORTED and not (result.refused or entry.flaky)
-            (regressions if entry is None or worse else known).append(result)
-        elif entry and not entry.flaky and result.outcome is Outcome.PASS:
-            fixed.append(result)
-    return BaselineCheck(tuple(regressions), tuple(known), tuple(fixed))
-
-
-def update_baseline(old: Baseline, reports: Sequence[Report]) -> Baseline:
-    """Record the reports' failures; one that passes in another of the reports is flaky.
+def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: FindRevisions) -> Baseline:
+    """Record the worst failure of each vector in the reports; one that passes in another of them is flaky.
 
     Reasons and flaky entries are kept, and so are the entries of vectors that no report ran.
     """
     runs: dict[str, list[Result]] = {}
+    revisions: dict[str, int] = {}
     for report in reports:
         for result in report.results:
             runs.setdefault(result.id, []).append(result)
+        if report.package.edition:
+            revisions |= find_revisions(report.package.digest, {r.id for r in report.setbacks}) or {}
+            old = replace(old, edition=report.package.edition, digest=report.package.digest)
     failures = dict(old.failures)
     for vector_id, results in runs.items():
-        setbacks = [result.outcome for result in results if _is_setback(result)]
-        entry = failures.get(vector_id)
-        if setbacks:
-            outcome = min(setbacks, key=lambda outcome: outcome is Outcome.UNSUPPORTED)
-            entry = entry or KnownFailure(outcome)
-            flaky = entry.flaky or any(result.outcome is Outcome.PASS for result in results)
-            failures[vector_id] = replace(entry, outcome=outcome, flaky=flaky)
+        entry, own = failures.get(vector_id), [result for result in results if not result.passes_alone]
+        if symptoms := [symptom for result in own if (symptom := symptom_of(result))]:
+            symptom = worst(symptoms)
+            outcome = next(r.outcome for r in own if (s := symptom_of(r)) and s.kind is symptom.kind)
+            flaky = any(result.outcome is Outcome.PASS or result.passes_alone for result in results)
+            flaky = flaky or any(worsening(symptom, other) for other in symptoms)
+            made = KnownFailure(outcome, symptom, revisions.get(vector_id, 1), flaky)
+            failures[vector_id] = (
+                replace(made, flaky=flaky or entry.flaky, reason=entry.reason) if entry else made
+            )
         elif entry and not entry.flaky:
             del failures[vector_id]
-    return Baseline(failures, str(reports[-1].implementation))
-
-
-def _is_setback(result: Result) -> bool:
-    """Probing turns a new refusal into an exclusion, which must not hide that the vector used to pass."""
-    return result.failed or result.refused
+    last = reports[-1]
+    partial = bool(last.run.filter or last.run.shard or last.run.interrupted)
+    strays = any(result.passes_alone for results in runs.values() for result in results)
+    working = {domain for report in reports for domain in probed_opsets(report)} | old.probed_opsets.keys()
+    found = last.claim.opsets if last.claim and last.run.probed else {}
+    return replace(
+        old,
+        failures=failures,
+        implementation=str(last.implementation),
+        probed_opsets={domain: version for domain, version in found.items() if domain in working},
+        stray_errors=strays or (partial and old.stray_errors),
+    )
 
 
 def baseline_problems(document: JsonObject) -> list[Problem]:
@@ -94,9 +101,13 @@ def baseline_problems(document: JsonObject) -> list[Problem]:
 
 
 def load_baseline(stored: Stored) -> Baseline:
-    return load(
-        Baseline, {**stored, "failures": {entry["id"]: entry for entry in objects(stored, "failures")}}
-    )
+    failures = {entry["id"]: entry for entry in objects(stored, "failures")}
+    baseline = load(Baseline, {**stored, "failures": failures})
+    if stored["format_version"] != 1:
+        return baseline
+    # It could not tell which of its errors were stray.
+    errors = any(known.outcome is Outcome.ERROR for known in baseline.failures.values())
+    return replace(baseline, edition="1", digest=EDITION_1, stray_errors=errors)
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -105,5 +116,6 @@ def read_baseline(path: Path) -> Baseline:
 
 def write_baseline(path: Path, baseline: Baseline) -> None:
     failures = [{"id": vector_id, **store(known)} for vector_id, known in sorted(baseline.failures.items())]
-    document = header("baseline") | {"implementation": baseline.implementation, "failures": failures}
-    write_atomically(path, render_json(document, by_line=["failures"]))
+    members = non_empty(store(replace(baseline, failures={})))
+    document = {**header("baseline"), **members, "failures": failures}
+    write_document(path, render_json(document, by_line=["failures"]))

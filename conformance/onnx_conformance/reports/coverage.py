@@ -1,7 +1,9 @@
 """What a report says about each node of a model."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from onnx import ModelProto
 
@@ -9,23 +11,34 @@ from onnx_conformance.claims.claim import Claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.claims.selection import ExclusionIndex
 from onnx_conformance.corpus.manifest import Manifest
+from onnx_conformance.corpus.vector import Vector, VectorsById
 from onnx_conformance.formats.escaping import plural
 from onnx_conformance.model.catalogue import OperatorVersion, version_of
-from onnx_conformance.model.derivation import inferred, node_features
+from onnx_conformance.model.derivation import inferred, node_features, operator_use
 from onnx_conformance.model.domains import domain_name
 from onnx_conformance.model.features import Features, OperatorUse
-from onnx_conformance.model.walking import imports, typed_nodes
+from onnx_conformance.model.walking import imports, nested, typed_nodes
+from onnx_conformance.reports.likeness import (
+    Aspects,
+    Likeness,
+    aspects_of,
+    cannot_touch,
+    constant_names,
+    likeness,
+)
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome, Result
 
 STATUSES = ("failed", "excluded", "untested", "passed")
 
-_Evidence = Sequence[tuple[OperatorUse, Result]]
-
 
 @dataclass(frozen=True)
 class NodeCoverage:
-    """`use` gives the operator's version and types in words; `failures` are ids of vectors."""
+    """`use` gives the operator's version and types in words.
+
+    `failures` are the ids of the vectors whose fault could touch the node. `elsewhere` are those that fail
+    with the same types and modes, each with what sets it apart from the node.
+    """
 
     node: str
     op_type: str
@@ -33,23 +46,45 @@ class NodeCoverage:
     status: str
     reason: str
     failures: tuple[str, ...] = ()
+    elsewhere: Mapping[str, str] = field(default_factory=dict)
 
 
-def model_coverage(model: ModelProto, report: Report, claim: Claim, manifest: Manifest) -> list[NodeCoverage]:
+@dataclass(frozen=True)
+class _Evidence:
+    """A vector's use of the operator that it is for. `vector` is None if it is no longer installed."""
+
+    use: OperatorUse
+    features: Features
+    result: Result
+    vector: Vector | None
+
+    @cached_property
+    def aspects(self) -> Aspects:
+        if self.vector:
+            model = inferred(self.vector.model)
+            opsets, constants = imports(model.opset_import), constant_names(model.graph)
+            for node, types in typed_nodes(model.graph):
+                version = version_of(node, opsets)
+                if version and operator_use(node, version, types) == self.use:
+                    return aspects_of(node, version, types, constants)
+        return {}
+
+
+def model_coverage(
+    model: ModelProto, report: Report, claim: Claim, manifest: Manifest, find_vectors: VectorsById
+) -> list[NodeCoverage]:
     """One record for each node, in subgraphs and local functions too.
 
     A node is judged by the vectors of its operator's version that bind the same types.
     """
-    results = {result.id: result for result in report.results}
-    evidence: dict[str, list[tuple[OperatorUse, Result]]] = {}
-    for entry in manifest.entries:
-        for use in entry.features.operators:
-            if entry.id in results and entry.id.startswith(f"{use.triple}/"):
-                evidence.setdefault(use.triple, []).append((use, results[entry.id]))
-    opsets = imports(model.opset_import)
+    graph, opsets = inferred(model).graph, imports(model.opset_import)
+    versions = [version for node in nested(graph.node) if (version := version_of(node, opsets))]
+    evidence = _evidence({version.triple for version in versions}, report, manifest, find_vectors)
+    operators, constants = {version.operator for version in versions}, constant_names(graph)
     exclusions = ExclusionIndex(claim.exclusions)
+    judged: dict[str, NodeCoverage] = {}  # a large model has few kinds of node
     covered = []
-    for position, (node, types) in enumerate(typed_nodes(inferred(model).graph)):
+    for position, (node, types) in enumerate(typed_nodes(graph)):
         domain = domain_name(node.domain)
         record = NodeCoverage(
             node.name or f"#{position}", node.op_type, f"{domain} {node.op_type}", "untested", ""
@@ -66,9 +101,29 @@ def model_coverage(model: ModelProto, report: Report, claim: Claim, manifest: Ma
             covered.append(replace(record, reason=reason))
         elif exclusion := exclusions.covering(features):
             covered.append(replace(record, status="excluded", reason=f"the claim excludes {exclusion}"))
+        elif version.constraints and not use.types:
+            covered.append(replace(record, reason="its types are neither declared nor can be inferred"))
         else:
-            covered.append(_judged(record, use, version, evidence.get(use.triple, ())))
+            aspects = aspects_of(node, version, types, constants)
+            if (key := repr((features, aspects))) not in judged:
+                alike = [found for found in evidence.get(use.triple, ()) if _alike(use, found.use, version)]
+                judged[key] = _judged(record, features, aspects, operators, alike)
+            covered.append(replace(judged[key], node=record.node))
     return covered
+
+
+def _evidence(
+    triples: set[str], report: Report, manifest: Manifest, find_vectors: VectorsById
+) -> dict[str, list[_Evidence]]:
+    results = {result.id: result for result in report.results if result.id.rpartition("/")[0] in triples}
+    vectors = {vector.id: vector for vector in find_vectors(results.keys())}
+    evidence: dict[str, list[_Evidence]] = {}
+    for entry in manifest.entries:
+        for use in entry.features.operators if entry.id in results else ():
+            if entry.id.startswith(f"{use.triple}/"):
+                found = _Evidence(use, entry.features, results[entry.id], vectors.get(entry.id))
+                evidence.setdefault(use.triple, []).append(found)
+    return evidence
 
 
 def _beyond(claim: Claim, domain: str, features: Features) -> str:
@@ -85,24 +140,47 @@ def _beyond(claim: Claim, domain: str, features: Features) -> str:
 
 
 def _judged(
-    record: NodeCoverage, use: OperatorUse, version: OperatorVersion, evidence: _Evidence
+    record: NodeCoverage,
+    features: Features,
+    aspects: Aspects,
+    operators: set[str],
+    alike: Sequence[_Evidence],
 ) -> NodeCoverage:
-    if version.constraints and not use.types:
-        return replace(record, reason="its types are neither declared nor can be inferred")
-    alike = [(tested, result) for tested, result in evidence if _alike(use, tested, version)]
-    passed = [tested for tested, result in alike if result.outcome is Outcome.PASS]
-    if failures := tuple(dict.fromkeys(result.id for _, result in alike if result.failed)):
-        reason = f"{len(failures):,} of {plural(len(alike), 'vector')} did not pass, such as {failures[0]}"
+    def against_node(found: _Evidence) -> Likeness:
+        others = {use.operator for use in found.features.operators} - operators
+        return likeness(aspects, found.aspects, set(found.features.traits) - set(features.traits), others)
+
+    sent = [found for found in alike if found.result.outcome is not Outcome.UNSUPPORTED]
+    failed = [found for found in sent if found.result.failed and not found.result.passes_alone]
+    passed = [found for found in sent if not found.result.failed or found.result.passes_alone]
+    passing = list(map(against_node, passed))
+    failed.sort(key=lambda found: (len(against_node(found).differences), found.result.id))
+    apart = {
+        found.result.id: cannot_touch(aspects, against_node(found), passing) if passing else ""
+        for found in failed
+    }
+    record = replace(record, elsewhere={vector_id: words for vector_id, words in apart.items() if words})
+    if failures := tuple(vector_id for vector_id, words in apart.items() if not words):
+        count = f"{len(failures):,} of {plural(len(alike), 'vector')}"
+        reason = f"{count} did not pass and could touch it, such as {failures[0]}"
         return replace(record, status="failed", reason=reason, failures=failures)
     if not passed:
         if alike:
             return replace(record, status="excluded", reason="the claim excludes every vector like it")
         return replace(record, reason="the report has no vector with these types and modes")
-    untried = list(_untried(use, passed))
-    caveat = f"; none of them has {', '.join(untried)}" if untried else ""
-    if len(passed) < len(alike):  # an exclusion that turns on values may yet concern this node
-        caveat += f"; the claim excludes {len(alike) - len(passed):,} more with these types"
-    return replace(record, status="passed", reason=f"{plural(len(passed), 'vector')} passed{caveat}")
+    parts = [f"{plural(len(passed), 'vector')} passed"]
+    if untried := [
+        f"{name} {value}" for name, value in aspects.items() if all(name in p.differences for p in passing)
+    ]:
+        parts.append(f"none of them has {', '.join(untried)}")
+    if record.elsewhere:
+        needs = Counter(record.elsewhere.values()).most_common(3)
+        parts.append(
+            f"{len(record.elsewhere):,} failed with what it lacks ({', '.join(w for w, _ in needs)})"
+        )
+    if len(sent) < len(alike):  # an exclusion that turns on values may yet concern this node
+        parts.append(f"the claim excludes {len(alike) - len(sent):,} more with these types")
+    return replace(record, status="passed", reason="; ".join(parts))
 
 
 def _alike(use: OperatorUse, tested: OperatorUse, version: OperatorVersion) -> bool:
@@ -115,12 +193,3 @@ def _alike(use: OperatorUse, tested: OperatorUse, version: OperatorVersion) -> b
         if default and use.attributes.get(name, default) != tested.attributes.get(name, default):
             return False
     return True
-
-
-def _untried(use: OperatorUse, passed: Sequence[OperatorUse]) -> Iterator[str]:
-    for name in use.attributes:
-        if not any(name in tested.attributes for tested in passed):
-            yield f"the attribute {name}"
-    for name in use.operands:
-        if not any(name in tested.operands for tested in passed):
-            yield f"the operand {name}"

@@ -22,6 +22,14 @@ def describe_claim(claim: Claim) -> str:
     return f"{claim.conformance_class}{alone}, profile {claim.profile}, IR {claim.ir_version}, {opsets}"
 
 
+def describe_after(result: Result) -> str:
+    """Empty unless the vector passes alone."""
+    if result.after is None:
+        return ""
+    before = ", ".join(["..."] * (len(result.after) > 3) + list(result.after[-3:]))
+    return "It passes alone in a new worker" + (f"; here it came after {before}" if before else "")
+
+
 def describe_package(report: Report) -> str:
     package = report.package
     vectors = f"edition {package.edition}" if package.edition else f"vectors from {report.run.vectors}"

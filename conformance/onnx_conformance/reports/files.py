@@ -1,15 +1,16 @@
 """Report files."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 from onnx_conformance.claims.claim import Claim
-from onnx_conformance.corpus.edition import find_manifest
+from onnx_conformance.corpus.edition import find_manifest, installed_vectors
 from onnx_conformance.corpus.manifest import Manifest
+from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.schemas import read_document
-from onnx_conformance.formats.writing import render_json, write_atomically
+from onnx_conformance.formats.writing import render_json, write_document
 from onnx_conformance.reports.report import Report, load_report, store_report
 from onnx_conformance.reports.validation import FindManifest, report_problems
 
@@ -19,7 +20,7 @@ def render_report(report: Report) -> str:
 
 
 def write_report(path: Path, report: Report) -> None:
-    write_atomically(path, render_report(report))
+    write_document(path, render_report(report))
 
 
 def read_report(path: Path) -> Report:
@@ -41,6 +42,12 @@ def read_conformance_report(path: Path) -> tuple[Report, Claim, Manifest]:
     if manifest is None or report.claim is None:
         raise InputError(f"{path} is not a conformance report: its vectors are not those of an edition")
     return report, report.claim, manifest
+
+
+def edition_vectors(report: Report, ids: Collection[str]) -> Iterable[Vector]:
+    """Those of a report's vectors with these ids that are installed as they were."""
+    manifest = find_manifest(report.package.digest) if ids and report.package.edition else None
+    return installed_vectors(entry for entry in manifest.entries if entry.id in ids) if manifest else ()
 
 
 def _read(path: Path, find: FindManifest) -> Report:

@@ -137,6 +137,11 @@ class Report:
         return [result for result in self.results if result.failed]
 
     @property
+    def setbacks(self) -> list[Result]:
+        """The failures, and the refusals that probing turned into exclusions."""
+        return [result for result in self.results if result.failed or result.refused]
+
+    @property
     def succeeded(self) -> bool:
         """Something passed, and nothing is `fail` or `error`."""
         return self.totals["pass"] > 0 and not self.failures

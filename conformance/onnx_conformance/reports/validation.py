@@ -6,7 +6,7 @@ from datetime import datetime
 
 from onnx_conformance.claims.claim import PRODUCER, Claim
 from onnx_conformance.claims.files import meaning_problems
-from onnx_conformance.claims.selection import ExclusionIndex, selects
+from onnx_conformance.claims.selection import ExclusionIndex, as_published, selects
 from onnx_conformance.corpus.manifest import DRAFT, Entry, Manifest
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
@@ -37,6 +37,7 @@ def report_problems(document: JsonObject, find_manifest: FindManifest) -> list[P
         problems += _edition_problems(report, manifest)
         if manifest and report.claim and report.claim.conformance_class != PRODUCER and not claim_problems:
             problems += _selection_problems(report, report.claim, manifest)
+            problems += _content_problems(report, report.claim, manifest)
     problems += _summary_problems(report, document)
     return problems
 
@@ -143,6 +144,24 @@ def _entry_breach(
     if result.outcome is not Outcome.UNSUPPORTED and excluded:
         return "report.declared", f"is excluded by the claim, so it must be unsupported, not {result.outcome}"
     return None
+
+
+def _content_problems(report: Report, claim: Claim, manifest: Manifest) -> Iterator[Problem]:
+    """What no run of the edition's vectors can have given."""
+    for domain, newest in as_published(claim).opsets.items():
+        if claim.opsets[domain] > newest:
+            message, detail = "is an operator set that does not exist", f"the newest is {newest}"
+            yield Problem(json_path("claim", "opsets", domain), "report.opsets", message, detail)
+    for member, position, result in _results_with_places(report):
+        if result.message and result.outcome is Outcome.PASS:
+            message = "is a pass with a message, which only another outcome has"
+            yield Problem(json_path(member, position), "report.message", message, result.id)
+    cited = {accuracy.vector for accuracy in report.accuracy.values()}
+    types = {entry.id: entry.features.element_types for entry in manifest.entries if entry.id in cited}
+    for name, accuracy in report.accuracy.items():
+        if types.get(accuracy.vector) and name not in types[accuracy.vector]:
+            message = "cites a vector that has no such element type"
+            yield Problem(json_path("accuracy", name), "report.accuracy-type", message, accuracy.vector)
 
 
 def _producer_problems(report: Report) -> Iterator[Problem]:

@@ -4,6 +4,8 @@ import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from onnx_conformance.claims.claim import Claim
+from onnx_conformance.corpus.manifest import Listed
 from onnx_conformance.reports.results import Outcome, Result
 
 # What a rerun can show: the words for it, and whether it tells against the report.
@@ -25,7 +27,10 @@ class Rerun:
     @property
     def finding(self) -> str:
         """A key of `FINDINGS`."""
-        outcome = self.observed.outcome
+        # An error that a vector does not meet alone strikes another vector in each run.
+        outcome = Outcome.PASS if self.observed.passes_alone else self.observed.outcome
+        if self.reported.passes_alone:
+            return "reproduced" if outcome is Outcome.PASS else "differs"
         if self.reported.outcome is not Outcome.UNSUPPORTED:
             return "reproduced" if outcome is self.reported.outcome else "differs"
         if self.observed.refused:
@@ -40,6 +45,25 @@ def draw_sample(results: Sequence[Result], size: int, seed: int) -> list[Result]
     sent = [result for result in ordered if result.outcome is not Outcome.UNSUPPORTED]
     excluded = [result for result in ordered if result.outcome is Outcome.UNSUPPORTED]
     return [r for group in (sent, excluded) for r in generator.sample(group, min(size, len(group)))]
+
+
+def outgrown(claim: Claim, reruns: Mapping[str, Sequence[Rerun]], entries: Iterable[Listed]) -> list[str]:
+    """In words, each exclusion of which some vectors now pass."""
+    excluded = {
+        rerun.observed.id: finding == "answered"
+        for finding, group in reruns.items()
+        for rerun in group
+        if rerun.reported.outcome is Outcome.UNSUPPORTED
+    }
+    sent = [entry for entry in entries if entry.id in excluded]
+    passing = [entry for entry in sent if excluded[entry.id]]
+    lines = []
+    for exclusion in claim.exclusions:
+        if passed := [entry.id for entry in passing if exclusion.covers(entry.features)]:
+            tried = sum(exclusion.covers(entry.features) for entry in sent)
+            share = f"{len(passed):,} of the {tried:,} tried now pass, such as {passed[0]}"
+            lines.append(f"{exclusion}: {share}")
+    return lines
 
 
 def findings_of(reported: Mapping[str, Result], observed: Iterable[Result]) -> dict[str, list[Rerun]]:

@@ -7,6 +7,7 @@ from onnx_conformance.corpus.vector import DataSet
 from onnx_conformance.judge import validation
 from onnx_conformance.judge.accuracy import largest_errors
 from onnx_conformance.judge.compare import compare_outputs
+from onnx_conformance.judge.gravest import gravest_deviation
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.runner.replies import Failed, Outputs, Refused, Reply, Verdict
 
@@ -15,10 +16,11 @@ def evaluation_result(vector_id: str, data_sets: Sequence[DataSet], reply: Reply
     if not isinstance(reply, Outputs):
         return unanswered(vector_id, reply)
     accuracy: dict[str, float] = {}
-    for position, (actual, data_set) in enumerate(zip(reply.sets, data_sets, strict=True)):
-        if deviation := compare_outputs(actual, data_set.outputs, position):
-            return Result(vector_id, Outcome.FAIL, deviation)
-        for type_name, error in largest_errors(actual, data_set.outputs).items():
+    pairs = list(zip(reply.sets, (data_set.outputs for data_set in data_sets), strict=True))
+    for actual, expected in pairs:
+        if compare_outputs(actual, expected):
+            return Result(vector_id, Outcome.FAIL, gravest_deviation(pairs))
+        for type_name, error in largest_errors(actual, expected).items():
             accuracy[type_name] = max(error, accuracy.get(type_name, 0.0))
     return Result(vector_id, Outcome.PASS, accuracy=accuracy)
 

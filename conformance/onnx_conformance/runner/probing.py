@@ -1,30 +1,35 @@
 """Finding the highest IR version and operator sets that an implementation loads, by asking it."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 import onnx
-from onnx import ModelProto, TensorProto, helper
+from onnx import ModelProto, helper
 
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.corpus.validation import Specimen, laid_out
+from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.model.catalogue import newest_opsets, release_ir_version
 from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, stored_domain
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.replies import Failed, Outputs, Reply, Verdict
 from onnx_conformance.runner.requests import evaluation_request, validation_request
+from onnx_conformance.values.types import BY_NAME, FLOAT32, ElementType
 
 # Operators that exist in every version of their domain. A version loads if any one of them does.
 _SIMPLE = {DEFAULT_DOMAIN: ("Relu", "Identity", "Neg"), ML_DOMAIN: ("Binarizer", "Normalizer")}
 _COMMON_OPSET = 13  # tried early, so that an operator proves itself before newer versions crash it
 _PATIENCE = 2  # crashes or hangs after which an operator that has never loaded is left alone
+# For a device without float32. Each is tried at a few operator sets only, since a slow target may have none.
+_OTHER_TYPES = ("float16", "bfloat16", "int8", "uint8", "int32", "float64")
 
 
 def probe_claim(connection: Connection, conformance_class: str, profile: str) -> Claim:
-    """A claim with no exclusions. Where nothing simple loads, it names the newest versions."""
+    """A claim with no exclusions. Where nothing simple loads, it says so and names the newest versions."""
     opsets = dict(newest_opsets())
     opsets.pop("ai.onnx.training", None)  # a name that has never had an operator
     if PROFILES[conformance_class][profile].only_domain:
@@ -48,12 +53,25 @@ class _Probe:
         self._connection, self._class = connection, conformance_class
         self._failures: Counter[str] = Counter()
         self._proven: set[str] = set()
+        self._type = FLOAT32
+        self._complaint = ""
 
     def default_domain(self, newest: Claim) -> Claim:
         """The two limits are sought apart, since a runtime may refuse a model for its IR version alone."""
         last = newest.opsets[DEFAULT_DOMAIN]
         anchor = self.first_loading(DEFAULT_DOMAIN, [last, _COMMON_OPSET, *_down(last, 0)], newest)
+        for name in _OTHER_TYPES if self._class == EVALUATING else ():
+            if anchor is None:
+                self._type = BY_NAME[name]
+                self._failures = Counter(dict.fromkeys(_SIMPLE[DEFAULT_DOMAIN], _PATIENCE - 1))
+                anchor = self.first_loading(DEFAULT_DOMAIN, [_COMMON_OPSET, 14, 11, 9], newest)
         if anchor is None:
+            self._type = FLOAT32
+            tried = " or ".join(_SIMPLE[DEFAULT_DOMAIN])
+            warning = f"no model of one {tried} loads, so the newest operator sets are assumed"
+            print(
+                one_line(f"warning: {warning}. The first reply was: {self._complaint}", 600), file=sys.stderr
+            )
             return newest
         least = release_ir_version(DEFAULT_DOMAIN, anchor)
         higher = _down(newest.ir_version, least)
@@ -84,16 +102,17 @@ class _Probe:
     def _loads(self, domain: str, opsets: Mapping[str, int], ir_version: int) -> bool:
         for operator in _SIMPLE[domain]:
             if operator in self._proven or self._failures[operator] < _PATIENCE:
-                reply = self._ask(_model(domain, operator, opsets, ir_version))
+                reply = self._ask(_model(domain, operator, opsets, ir_version, self._type))
                 if isinstance(reply, Outputs) or (isinstance(reply, Verdict) and reply.valid):
                     self._proven.add(operator)
                     return True
                 self._failures[operator] += isinstance(reply, Failed)
+                self._complaint = self._complaint or reply.message
         return False
 
     def _ask(self, model: ModelProto) -> Reply:
         if self._class == EVALUATING:
-            inputs = {"x": np.array([[1, 2]], np.float32)}
+            inputs = {"x": np.array([[1, 2]], self._type.dtype)}
             return self._connection.ask(evaluation_request(model.SerializeToString(), [inputs], ["y"]))
         with laid_out(Specimen(model.SerializeToString())) as path:
             return self._connection.ask(validation_request(path))
@@ -103,8 +122,10 @@ def _down(first: int, stop: int) -> range:
     return range(first, stop, -1)
 
 
-def _model(domain: str, operator: str, opsets: Mapping[str, int], ir_version: int) -> ModelProto:
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 2]) for name in "xy")
+def _model(
+    domain: str, operator: str, opsets: Mapping[str, int], ir_version: int, type_: ElementType = FLOAT32
+) -> ModelProto:
+    x, y = (helper.make_tensor_value_info(name, type_.code, [1, 2]) for name in "xy")
     node = helper.make_node(operator, ["x"], ["y"], domain=stored_domain(domain))
     graph = helper.make_graph([node], "probe", [x], [y])
     imports = [helper.make_opsetid(stored_domain(name), version) for name, version in opsets.items()]

@@ -120,6 +120,14 @@ def test_nothing_tells_a_user_to_install_this_package_by_name():
     assert [path for path, text in texts.items() if by_name.search(text)] == []
 
 
+def test_command_of_the_documented_workflow_succeeds(shell):
+    (workflow,) = blocks("ci.md", "yaml")
+    command = " ".join(re.search(r"onnx-conformance (run .*?)- name", workflow, re.DOTALL)[1].split())
+    Path("known.json").write_text(blocks("ci.md", "json")[1])
+    succeed(shell, command.replace("backend:my_runtime.backend", "ECHO"))
+    assert all(Path(name).is_file() for name in workflow.split("path: |")[1].split())
+
+
 def test_documented_claim_and_baseline_are_valid():
     claim, baseline = map(json.loads, blocks("ci.md", "json"))
     assert claim_problems(claim) == baseline_problems(baseline) == []

@@ -1,8 +1,10 @@
+import gzip
 import json
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from onnx.defs import onnx_opset_version
 
 from onnx_conformance.corpus.edition import freeze_edition
 from tests.reports.samples import VECTORS, vector, write_corpus
@@ -61,7 +63,7 @@ def test_flaky_vector_is_neither_a_regression_nor_a_fix_and_keeps_its_reason(she
     Path("known.json").write_text(json.dumps(known))
     shell("baseline b.json -o known.json")
     entry = {"id": "ai.onnx/Relu/14/float32_plain", "outcome": "error", "flaky": True, "reason": "a race"}
-    assert shell.read("known.json")["failures"] == [entry]
+    assert shell.read("known.json")["failures"] == [entry | {"symptom": {"kind": "crash"}}]
     for name in "ab":
         done = shell(f"render {name}.json --baseline known.json")
         assert (done.status, "now passes" in done.out) == (0, False)
@@ -108,6 +110,71 @@ def test_verify_shows_an_excluded_vector_that_is_answered_wrongly(shell):
     done = shell("verify r.json --impl ECHO --json", lie="Abs/13/int8")
     found = [(finding["id"], finding["finding"]) for finding in json.loads(done.out)["findings"]]
     assert (done.status, found) == (1, [("ai.onnx/Abs/13/int8_plain", "wrong")])
+
+
+def test_verify_names_the_exclusions_that_have_begun_to_pass(shell):
+    shell(f"{CLAIMED} --report r.json")
+    done = shell("verify r.json --impl ECHO --excluded", refuse="Abs/13/int8")
+    assert shell.asked == ["ai.onnx/Abs/13/int8_plain", "ai.onnx/Relu/14/int8_plain"]
+    assert "element type int8: 1 of the 2 tried now pass, such as ai.onnx/Relu/14/int8_plain" in done.out
+    assert "outgrown" not in shell("verify r.json --impl ECHO --excluded", refuse="int8").out
+
+
+def test_new_and_revised_vectors_are_reported_and_are_no_regressions(shell):
+    freeze_edition("1")
+    shell(f"{CLAIMED} --report old.json")
+    shell("baseline old.json -o known.json")
+    revised = replace(vector("Abs", 13, "float32", values=(9,)), revision=2)
+    write_corpus(Path("vectors"), (revised, *VECTORS[1:], vector("Abs", 13, "float32", "fresh")))
+    lie = "Abs/13/float32_(plain|fresh)"
+    done = shell(f"{CLAIMED} --baseline known.json --report new.json --junit r.xml", lie=lie)
+    assert (done.status, 'failures="0"' in Path("r.xml").read_text().splitlines()[1]) == (0, True)
+    assert "new since the baseline: ai.onnx/Abs/13/float32_fresh" in done.out
+    assert "revised since the baseline: ai.onnx/Abs/13/float32_plain" in done.out
+    compared = shell("diff old.json new.json")
+    assert (compared.status, "1 revised, 1 added" in compared.out) == (0, True)
+    assert shell(f"{CLAIMED} --baseline known.json", lie="Abs/13/float32").status == 1
+    shell("baseline new.json -o known.json")
+    assert [entry.get("revision") for entry in shell.read("known.json")["failures"]] == [None, 2]
+    assert "0 regressions, 2 known" in shell(f"{CLAIMED} --baseline known.json", lie=lie).out
+    assert "2 regressions" in shell(f"{CLAIMED} --baseline known.json", crash=lie).out
+
+
+def test_probing_does_not_hide_a_lost_operator_set(shell):
+    shell(f"{PROBED} --report old.json", opset=19)
+    shell("baseline old.json -o known.json")
+    assert shell(f"{PROBED} --baseline known.json", opset=20).status == 0
+    done = shell(f"{PROBED} --baseline known.json --report new.json", opset=13)
+    assert (done.status, "ai.onnx 19 is no longer supported, only 13" in done.out) == (1, True)
+    assert shell("diff old.json new.json").status == 1
+
+
+def test_triage_puts_every_failure_in_one_cause(shell):
+    shell(f"{CLAIMED} --report r.json", lie="float32", crash="Relu/", refuse="float64")
+    causes = [(c["cause"], c["count"], c["example"]) for c in json.loads(shell("triage r.json --json").out)]
+    assert causes[0][1:] == (1, "ai.onnx/Relu/14/float32_plain")
+    assert causes[1] == ("wrong value", 3, "ai.onnx/Abs/13/float32_other")
+    assert [cause[:2] for cause in causes[2:]] == [("refused: not implemented", 2)]
+    assert shell("triage r.json").out.endswith("6 failures, 3 causes\n")
+
+
+def test_compressed_report_serves_wherever_a_plain_one_does(shell):
+    shell(f"{CLAIMED} --report r.json.gz", lie="Relu")
+    Path("r.json").write_bytes(gzip.decompress(Path("r.json.gz").read_bytes()))
+    for command in ("statement {}", "render {}", "triage {}", "diff r.json {}", "verify {} --impl ECHO"):
+        assert shell(command.format("r.json.gz")).out == shell(command.format("r.json")).out != ""
+    assert shell("validate r.json.gz").status == 0
+    whole = Path("r.json.gz").read_bytes()
+    for damaged in (whole[:-20], whole[:30] + bytes(40) + whole[70:], Path("r.json").read_bytes()):
+        Path("r.json.gz").write_bytes(damaged)
+        done = shell("validate r.json.gz")
+        assert (done.status, "cannot be unpacked" in done.err) == (2, True)
+
+
+def test_claim_of_an_operator_set_to_come_gives_a_valid_report(shell):
+    Path("claim.json").write_text(json.dumps(shell.read("claim.json") | {"opsets": {"ai.onnx": 999}}))
+    assert shell(f"{CLAIMED} --report r.json").status == shell("validate r.json").status == 0
+    assert shell.read("r.json")["claim"]["opsets"] == {"ai.onnx": onnx_opset_version()}
 
 
 def test_sample_is_drawn_by_the_recipient_and_can_be_repeated(shell):

@@ -12,7 +12,7 @@ from onnx_conformance.cli import run_execution
 from onnx_conformance.corpus.upstream_writing import write_case
 from onnx_conformance.corpus.validation import Specimen, ValidationCase, store_case
 from onnx_conformance.corpus.vector import Vector
-from tests.reports.samples import VECTORS, write_corpus
+from tests.reports.samples import VECTORS, vector, write_corpus
 
 CLAIMED = "run --impl ECHO --jobs 1 --claim claim.json"
 PROBED = "run --impl ECHO --jobs 1"
@@ -67,7 +67,10 @@ def test_probing_drafts_a_claim_that_then_earns_a_verdict(shell):
     claim = shell.read("mine.json")
     assert (probed.status, shell.read("r.json")["verdict"]) == (0, "none")
     assert (claim["opsets"]["ai.onnx"], claim["ir_version"]) == (19, 8)
-    assert claim["exclusions"] == [{"element_type": "int8"}]
+    assert claim["exclusions"] == [
+        {"element_type": "int8", "reason": "2 refused, such as ai.onnx/Abs/13/int8_plain: not implemented"}
+    ]
+    assert list(claim["opsets"]) == ["ai.onnx"]
     assert shell("validate r.json").status == 0
     assert "Verdict: conforms-with-exclusions" in shell("run --impl ECHO --claim mine.json", **limits).out
 
@@ -85,6 +88,14 @@ def test_probing_excludes_neither_a_crash_nor_an_unexplained_refusal(shell):
 def test_implementing_nothing_is_no_success(shell):
     done = shell(PROBED, refuse=".")
     assert (done.status, "not implemented" in done.out) == (1, True)
+    assert "warning: no model of one Relu or Identity or Neg loads" in done.err
+
+
+def test_device_without_float32_is_probed_in_a_type_that_it_has(shell):
+    write_corpus(Path("vectors"), [vector("Relu", 14, "float16")])
+    float32_tensor = r"\x08\x01\x12.\n"  # an element type of 1, and then a shape
+    done = shell(PROBED, refuse=float32_tensor, opset=19)
+    assert (done.status, "ai.onnx 19," in done.out, "warning" in done.err) == (0, True, False)
 
 
 def test_json_is_all_that_stdout_holds(shell):

@@ -25,7 +25,7 @@ _CHECKS = """
     claim.schema claim.profile claim.opsets claim.rejection-only claim.exclusion-domain
     report.schema report.repeated report.deviation report.refusal report.edition report.missing report.unknown
     report.informative report.undeclared report.declared report.producer report.totals report.verdict
-    report.accuracy report.after report.version
+    report.accuracy report.after report.version report.opsets report.message report.accuracy-type
 """
 _canonical: Callable[..., str] = partial(
     json.dumps, sort_keys=True, separators=(",", ":"), ensure_ascii=False

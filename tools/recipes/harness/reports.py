@@ -81,6 +81,7 @@ def _accepted(name: str, purpose: str, cites: str, report: Json) -> Vector:
 def vectors() -> Iterator[Vector]:
     yield from _form()
     yield from _edition()
+    yield from _contents()
     yield from _verdicts()
     yield from _producers()
 
@@ -266,6 +267,35 @@ def _edition() -> Iterator[Vector]:
         _report(_NOT, _results(det="fail"), claim=_WITHOUT_DET),
     )
     yield _refused("declared_passes", "Nor does it pass.", rule, _report(claim=_WITHOUT_DET))
+
+
+def _contents() -> Iterator[Vector]:
+    yield _refused(
+        "opset_unpublished",
+        "No vector has tried operator set 999.",
+        "report.opsets",
+        _report(claim=claim() | {"opsets": {"ai.onnx": 999}}),
+    )
+    yield _refused(
+        "pass_with_message",
+        "A crash does not become a pass by its outcome alone.",
+        "report.message",
+        _report(results=[_result(_A), _result(_B, message="crash"), _result(_DET)]),
+    )
+    typed = {"features": entry(_B, element_types=["float32"])["features"]}
+    entries = [stored | typed if stored["id"] == _B else stored for stored in _ENTRIES]
+    manifest = _MANIFEST | {"digest": plain_digest(entries), "vectors": entries}
+    for name, purpose, cites, type_ in (
+        ("accuracy_of_own_type", "The vector has this type.", "report.consistent", "float32"),
+        ("accuracy_of_absent_type", "The vector has no bfloat16.", "", "bfloat16"),
+    ):
+        package, accuracy = _PACKAGE | {"digest": manifest["digest"]}, {type_: {"ulps": 2, "vector": _B}}
+        given = {
+            "as": "report",
+            "document": _report(package=package, accuracy=accuracy),
+            "manifests": [manifest],
+        }
+        yield checked(f"report/{name}", purpose, f"{cites} report.accuracy-type", given, bool(cites))
 
 
 def _verdicts() -> Iterator[Vector]:
