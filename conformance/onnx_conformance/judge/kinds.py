@@ -76,7 +76,7 @@ def kind_of_deviation(deviation: Deviation) -> FailureKind:
     if isinstance(expected, int) and isinstance(actual, int):
         if _int64_narrowed(expected, actual):
             return FailureKind.INT64_NARROWED
-        slack = abs(expected) >> 22  # an integer that passed through floating point
+        slack: float = abs(expected) >> 22  # an integer that passed through floating point
     elif _float64_narrowed(deviation, expected, actual):
         return FailureKind.FLOAT64_NARROWED
     else:
