@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16, int4
@@ -77,15 +79,26 @@ def test_group_of_outputs_with_a_misshapen_member_is_not_compared_further():
     assert gravest_deviation([([np.float32([1]), np.float32([1, 2])], expected)]).rule == "compare.shape"
 
 
-@pytest.mark.parametrize("text", ["", "nan", "-inf", "9" * 400, "1e999", "٣", "-", "0"])
-def test_any_text_in_a_deviation_has_a_kind(text):
-    for rule in RULES:
-        for found in (
-            Deviation(rule, text, "1", index=(), lower=text, upper="2"),
-            Deviation(rule, "0.5", text),
-        ):
-            assert kind_of_deviation(found).gravity >= 0
-            assert relative_error(found) is None or 0 < relative_error(found) <= 2
+def test_any_text_in_a_deviation_has_a_kind():
+    texts = [
+        "",
+        "nan",
+        "-inf",
+        "9" * 40,
+        "9" * 400,
+        "1e999",
+        "1.7e308",
+        "-1.7e308",
+        "5e-324",
+        "٣",
+        "-",
+        "0",
+        "0.0",
+    ]
+    for rule, expected, actual in product(RULES, texts, texts):
+        found = Deviation(rule, expected, actual, index=(), lower=expected, upper=actual)
+        assert kind_of_deviation(found).gravity >= 0
+        assert relative_error(found) is None or 0 < relative_error(found) <= 2
 
 
 def test_schema_of_baselines_lists_every_kind():

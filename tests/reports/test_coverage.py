@@ -4,7 +4,11 @@ import onnx.parser
 import pytest
 
 from onnx_conformance.corpus.collect import collect_vectors
+from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.model.derivation import model_features
 from onnx_conformance.reports.coverage import model_coverage
+from onnx_conformance.reports.graph_coverage import failed_graphs
+from onnx_conformance.values.stored import encode_bytes
 from tests.reports.samples import CLAIM, VECTORS, manifest, report, vector, wrong
 
 REPORT = report(wrong("ai.onnx/Floor/13/float64_plain"))
@@ -110,3 +114,28 @@ def test_failure_that_an_otherwise_equal_vector_escapes_could_touch_any_node():
 def test_rank_that_no_vector_has_is_named():
     (node,) = coverage("g (float[2, 2] x) => (float[2, 2] y) { y = Abs(x) }")
     assert (node.status, node.reason) == ("passed", "2 vectors passed; none of them has X of rank 2")
+
+
+@pytest.mark.parametrize(
+    ("type_name", "body", "listed"),
+    [
+        ("float", "a = Abs(x) b = Floor(a) y = Relu(b)", True),
+        ("float", "a = Floor(x) y = Abs(a)", False),
+        ("double", "a = Abs(x) y = Floor(a)", False),
+    ],
+)
+def test_failed_graph_is_listed_if_the_model_joins_its_operators_alike(type_name, body, listed):
+    def model(type_name, body):
+        text = (
+            f'<ir_version: 8, opset_import: ["": 14]> g ({type_name}[2] x) => ({type_name}[2] y) {{ {body} }}'
+        )
+        return onnx.parser.parse_model(text)
+
+    pattern = model("float", "a = Abs(x) y = Floor(a)")
+    content = {"model": encode_bytes(pattern.SerializeToString())}
+    graph = Vector("conformance.graph/pair/14/float32", "evaluation", "", content, model_features(pattern))
+    made = report(wrong(graph.id), vectors=[graph])
+    assert (
+        failed_graphs(model(type_name, body), made, manifest([graph]), lambda ids: [graph] * len(ids))
+        == [graph.id] * listed
+    )

@@ -7,16 +7,19 @@ run, and external data is not read. The exit status is 0 only if every node is p
 
 import argparse
 from collections import Counter
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from onnx_conformance.claims.claim import EVALUATING
 from onnx_conformance.cli.options import add_json_option, print_json
 from onnx_conformance.corpus.edition import installed_vectors
+from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.model.reading import read_model
 from onnx_conformance.reports.coverage import STATUSES, model_coverage
 from onnx_conformance.reports.files import read_conformance_report
+from onnx_conformance.reports.graph_coverage import failed_graphs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,18 +37,19 @@ def main(arguments: argparse.Namespace) -> int:
     model = read_model(arguments.model, external_data=False)
     if not model.graph.node:
         raise InputError(f"{arguments.model} holds no graph with nodes")
-    nodes = model_coverage(
-        model,
-        report,
-        claim,
-        manifest,
-        lambda ids: installed_vectors(e for e in manifest.entries if e.id in ids),
-    )
+
+    def vectors(ids: Collection[str]) -> Iterable[Vector]:
+        return installed_vectors(entry for entry in manifest.entries if entry.id in ids)
+
+    nodes = model_coverage(model, report, claim, manifest, vectors)
+    graphs = failed_graphs(model, report, manifest, vectors)
     counts = Counter(node.status for node in nodes)
     covered = counts["passed"] == len(nodes)
     if arguments.json:
         totals = {status: counts[status] for status in STATUSES}
-        print_json({"covered": covered, "totals": totals, "nodes": [vars(node) for node in nodes]})
+        print_json(
+            {"covered": covered, "totals": totals, "nodes": [vars(node) for node in nodes], "graphs": graphs}
+        )
         return int(not covered)
     groups: dict[tuple[str, str, str], list[str]] = {}
     for node in sorted(nodes, key=lambda node: (STATUSES.index(node.status), node.use)):
@@ -53,5 +57,8 @@ def main(arguments: argparse.Namespace) -> int:
     for (status, use, reason), names in groups.items():
         print(f"{status:9}{one_line(f'{use}: {reason}')}")
         print(f"{'':9}{plural(len(names), 'node')}: {one_line(', '.join(names), 90)}")
+    if graphs:
+        print(f"note: {plural(len(graphs), 'failed vector')} of several nodes that the model joins alike:")
+        print(f"{'':9}{one_line(', '.join(graphs), 400)}")
     print(f"{plural(len(nodes), 'node')}: {', '.join(f'{counts[status]:,} {status}' for status in STATUSES)}")
     return int(not covered)

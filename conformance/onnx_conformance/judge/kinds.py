@@ -92,8 +92,10 @@ def relative_error(deviation: Deviation) -> float | None:
     expected, actual = _number(deviation.expected), _number(deviation.actual)
     if deviation.index is None or expected is None or actual is None or expected == actual:
         return None
-    error = abs(actual - expected) / max(abs(actual), abs(expected))
-    return error if math.isfinite(error) else None
+    if not (math.isfinite(expected) and math.isfinite(actual)):
+        return None
+    scale = max(abs(actual), abs(expected))
+    return abs(actual - expected) / scale if abs(actual - expected) < math.inf else 2.0
 
 
 def _number(text: str | None) -> int | float | None:
