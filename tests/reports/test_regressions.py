@@ -17,6 +17,7 @@ from onnx_conformance.reports.baseline import (
 )
 from onnx_conformance.reports.diff import diff_reports
 from onnx_conformance.reports.regressions import against_baseline
+from onnx_conformance.reports.report import Package
 from onnx_conformance.reports.results import Outcome, Result
 from tests.reports.samples import VECTORS, report, wrong
 
@@ -126,6 +127,19 @@ def test_baseline_of_format_1_is_of_edition_1(version_1):
         for group in (check.regressions, check.known, check.revised, check.new)
     ]
     assert found == [[old], [listed], [revised], [A, new]]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kinds"),
+    [
+        (typed(None), typed(True), []),
+        (NEAR, replace(GARBAGE, deviation=replace(GARBAGE.deviation, output=1)), []),
+        (NEAR, GARBAGE, ["worse"]),
+    ],
+)
+def test_diff_does_not_take_a_fuller_account_than_that_of_edition_1_for_a_change(before, after, kinds):
+    old = replace(report(before), package=Package(EDITION_1, "1"))
+    assert [change.kind for change in diff_reports(old, report(after), unrevised)] == kinds
 
 
 def test_vectors_of_no_edition_are_never_new(version_1):

@@ -1,8 +1,9 @@
 """What changed from one report to another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from onnx_conformance.reports.baseline import FindRevisions
+from onnx_conformance.judge.deviation import Deviation
+from onnx_conformance.reports.baseline import EDITION_1, FindRevisions
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.reports.worsening import symptom_of, worsening
@@ -29,6 +30,7 @@ def diff_reports(old: Report, new: Report, find_revisions: FindRevisions) -> lis
     differing = sorted(key for key in before | after if before.get(key) != after.get(key))
     revised = _revised(old, new, differing, find_revisions)
     strays_before = any(result.passes_alone for result in old.results)
+    upgraded = old.package.digest == EDITION_1 != new.package.digest
     changes = []
     for key in differing:
         was, now = before.get(key), after.get(key)
@@ -41,11 +43,21 @@ def diff_reports(old: Report, new: Report, find_revisions: FindRevisions) -> lis
             # Such errors move from run to run. The vector that one strikes passes by itself.
             own = not now.passes_alone and now.outcome is not Outcome.PASS
             kind, how = ("worse", "it passed alone before") if own else ("stray", "")
+        elif upgraded and _told_more_fully(was.deviation, now.deviation):
+            continue
         else:
             kind, how = _compared(was, now)
         if kind:
             changes.append(Change(key, "revised" if key in revised else kind, was, now, how))
     return changes
+
+
+def _told_more_fully(was: Deviation | None, now: Deviation | None) -> bool:
+    """The package of edition 1 recorded the first wrong output, and of a wrong type not the values."""
+    if was is None or now is None:
+        return False
+    later = (now.data_set, now.output or 0) > (was.data_set, was.output or 0)
+    return later or replace(now, values_right=None) == was
 
 
 def _compared(was: Result, now: Result) -> tuple[str, str]:
