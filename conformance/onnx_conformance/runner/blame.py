@@ -103,10 +103,9 @@ def inquire(held: Sequence[Heard], control: Control, *, spoilt: bool = False) ->
             if isinstance(reply, Failed) and not fresh:
                 reply = yield from _tried(heard.question, control, fresh=True)
             again[heard], fresh = reply, isinstance(reply, Failed)
-    settled = {heard: _settled(heard, reply) for heard, reply in again.items()}
     if not any(isinstance(reply, Failed) for reply in again.values()):
-        settled |= _unexplained(doubted, again)
-    return [replace(heard, reply=settled[heard]) if heard in settled else heard for heard in held]
+        again |= _unexplained(doubted, again)
+    return [replace(heard, reply=again[heard]) if heard in again else heard for heard in held]
 
 
 def _tried(question: Question, control: Control, *, fresh: bool) -> Generator[Ask, Reply, Reply]:
@@ -119,11 +118,6 @@ def _tried(question: Question, control: Control, *, fresh: bool) -> Generator[As
         control.question = None  # It does not pass every time, and so shows nothing.
         return reply
     return Failed(f"spoils its worker: {probe.subject.name} no longer passed after it {_conduct(reply)}")
-
-
-def _settled(heard: Heard, again: Reply) -> Reply:
-    """A fault that comes again is told as it first came."""
-    return heard.reply if isinstance(heard.reply, Failed) and isinstance(again, Failed) else again
 
 
 def _unexplained(doubted: Sequence[Heard], again: dict[Heard, Reply]) -> dict[Heard, Reply]:
