@@ -92,6 +92,8 @@ def inquire(held: Sequence[Heard], control: Control, *, spoilt: bool = False) ->
     if isinstance(doubted[-1].reply, Failed) or not control.question:
         last = doubted[-1]
         again[last] = yield Ask(last.question, fresh=True)
+        if _garbled(last.reply) and _garbled(again[last]):
+            again[last] = last.reply  # Any other fault is told as it came alone, with its own last words.
         if last.question.subject.passes(again[last]):
             control.offer(last.question)
         elif not (spoilt or isinstance(last.reply, Failed)):
@@ -128,13 +130,17 @@ def _unexplained(doubted: Sequence[Heard], again: dict[Heard, Reply]) -> dict[He
     last = doubted[-1]
     recovered = [heard for heard in doubted if heard.question.subject.passes(again[heard])]
     if isinstance(last.reply, Failed):
-        garbled = last.reply.message.startswith("garbled") and doubted[-2:-1] and doubted[-2] in recovered
+        garbled = _garbled(last.reply) and doubted[-2:-1] and doubted[-2] in recovered
         bearer, message = doubted[-2] if garbled else last, last.reply.message
     elif recovered:
         bearer, message = recovered[0], f"spoilt worker: it {_conduct(recovered[0].reply, ' wrongly')}"
     else:
         return {}
     return {bearer: Unrepeated(message, again[bearer], bearer.after)}
+
+
+def _garbled(reply: Reply) -> bool:
+    return isinstance(reply, Failed) and reply.message.startswith("garbled reply")
 
 
 def _conduct(reply: Reply, how: str = "") -> str:

@@ -47,7 +47,9 @@ def test_documented_commands_succeed(shell, page):
 
 
 def test_documented_ways_to_connect_succeed(shell):
-    backend, node, export, judge = commands("connecting.md")
+    own, backend, node, export, judge = commands("connecting.md")
+    own = own.replace("'~/gpu/bin/python'", shlex.quote(sys.executable)).replace("CUDA", "CPU")
+    assert "2 pass" in succeed(shell, f"{own} --jobs 1 --tag smoke")
     Path("my_package").mkdir()
     Path("my_package/backend.py").write_text("def run_model(model, inputs, device):\n    return inputs\n")
     assert "2 pass" in succeed(shell, f"{backend} --jobs 1")

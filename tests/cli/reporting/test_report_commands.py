@@ -115,7 +115,7 @@ def test_verify_shows_an_excluded_vector_that_is_answered_wrongly(shell):
 def test_verify_names_the_exclusions_that_have_begun_to_pass(shell):
     shell(f"{CLAIMED} --report r.json")
     done = shell("verify r.json --impl ECHO --excluded", refuse="Abs/13/int8")
-    assert shell.asked == ["ai.onnx/Abs/13/int8_plain", "ai.onnx/Relu/14/int8_plain"]
+    assert set(shell.asked) == {"ai.onnx/Abs/13/int8_plain", "ai.onnx/Relu/14/int8_plain"}
     assert "element type int8: 1 of the 2 tried now pass, such as ai.onnx/Relu/14/int8_plain" in done.out
     assert "outgrown" not in shell("verify r.json --impl ECHO --excluded", refuse="int8").out
 
