@@ -1,4 +1,4 @@
-"""Try the seeded faults of each operator version on the corpus and on upstream's node cases."""
+"""Try the seeded faults of operator versions and of optimisers on the corpus and on upstream's node cases."""
 
 import argparse
 import os
@@ -7,17 +7,23 @@ from onnx_conformance.corpus.collect import INSTALLED_UPSTREAM
 from tools.commands.options import add_filter, conclude, versions_named
 from tools.faults.operators import current_score
 from tools.faults.operators.renewal import differences, renew, shortfall
+from tools.faults.operators.result import GRAPHS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_filter(parser, "--op", "these operators; a stale result stays stale")
+    parser.add_argument(
+        "--graphs", action="store_true", help="only the faults of optimisers, beside any --op"
+    )
     parser.add_argument("--check", action="store_true", help="write nothing; fail if the result would change")
     parser.add_argument("--upstream", metavar="DIR", default=INSTALLED_UPSTREAM, help="its cases, if saved")
 
 
 def main(arguments: argparse.Namespace) -> int:
-    triples = [entry.triple for entry in versions_named(arguments.op)]
-    jobs = 1 if arguments.op else os.cpu_count() or 1
+    whole = not (arguments.op or arguments.graphs)
+    triples = [GRAPHS] if whole or arguments.graphs else []
+    triples += [entry.triple for entry in versions_named(arguments.op)] if whole or arguments.op else []
+    jobs = (os.cpu_count() or 1) if whole else 1
     score = current_score() if arguments.check else renew(triples, arguments.upstream, jobs)
     changes = list(differences(score, triples, jobs)) if arguments.check else []
     for triple, fault in score.survivors:

@@ -59,7 +59,9 @@ def apply_excuses(
     """
     by_operator: dict[str, list[Key]] = {}
     for triple, faults in own.items():
-        by_operator.setdefault(triple.split("/")[1], []).extend((triple, fault) for fault in faults)
+        by_operator.setdefault(triple.partition("/")[2].partition("/")[0], []).extend(
+            (triple, fault) for fault in faults
+        )
     excused, problems = set[Key](), []
     for excuse in excuses:
         place = f"{excuse.source.name}: [{excuse.id}]"

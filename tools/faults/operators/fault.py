@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import count
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,8 +18,15 @@ from tools.faults.operators.tables import data_position
 
 Outputs = list[Any]
 Change = Callable[[Array], Array]
+Kind = Literal["plain", "size", "later run", "graph"]
 
+# The stored result tells the kind of a fault by how its name opens.
+OPENINGS: dict[Kind, str] = {"size": "at size, ", "later run": "in a later run, ", "graph": "in a graph, "}
 _MOST_ITERATIONS = 100  # a loop that has lost its end gives no answer
+
+
+def kind_of_fault(name: str) -> Kind:
+    return next((kind for kind, opening in OPENINGS.items() if name.startswith(opening)), "plain")
 
 
 @cache
@@ -56,19 +63,23 @@ class _Limited(Subgraph):
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    """One node with the values of its inputs. `given` has the attributes that the node itself states."""
+    """One node with the values of its inputs. `given` has the attributes that the node itself states.
+
+    `earlier` are the node's calls in the runs that the loaded model has had before.
+    """
 
     entry: OperatorVersion
     inputs: tuple[Any, ...]
     given: Mapping[str, object]
     step: Step
     scope: Scope
+    earlier: tuple["Call", ...] = ()
 
     @classmethod
-    def of(cls, entry: OperatorVersion, step: Step, scope: Scope) -> "Call":
+    def of(cls, entry: OperatorVersion, step: Step, scope: Scope, earlier: tuple["Call", ...]) -> "Call":
         inputs = tuple(scope[name] if name else None for name in step.proto.input)
         given = {a.name: step.attributes[a.name] for a in step.proto.attribute if a.name in step.attributes}
-        return cls(entry, inputs, given, step, scope)
+        return cls(entry, inputs, given, step, scope, earlier)
 
     @cached_property
     def outputs(self) -> Outputs:
@@ -118,8 +129,14 @@ class Call:
     def on(self, inputs: Sequence[Operand]) -> "Call":
         return self if same(self.inputs, inputs) else replace(self, inputs=tuple(inputs))
 
+    def with_input(self, position: int, value: Operand) -> "Call":
+        return self.on([value if i == position else x for i, x in enumerate(self.inputs)])
+
     def with_data(self, data: Operand) -> "Call":
-        return self.on([data if i == data_position(self.entry) else x for i, x in enumerate(self.inputs)])
+        return self.with_input(data_position(self.entry), data)
+
+    def is_constant(self, position: int) -> bool:
+        return self.step.proto.input[position] in self.step.graph.initializers
 
     def with_operands(self, change: Change) -> "Call":
         """The call with a change to every tensor among its inputs."""
@@ -139,10 +156,17 @@ class OperatorFault:
     name: str
     answer: Answer
 
+    @cached_property
+    def kind(self) -> Kind:
+        return kind_of_fault(self.name)
+
 
 @dataclass(frozen=True)
 class Written:
-    """A fault for each version of some operators that has the attributes and inputs in `needs`."""
+    """A fault for each version of some operators that has the attributes and inputs in `needs`.
+
+    Unless its kind is plain, only the latest version has it.
+    """
 
     name: str
     operators: Collection[str]
@@ -151,10 +175,16 @@ class Written:
     since: int = 1
     until: int = 10**6
 
+    def of_kind(self, kind: Kind) -> "Written":
+        return replace(self, name=OPENINGS[kind] + self.name)
+
     def applies_to(self, entry: OperatorVersion) -> bool:
+        if entry.operator not in self.operators or not (
+            entry.is_current or kind_of_fault(self.name) == "plain"
+        ):
+            return False
         names = {*entry.attributes, *(formal.name for formal in entry.inputs)}
-        in_range = self.since <= entry.version <= self.until
-        return entry.operator in self.operators and in_range and names.issuperset(self.needs)
+        return self.since <= entry.version <= self.until and names.issuperset(self.needs)
 
 
 def changed(values: Sequence[Operand], change: Change) -> Outputs:

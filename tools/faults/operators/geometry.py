@@ -11,7 +11,7 @@ from tools.faults.operators.fault import (
     Written,
     rewriting,
 )
-from tools.faults.operators.tables import CONVOLUTIONS, POOLS, WINDOWS
+from tools.faults.operators.tables import CONVOLUTIONS, POOLS, WINDOWS, weights_position
 
 
 def _backwards(values: Sequence[int]) -> Sequence[int]:
@@ -22,15 +22,20 @@ def _halves(pads: Sequence[int]) -> tuple[list[int], list[int]]:
     return list(pads[: len(pads) // 2]), list(pads[len(pads) // 2 :])
 
 
-def _same_padding_undilated(call: Call) -> Outputs:
-    if not call["auto_pad"].startswith("SAME") or not call["dilations"]:
+def same_padded(call: Call, shape: Sequence[int], dilations: Sequence[int] | None) -> Outputs:
+    """With the SAME padding that suits data of this shape and these dilations."""
+    if not call["auto_pad"].startswith("SAME"):
         return call.outputs
-    sizes = np.array(call.data.shape[2:])
-    kernel = call["kernel_shape"] or call["W" if call.entry.operator == "Conv" else "w"].shape[2:]
-    strides = np.array(call["strides"] or 1)
-    total = np.maximum((-(-sizes // strides) - 1) * strides + kernel - sizes, 0)
+    kernel = call["kernel_shape"] or call.inputs[weights_position(call.entry)].shape[2:]
+    reach = (np.array(kernel) - 1) * (dilations or 1) + 1
+    sizes, strides = np.array(shape[2:]), np.array(call["strides"] or 1)
+    total = np.maximum((-(-sizes // strides) - 1) * strides + reach - sizes, 0)
     before = total // 2 if call["auto_pad"] == "SAME_UPPER" else total - total // 2
     return call.but(auto_pad=None, pads=[*before.tolist(), *(total - before).tolist()]).outputs
+
+
+def _same_padding_undilated(call: Call) -> Outputs:
+    return same_padded(call, call.data.shape, None) if call["dilations"] else call.outputs
 
 
 def _zero_padded(call: Call) -> Outputs:

@@ -10,7 +10,7 @@ from onnx_conformance.model.catalogue import operator_versions
 from onnx_conformance.resources import VECTORS
 from tools import ROOT
 from tools.faults.operators.excuses import read_excuses
-from tools.faults.operators.result import RESULT, Score, StoredScores, read_result
+from tools.faults.operators.result import GRAPHS, RESULT, Score, StoredScores, read_result
 from tools.faults.operators.scoring import score_cases, score_corpus
 from tools.faults.operators.staleness import current_key
 
@@ -25,7 +25,7 @@ def _manual_with(score: Score) -> str:
 
 def renew(triples: Sequence[str], upstream: str, jobs: int) -> Score:
     """A partial run keeps the stored key: it cannot vouch for the other operators."""
-    whole = len(triples) == len(operator_versions())
+    whole = set(triples) == {GRAPHS, *operator_versions()}
     before = StoredScores(current_key(), {}) if whole else read_result(RESULT)
     excuses = read_excuses()
     with open_source(upstream) as source:

@@ -8,9 +8,13 @@ from pathlib import Path
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.formats.writing import render_json
+from onnx_conformance.recipes.book import GRAPH_DOMAIN
 from tools.faults.operators.excuses import Excuse, Key, apply_excuses
+from tools.faults.operators.fault import Kind, kind_of_fault
 
 RESULT = Path(__file__).with_name("result.json")
+GRAPHS = GRAPH_DOMAIN  # stands in place of a triple for the faults of optimisers
+_KINDS: dict[Kind, str] = {"plain": "Plain", "size": "Size", "later run": "Later run", "graph": "Graph"}
 _HEADER = header("operator-faults", 1)
 
 
@@ -80,36 +84,41 @@ class Score:
     def survivors(self) -> list[Key]:
         return [(triple, fault) for triple, fault in self.counted if not self.result.own[triple][fault]]
 
+    def _tally(self, keys: Sequence[Key]) -> tuple[int, int, int]:
+        """How many faults there are, and how many each suite catches."""
+        ours = sum(bool(self.result.own[triple][fault]) for triple, fault in keys)
+        return len(keys), ours, len(self.result.upstream.caught.intersection(keys))
+
     @property
     def ours(self) -> tuple[int, int]:
         return len(self.counted) - len(self.survivors), len(self.counted)
 
     @property
     def upstream(self) -> tuple[int, int]:
-        return len(self.result.upstream.caught.intersection(self.counted)), len(self.counted)
-
-    @property
-    def upstream_where_it_has_cases(self) -> tuple[int, int]:
-        within = [key for key in self.counted if key[0] in self.result.upstream.tested]
-        return len(self.result.upstream.caught.intersection(within)), len(within)
+        """Of the faults of operator versions."""
+        total, _, caught = self._tally([key for key in self.counted if key[0] != GRAPHS])
+        return caught, total
 
     def table(self) -> str:
         """In Markdown."""
+        tested = self.result.upstream.tested
         rows = {
-            f"This corpus, on all {len(self.result.own)} versions": self.ours,
-            f"Upstream's node cases, on all {len(self.result.own)}": self.upstream,
-            f"Upstream's node cases, on the {len(self.result.upstream.tested)} that they test": (
-                self.upstream_where_it_has_cases
-            ),
+            title: [k for k in self.counted if kind_of_fault(k[1]) == kind] for kind, title in _KINDS.items()
         }
+        rows["All"] = list(self.counted)
+        rows[f"Of the {len(tested)} versions that upstream tests"] = [
+            k for k in self.counted if k[0] in tested
+        ]
         lines = [
             f"Of {len(self.counted) + self.equivalent:,} faults, {self.equivalent:,} are equivalent or "
             "permitted for a stated reason. The rest:",
             "",
-            "| Suite | Faults | Caught | Surviving | Share caught |",
-            "|---|--:|--:|--:|--:|",
+            "| Kind | Faults | Caught by this corpus | Share | Caught by upstream's node cases | Share |",
+            "|---|--:|--:|--:|--:|--:|",
         ]
-        for suite, (caught, total) in rows.items():
-            share = 1000 * caught // max(total, 1) / 10  # rounded down, so that 100% means all
-            lines.append(f"| {suite} | {total:,} | {caught:,} | {total - caught:,} | {share}% |")
+        for title, keys in rows.items():
+            total, *caught = self._tally(keys)
+            # Rounded down, so that 100% means all.
+            cells = (f"{count:,} | {1000 * count // max(total, 1) / 10}%" for count in caught)
+            lines.append(f"| {title} | {total:,} | {' | '.join(cells)} |")
         return "\n".join(lines)

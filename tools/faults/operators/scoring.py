@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from onnx_conformance.corpus.files import read_vector_file
+from onnx_conformance.corpus.files import read_vector_file, vector_files
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.model.catalogue import version_of
 from onnx_conformance.model.walking import imports
-from tools.faults.operators.result import UpstreamCatches
+from tools.faults.operators.optimiser.trial import try_optimisers
+from tools.faults.operators.result import GRAPHS, UpstreamCatches
 from tools.faults.operators.seeding import faults_of
 from tools.faults.operators.trial import try_faults
 
@@ -31,12 +32,24 @@ def _spread(work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iterator[R
             yield from pool.map(work, items)
 
 
+def graph_vectors(root: Path) -> Iterator[Vector]:
+    paths = [path for path in vector_files(root) if path.parts[-3] == GRAPHS]
+    return (
+        v for path in paths for v in read_vector_file(path) if not v.informative and "large" not in v.tags
+    )
+
+
 def _score_version(root: Path, triple: str) -> dict[str, str | None]:
+    if triple == GRAPHS:
+        catches = try_optimisers(graph_vectors(root))
+        return {fault: id_ and id_.removeprefix(f"{GRAPHS}/") for fault, id_ in catches.items()}
     path = root / f"{triple}.json"
     normative = [v for v in read_vector_file(path) if not v.informative] if path.exists() else []
-    normative.sort(key=lambda vector: (not vector.name.startswith(_LIKELY_TYPES), vector.name))
-    catches = try_faults(normative, [triple])
-    return {fault.name: catches.get((triple, fault.name)) for fault in faults_of(triple)}
+    normative.sort(
+        key=lambda vector: ("large" in vector.tags, not vector.name.startswith(_LIKELY_TYPES), vector.name)
+    )
+    found = try_faults(normative, [triple])
+    return {fault.name: found.get((triple, fault.name)) for fault in faults_of(triple)}
 
 
 def score_corpus(root: Path, triples: Sequence[str], jobs: int = 1) -> Own:
@@ -53,7 +66,12 @@ def _versions_in(case: Vector) -> set[str]:
 def score_cases(cases: Sequence[Vector], triples: Sequence[str], jobs: int = 1) -> UpstreamCatches:
     versions = {case: _versions_in(case).intersection(triples) for case in cases}
     single_nodes_first = sorted(filter(versions.get, cases), key=lambda case: case.operator == "graph")
-    shares = [triples[start::jobs] for start in range(jobs)]
-    catches = _spread(partial(try_faults, single_nodes_first), shares, jobs)
+    shares = [[triple for triple in triples[start::jobs] if triple != GRAPHS] for start in range(jobs)]
+    caught = {
+        key for share in _spread(partial(try_faults, single_nodes_first), shares, jobs) for key in share
+    }
+    if GRAPHS in triples:
+        graphs = try_optimisers(case for case in cases if case.operator == "graph")
+        caught |= {(GRAPHS, fault) for fault, id_ in graphs.items() if id_}
     tested = (versions[case] for case in cases if "_expanded" not in case.name)
-    return UpstreamCatches(frozenset(key for share in catches for key in share), frozenset().union(*tested))
+    return UpstreamCatches(frozenset(caught), frozenset().union(*tested))

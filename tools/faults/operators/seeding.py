@@ -4,10 +4,19 @@ from collections.abc import Iterator
 from functools import cache
 
 from onnx_conformance.model.catalogue import OperatorVersion, operator_versions
-from tools.faults.operators import extents, geometry, misreadings, numbers, rounding, signatures
+from tools.faults.operators import (
+    extents,
+    geometry,
+    later_runs,
+    misreadings,
+    numbers,
+    rounding,
+    signatures,
+    sizes,
+)
 from tools.faults.operators.fault import OperatorFault
 
-WRITTEN = (*geometry.FAULTS, *rounding.FAULTS, *misreadings.FAULTS)
+WRITTEN = (*geometry.FAULTS, *rounding.FAULTS, *misreadings.FAULTS, *sizes.FAULTS, *later_runs.FAULTS)
 
 
 def _written_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:

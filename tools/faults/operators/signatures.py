@@ -170,7 +170,7 @@ def input_faults(entry: OperatorVersion) -> Iterator[OperatorFault]:
 
 def _without_input(name: str, call: Call) -> Outputs:
     position = [formal.name for formal in call.entry.inputs].index(name)
-    return call.on([None if i == position else x for i, x in enumerate(call.inputs)]).outputs
+    return call.with_input(position, None).outputs
 
 
 def _as_version(other: OperatorVersion, call: Call) -> Outputs:

@@ -56,6 +56,18 @@ VALUE_BLIND = RANDOM | names("Shape Size SequenceLength SequenceEmpty OptionalHa
 CLASSIFYING = names("Sign IsNaN IsInf NonZero")
 # A floating-point result is a small whole number.
 WHOLE_RESULTS = CLASSIFYING | names("Hardmax Binarizer OneHotEncoder ImageDecoder")
+MATRIX_PRODUCTS = PRODUCTS | names("MatMulInteger QLinearMatMul")
+WEIGHTED = MATRIX_PRODUCTS - {"Einsum"} | CONVOLUTIONS - {"DeformConv"} | RECURRENT
+CHANNELLED = names("BatchNormalization GroupNormalization InstanceNormalization LRN")
+GATHERS = names("Gather GatherElements GatherND")
+SCATTERS = names("ScatterElements ScatterND")
+BROADCASTING = names("Add Sub Mul Div Max Min Where Expand")
+# Operators whose kernels block, pack, sort or split their work.
+SIZED = (
+    (WEIGHTED | POOLS | GLOBAL_POOLS | REDUCTIONS | SOFTMAXES | NORMALISATIONS)
+    | (GATHERS | SCATTERS | BROADCASTING)
+    | names("ArgMax ArgMin Attention Concat CumSum Einsum Resize TopK Transpose")
+)
 
 _DATA_POSITION = {"Where": 1, "OneHot": 2, "Loop": 2}
 _WITHOUT_DATA = names("""Constant ConstantOfShape If BlackmanWindow HammingWindow HannWindow MelWeightMatrix
@@ -64,6 +76,11 @@ _WITHOUT_DATA = names("""Constant ConstantOfShape If BlackmanWindow HammingWindo
 
 def data_position(entry: OperatorVersion) -> int:
     return 1 if entry.triple == "ai.onnx/Scan/8" else _DATA_POSITION.get(entry.operator, 0)
+
+
+def weights_position(entry: OperatorVersion) -> int:
+    """Of the second operand, which a kernel may pack."""
+    return 3 if entry.operator.startswith("QLinear") else 1
 
 
 def _allows(entry: OperatorVersion, variable: str, onnx_name: str) -> bool:

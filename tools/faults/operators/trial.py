@@ -27,10 +27,18 @@ def _named(step: Step, outputs: Outputs) -> dict[str, Operand]:
 
 
 class _Run:
-    """One data set, evaluated rightly once. A fault recomputes only the nodes that it reaches."""
+    """One data set, evaluated rightly once. A fault recomputes only the nodes that it reaches.
+
+    `earlier` are the runs of the same loaded model on the data sets before it.
+    """
 
     def __init__(
-        self, graph: RunnableGraph, inputs: list[str], outputs: list[str], data_set: DataSet
+        self,
+        graph: RunnableGraph,
+        inputs: list[str],
+        outputs: list[str],
+        data_set: DataSet,
+        earlier: list["_Run"],
     ) -> None:
         self.graph, self.outputs, self.expected = graph, outputs, data_set.outputs
         self.scope: dict[str, Operand] = {
@@ -40,7 +48,7 @@ class _Run:
         self.calls: dict[Step, Call] = {}
         for step in graph.steps:
             if entry := version_of(step.proto, graph.environment.opsets):
-                self.calls[step] = Call.of(entry, step, self.scope)
+                self.calls[step] = Call.of(entry, step, self.scope, tuple(run.calls[step] for run in earlier))
             results = self.calls[step].outputs if entry else step.outputs(self.scope)
             self.scope.update(_named(step, results))
         self.triples = {call.entry.triple for call in self.calls.values()}
@@ -72,7 +80,7 @@ class _Run:
             is_faulty = call is not None and call.entry.triple == triple
             if wrong and not self._reads[step].isdisjoint(wrong):
                 scope = {**self.scope, **wrong}
-                call = call and Call.of(call.entry, step, scope)
+                call = call and Call.of(call.entry, step, scope, call.earlier)
                 results = (
                     step.outputs(scope) if not call else fault.answer(call) if is_faulty else call.outputs
                 )
@@ -92,10 +100,19 @@ def _runs(vector: Vector) -> Iterator[_Run]:
     model = vector.model
     try:
         graph = RunnableGraph(model.graph, Environment.of(model))
+        runs: list[_Run] = []
         for data_set in vector.data_sets:
-            yield _Run(graph, input_names(model), output_names(model), data_set)
+            runs.append(_Run(graph, input_names(model), output_names(model), data_set, runs))
+            yield runs[-1]
     except (ValueError, TypeError, LookupError, NotImplementedError):  # the evaluator refuses the model
         return
+
+
+def _is_tried(fault: OperatorFault, vector: Vector) -> bool:
+    """Large vectors are slow, and kept for the faults that need them."""
+    if fault.kind == "later run":
+        return "data_sets" not in vector.content or len(vector.content["data_sets"]) > 1
+    return fault.kind == "size" or "large" not in vector.tags
 
 
 def try_faults(vectors: Iterable[Vector], triples: Collection[str]) -> Catches:
@@ -104,9 +121,12 @@ def try_faults(vectors: Iterable[Vector], triples: Collection[str]) -> Catches:
     catches: Catches = {}
     with Context().active(), warnings.catch_warnings(action="ignore"):
         for vector in vectors:
+            if not any(_is_tried(fault, vector) for faults in alive.values() for fault in faults):
+                continue
             for run in _runs(vector):
                 for triple in run.triples & alive.keys():
-                    for fault in [fault for fault in alive[triple] if run.catches(triple, fault)]:
+                    tried = [fault for fault in alive[triple] if _is_tried(fault, vector)]
+                    for fault in [fault for fault in tried if run.catches(triple, fault)]:
                         catches[triple, fault.name] = vector.name
                         alive[triple].remove(fault)
             if not any(alive.values()):
