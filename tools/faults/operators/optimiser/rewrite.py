@@ -84,7 +84,9 @@ class Edit:
         kept = [attribute for attribute in proto.attribute if attribute.name not in named]
         for name, value in named.items():
             if name not in entry.attributes:
-                position = [formal.name for formal in entry.inputs].index(name)
+                formals = [formal.name for formal in entry.inputs]
+                need(name in formals)
+                position = formals.index(name)
                 proto.input.extend([""] * (position + 1 - len(proto.input)))
                 proto.input[position] = "" if value is None else self.wire(value).name
             elif value is not None:
@@ -187,6 +189,10 @@ class Rewrite:
                     edit.replace(node.out, self.body(edit, node))
                 except NoMatch:
                     continue
+                except (ValueError, TypeError, IndexError):
+                    if not edit.erred:
+                        raise
+                    continue  # the mistake stops the optimiser, which gives no answer
                 if edit.erred or mistake is None:
                     yield edit
 
