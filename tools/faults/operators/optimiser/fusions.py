@@ -161,6 +161,7 @@ def swish(e: Edit, node: Op) -> Wire:
 @rewrite("fuses a HardSwish", "Mul", "HardSigmoid", source=_GATING["source"], slope="whatever the attributes")
 def hard_swish(e: Edit, node: Op) -> Wire:
     gate, x = node.beside("HardSigmoid")
+    need(x.dtype != np.float64)  # which tells the attribute from a sixth
     e.check(source=gate[0] == x, slope=np.allclose([gate.get("alpha"), gate.get("beta")], [1 / 6, 0.5], 1e-7))
     return e.op("HardSwish", x)
 
@@ -209,7 +210,7 @@ def attention(e: Edit, node: Op) -> Wire:
     scale = product[0].shape[-1] ** -0.5 if e.errs("scale") else scale
     if is_masked and mask.rank > 1 and e.errs("mask"):
         mask = e.kernel(lambda mask: mask[..., :1, :], mask)
-    if is_masked and mask.rank > 2 and e.errs("batch"):
+    elif is_masked and mask.rank > 2 and e.errs("batch"):
         mask = e.kernel(lambda mask: mask[:1], mask)
     weight = scale if is_masked and e.errs("late") else 1
 

@@ -197,13 +197,11 @@ def unsqueezes(e: Edit, node: Op) -> Wire:
 
 @rewrite("merges two Concats", "Concat", axis="whatever their axes", order="with the inner one's inputs last")
 def concats(e: Edit, node: Op) -> Wire:
-    nested = [wire for wire in node.inputs if wire.is_from("Concat")]
+    nested = {wire: wire.by("Concat") for wire in node.inputs if wire.is_from("Concat")}
     need(nested)
-    inner, at = nested[0].by("Concat"), node.inputs.index(nested[0])
-    e.check(axis=inner.axes("axis") == node.axes("axis"))
-    others = node.inputs[:at] + node.inputs[at + 1 :]
-    at = len(others) if e.errs("order") else at
-    return e.like(node, *others[:at], *inner.inputs, *others[at:])
+    e.check(axis=all(inner.axes("axis") == node.axes("axis") for inner in nested.values()))
+    wires = sorted(node.inputs, key=nested.__contains__) if e.errs("order") else node.inputs
+    return e.like(node, *(x for wire in wires for x in (nested[wire].inputs if wire in nested else [wire])))
 
 
 @rewrite(

@@ -24,7 +24,8 @@ def _codes(e: Edit, first: Op, last: Op) -> Wire:
 
 @rewrite("cancels DequantizeLinear and QuantizeLinear", _Q, _DQ, **_UNLIKE)
 def requantisation(e: Edit, node: Op) -> Wire:
-    return _codes(e, node[0].by(_DQ), node)
+    x = node[0].by("Identity")[0] if node[0].is_from("Identity") else node[0]
+    return _codes(e, x.by(_DQ), node)
 
 
 @rewrite("cancels QuantizeLinear and DequantizeLinear", _DQ, _Q, rounding="though they round and saturate")
