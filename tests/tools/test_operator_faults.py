@@ -12,11 +12,11 @@ from onnx_conformance.resources import VECTORS
 from tools import ROOT
 from tools.commands import main, options
 from tools.faults import operators
-from tools.faults.operators import renewal, tables, trial
+from tools.faults.operators import renewal, scoring, tables, trial
 from tools.faults.operators.excuses import Excuse, apply_excuses, read_excuses
 from tools.faults.operators.fault import OperatorFault, on_results
 from tools.faults.operators.numbers import ten_bits, through_double
-from tools.faults.operators.result import Score, StoredScores, UpstreamCatches, read_result
+from tools.faults.operators.result import GRAPHS, Score, StoredScores, UpstreamCatches, read_result
 from tools.faults.operators.scoring import score_cases, score_corpus
 from tools.faults.operators.seeding import WRITTEN, faults_of
 from tools.faults.operators.staleness import meaning_digest
@@ -163,7 +163,26 @@ def test_both_suites_are_scored_on_the_faults_that_are_not_equivalent(tmp_path):
     assert read_result(tmp_path / "result.json") == result
     score = Score.of(result, [excuse("Round: c")])
     assert (score.ours, score.equivalent, score.survivors) == ((2, 3), 1, [(ROUND, "b")])
-    assert (score.upstream, score.upstream_where_it_has_cases) == ((1, 3), (1, 2))
+    assert score.upstream == (1, 3)
+    assert "| Of the 1 versions that upstream tests | 2 | 1 | 50.0% | 1 | 50.0% |" in score.table()
+
+
+def test_the_kinds_are_shown_apart_and_an_optimiser_answers_to_the_rule_on_graphs(monkeypatch):
+    own = {
+        ROUND: {"a": "v", "at size, b": "v", "at size, c": None, "in a later run, d": None},
+        GRAPHS: {"in a graph, e": "casts/13/v"},
+    }
+    score = Score.of(StoredScores({}, own, UpstreamCatches(frozenset({(GRAPHS, "in a graph, e")}))), [])
+    assert score.table().splitlines()[4:9] == [
+        "| Plain | 1 | 1 | 100.0% | 0 | 0.0% |",
+        "| Size | 2 | 1 | 50.0% | 0 | 0.0% |",
+        "| Later run | 1 | 0 | 0.0% | 0 | 0.0% |",
+        "| Graph | 1 | 1 | 100.0% | 1 | 100.0% |",
+        "| All | 5 | 3 | 60.0% | 1 | 20.0% |",
+    ]
+    monkeypatch.setattr(operators, "current_score", lambda: score)
+    assert operators.stored().caught["evaluate.graph"] == {"in a graph, e": ["conformance.graph/casts/13/v"]}
+    assert operators.stored().upstream == (0, 4)
 
 
 def test_a_damaged_result_is_refused(tmp_path):
@@ -196,10 +215,12 @@ def run(tmp_path, monkeypatch, capsys):
         monkeypatch.setattr(module, "RESULT", tmp_path / "result.json")
         monkeypatch.setattr(module, "read_excuses", list)
         monkeypatch.setattr(module, "current_key", key.copy)
+    monkeypatch.setattr(scoring, "try_optimisers", lambda _: {})
     monkeypatch.setattr(options, "operator_versions", renewal.operator_versions)
 
     def run(*words):
-        status = main(["faults", "--op", "Round", "--upstream", str(BUG_CASES / "exp_of_nan"), *words])
+        upstream = str(BUG_CASES / "exp_of_nan")
+        status = main(["faults", "--graphs", "--op", "Round", "--upstream", upstream, *words])
         return status, "".join(capsys.readouterr())
 
     run.key = key
@@ -208,7 +229,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 def test_check_passes_after_a_run_and_fails_once_a_catch_is_lost(run, tmp_path):
     assert run()[0] == run("--check")[0] == 0
-    assert "| 0 | 100.0% |" in (tmp_path / "faults.md").read_text()
+    assert "| 100.0% | 0 | 0.0% |" in (tmp_path / "faults.md").read_text()
     scored(tmp_path, [v for v in vectors_of(ROUND) if "rank_0" not in v.name])
     status, text = run("--check")
     assert status == 1

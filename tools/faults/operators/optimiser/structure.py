@@ -7,6 +7,7 @@ from onnx import AttributeProto, GraphProto, NodeProto, helper
 
 from onnx_conformance.model.walking import call_key, function_key, nested, read, written
 from tools.faults.operators import tables
+from tools.faults.operators.fault import same
 from tools.faults.operators.optimiser.rewrite import OVERWRITING, Edit, rewrite
 from tools.faults.operators.optimiser.wiring import NoMatch, Op, Wire, need
 
@@ -30,6 +31,8 @@ def _before(node: Op) -> list[Op]:
 
 def _is_twin(e: Edit, node: Op, twin: Op) -> bool:
     """Whether two nodes give the same result, or would but for the mistake."""
+    if node.proto.input[:1] != twin.proto.input[:1] and sorted(node.proto.input) != sorted(twin.proto.input):
+        return False
     ours, theirs = ({a.name: a for a in op.proto.attribute} for op in (node, twin))
     unlike = {(ours | theirs)[name].type for name in ours | theirs if ours.get(name) != theirs.get(name)}
     mistakes = {mistake for mistake, kind in _KINDS.items() if kind in unlike}
@@ -37,8 +40,6 @@ def _is_twin(e: Edit, node: Op, twin: Op) -> bool:
         return False
     if sorted(node.proto.input) == sorted(twin.proto.input):
         mistakes |= {"order"} if node.inputs != twin.inputs else set()
-    elif node.proto.input[:1] != twin.proto.input[:1]:
-        return False
     elif len(node.inputs) != len(twin.inputs) or "" in (*node.proto.input, *twin.proto.input):
         shared = zip(node.proto.input, twin.proto.input, strict=False)
         mistakes.add("optional" if all(a == b or not (a and b) for a, b in shared) else "unlike")
@@ -46,7 +47,7 @@ def _is_twin(e: Edit, node: Op, twin: Op) -> bool:
         for a, b in zip(node.inputs, twin.inputs, strict=True):
             if a != b and not (a.is_constant and b.is_constant):
                 return False
-            if a != b and (a.value.shape, a.value.tolist()) != (b.value.shape, b.value.tolist()):
+            if a != b and not same(a.value, b.value):
                 mistakes.add("shape" if a.value.tobytes() == b.value.tobytes() else "constant")
     return all(map(e.errs, mistakes)) if mistakes <= {e.mistake} else False
 
@@ -61,7 +62,8 @@ def _is_twin(e: Edit, node: Op, twin: Op) -> bool:
     shape="whose constants have the same bytes in unlike shapes",
 )
 def common_subexpression(e: Edit, node: Op) -> Wire:
-    for twin in _before(node):
+    alike = e.graph.by_operator[node.type]
+    for twin in alike[: alike.index(node)]:
         if call_key(twin.proto) == call_key(node.proto) and twin.out.name and _is_twin(e, node, twin):
             return twin.out
     raise NoMatch

@@ -45,6 +45,13 @@ class Wiring:
         return readers
 
     @cached_property
+    def by_operator(self) -> dict[str, list["Op"]]:
+        nodes = defaultdict(list)
+        for node in self.nodes:
+            nodes[node.type].append(node)
+        return nodes
+
+    @cached_property
     def types(self) -> dict[str, TypeProto]:
         graph = shape_inference.infer_shapes(self.model, data_prop=True).graph
         types = {value.name: value.type for value in (*graph.value_info, *graph.output, *graph.input)}
