@@ -30,6 +30,11 @@ def thinned(s: Subject, rows: Iterable[T], step: int = 4) -> Iterable[T]:
     return islice(rows, s.type.bits.bit_length() % step, None, step) if is_late or is_rare else rows
 
 
+def at_size(s: Subject, rows: Iterable[T], step: int = 4) -> Iterable[T]:
+    """Like `thinned`, but float32 has every row in a later version too, since each has its own threshold."""
+    return rows if s.type.name == "float32" else thinned(s, rows, step)
+
+
 def in_turn(runs: Iterable[Case]) -> Case:
     """One loaded model that takes each of these cases, and then the first again."""
     first, *others = runs

@@ -48,10 +48,10 @@ def at_real_sizes(
     since: int = 1,
     over: str | None = None,
 ) -> Callable[[Callable[[Subject, Row], Case]], Callable[[Subject, Row], Case]]:
-    """Every row in each of `types`, at the version that most runtimes have.
+    """Every row in each of `types`, at the version that most runtimes have, and in the first at the latest.
 
-    Types and versions mostly share a kernel's way of splitting work, so each type of `also` gets one row, as
-    does the latest version if there are several. Which one differs from operator to operator.
+    Types mostly share a kernel's way of splitting work, so each type of `also` gets one row. Which one
+    differs from operator to operator.
     """
 
     def register(use: Callable[[Subject, Row], Case]) -> Callable[[Subject, Row], Case]:
@@ -70,7 +70,7 @@ def at_real_sizes(
             add(types=types, since=common, until=common)(every_row)
             add(types=also, since=common, until=common)(one_row)
             if latest and len(rows) > 1:
-                add(types=types[:1], since=latest[0])(one_row)
+                add(types=types[:1], since=latest[0])(every_row)
         return use
 
     return register

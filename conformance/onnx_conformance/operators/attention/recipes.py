@@ -499,6 +499,7 @@ def large(s: Subject) -> Iterator[Case]:
     if s.op == "FlexAttention":
         return
     yield _real_size(s, 1, (2, 1), 1031, 19, 16).named("queries")
+    yield _real_size(s, 1, (2, 1), 19, 131, 32, scale=0.375).named("scaled")
     yield _real_size(s, 1, (1, 1), 5, 19, 263, value_size=1031).named("head_size")
     yield _real_size(s, 9, (34, 17), 3, 5, 8, packed=True).named("heads")
     yield _real_size(s, 1, (1, 1), 263, 263, 64, is_causal=1).named("causal")

@@ -27,7 +27,7 @@ from onnx_conformance.recipes.layers import (
     layer,
 )
 from onnx_conformance.recipes.pairs import Choice, pairs
-from onnx_conformance.recipes.series import in_turn, name_of, thinned
+from onnx_conformance.recipes.series import at_size, in_turn, name_of, thinned
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="convolution")
@@ -468,9 +468,9 @@ _UPSAMPLINGS = (
 def large(s: Subject) -> Iterator[Case]:
     """A layer of a real size has every product in every element."""
     layers = CONVOLUTIONS if s.op == "Conv" else _UPSAMPLINGS
-    for g in thinned(s, layers, 7):
+    for g in at_size(s, layers, 7):
         yield _whole_layer(s, g).large()
-    for g in thinned(s, layers[::4], 7):
+    for g in at_size(s, layers[::4], 7):
         yield _whole_layer(s, g, fed=True, bias=False).named(f"{g.name}_fed").large()
 
 
@@ -504,7 +504,7 @@ def blocked(s: Subject) -> Iterator[Case]:
         "batch": ("", "n2"),
         "bias": ("", "unbiased"),
     }
-    for choice in thinned(s, pairs(factors, is_common), 9):
+    for choice in at_size(s, pairs(factors, is_common), 9):
         yield _whole_layer(s, _crossed(s, choice, wide=True), bias=not choice["bias"]).large()
 
 
@@ -521,6 +521,14 @@ def blocked_transposed(s: Subject) -> Iterator[Case]:
     }
     for choice in thinned(s, pairs(factors, lambda choice: _is_settled(s, choice)), 6):
         yield _whole_layer(s, _crossed(s, choice, wide=True)).large()
+
+
+@recipe(*BOTH, since=22)
+def blocked_unevenly(s: Subject) -> Iterator[Case]:
+    """Among many channels, each axis and each end has its own stride, dilation and padding."""
+    shape, uneven = (1, 32, 7, 9), {"strides": [1, 2], "dilations": [2, 1]}
+    yield _whole_layer(s, layer("pads", shape, 16, (3, 3), pads=[2, 1, 0, 1], **uneven)).large()
+    yield _whole_layer(s, layer("same", shape, 16, (3, 3), auto_pad="SAME_UPPER", dilations=[2, 1])).large()
 
 
 @recipe(*BOTH, in_use=True, name="pairs")

@@ -479,6 +479,7 @@ _IMAGES = {
     "blocks": ((2, 32, 7, 9), 2, 0),
     "wide": ((1, 2, 131, 133), 2, 0),
     "offset": ((1, 18, 259), 6, 12),
+    "vast": ((3, 18, 1259), 6, 0),
 }
 # The bound of a long float16 sum would show nothing.
 _HALF_IMAGES: dict[str, tuple[Extents, int, int]] = {"many_channels": ((2, 1035, 7), 345, 0)}
@@ -530,6 +531,24 @@ _REGIONS = {
 def large_lrn(s: Subject, row: tuple[Extents, int]) -> Case:
     """A region reaches across the blocks of channels of an image of a real size."""
     return Case(s.whole(row[0], 9), size=row[1], alpha=0.5)
+
+
+@recipe(BATCH, INSTANCE, GROUP, LAYER, RMS, "LRN", in_use=True, name="large")
+def large_attributes(s: Subject) -> Case | None:
+    """The attributes keep their meaning where the channels fill whole vector registers."""
+    if s.op == GROUP and s.version < 21:
+        return None
+    x = s.whole((2, 32, 2, 19), 9)
+    if s.op == "LRN":
+        return Case(x, size=3, alpha=0.5, beta=0.5, bias=3.0).named("attributes").large()
+    count, length = {BATCH: 4, RMS: 1}.get(s.op, 2), 19 if s.op in (LAYER, RMS) else 32
+    case = Case(
+        x,
+        *(_long_weights(s, (length,)) for _ in range(count)),
+        epsilon=2.5,
+        **({"num_groups": 2} if s.op == GROUP else {}),
+    )
+    return case.named("epsilon").large()
 
 
 @at_real_sizes(recipe, "LpNormalization", rows=ALONG_ONE_AXIS)

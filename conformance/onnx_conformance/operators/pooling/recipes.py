@@ -20,7 +20,7 @@ from onnx_conformance.recipes.layers import (
     layer,
 )
 from onnx_conformance.recipes.pairs import Choice, pairs
-from onnx_conformance.recipes.series import in_turn, name_of, thinned
+from onnx_conformance.recipes.series import at_size, in_turn, name_of, thinned
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="pooling")
@@ -410,6 +410,15 @@ def blocked(s: Subject) -> Iterator[Case]:
         yield _pooled(s, crossed(choice, wide=True), choice["option"], choice["ceil"]).large()
 
 
+@recipe(*_OPTIONS, since=22)
+def blocked_unevenly(s: Subject) -> Iterator[Case]:
+    """Among many channels, each axis and each end has its own stride, dilation and padding."""
+    shape, option = (1, 32, 7, 9), _OPTIONS[s.op][1]
+    yield _pooled(s, layer("pads", shape, 0, (3, 3), strides=[1, 2], pads=[2, 1, 0, 1]), option).large()
+    if s.op != "LpPool":
+        yield _pooled(s, layer("same", shape, 0, (3, 3), auto_pad="SAME_UPPER", dilations=[2, 1])).large()
+
+
 @recipe("AveragePool", since=11)
 def overhang(s: Subject) -> Iterator[Graph]:
     """Whatever divides a window that overhangs, a channel has the same averages alone as among others."""
@@ -462,7 +471,7 @@ def _peaked(s: Subject, shape: Sequence[int]) -> Array:
 @recipe("MaxPool", types=["float32", "float16", "int8"], in_use=True)
 def large(s: Subject) -> Iterator[Case]:
     """Every window of a real layer is pooled, up to the last row and the last channel."""
-    for g in thinned(s, _POOLS[:: 2 if s.op == "LpPool" else 1]):
+    for g in at_size(s, _POOLS):
         yield _pooled(s, g).large()
     if s.type.name == "float32":
         case = Case(_peaked(s, (1, 16, 19, 38)), kernel_shape=[19, 37])
@@ -477,7 +486,7 @@ def large_indices(s: Subject) -> Iterator[Case]:
         (layer("columns", (1, 1, 259, 263), 0, (5, 7), strides=[23, 16]), "columns"),
         (layer("1d", (1, 2, 66001), 0, (7,), strides=[509]), "indices"),
     )
-    for g, option in thinned(s, layers, 3):
+    for g, option in at_size(s, layers, 3):
         yield _pooled(s, g, option).large()
 
 
@@ -491,8 +500,10 @@ def large_global(s: Subject) -> Iterator[Case]:
         "odd_channels": (3, 1031, 3, 3),
         "1d": (1, 16, 4099),
     }
-    for name, dims in thinned(s, shapes.items()):
+    for name, dims in at_size(s, shapes.items()):
         yield Case(_peaked(s, dims)).named(name).large()
+    if s.has("p"):
+        yield Case(_peaked(s, shapes["blocked"]), p=1).named("blocked_p1").large()
 
 
 @recipe("AveragePool", "LpPool", since=18, in_use=True, name="pairs")
@@ -536,6 +547,8 @@ def later_global(s: Subject) -> Iterator[Case]:
     for g in (RERUN[0], RERUN[-1]):
         case = in_turn(Case(_tiled(s, run)) for run in g.runs())
         yield case.named("blocked").large() if g.name == "blocked" else case
+    x = abs(_tiled(s, RERUN[0]))
+    yield in_turn(Case(x * s.tensor(n)) for n in (4, 1)).named("smaller")
 
 
 @recipe("MaxUnpool", in_use=True, name="later_runs")

@@ -7,7 +7,7 @@ import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
 from onnx_conformance.recipes.pairs import Choice, pairs
-from onnx_conformance.recipes.series import in_turn, name_of, thinned
+from onnx_conformance.recipes.series import at_size, in_turn, name_of, thinned
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="products")
@@ -404,7 +404,7 @@ def large_gemm(s: Subject) -> Iterator[Case]:
     """At real sizes, the factors and C apply once, however many blocks the sum takes."""
     sizes = _SIZES | {"one_row": (1, 531, 131), "one_column": (131, 531, 1)}
     factors = {"size": tuple(sizes), **_GEMM_FACTORS, "c": ("vector", "full", "column", "")}
-    for choice in thinned(s, pairs(factors), 7):
+    for choice in at_size(s, pairs(factors), 7):
         rows, terms, columns = sizes[choice["size"]]
         if s.type.bits > 16 or terms < 1000:
             yield _gemm(s, choice, *_exact(s, (rows, terms), (terms, columns), 2 * terms)).large()
@@ -455,6 +455,8 @@ def large_einsum(s: Subject) -> Iterator[Case]:
     for name, text in thinned(s, _CONTRACTIONS.items(), 5):
         shapes = _operand_shapes(text, {"b": 2, "h": 3, "i": 67, "j": 35, "k": 131})
         yield Case(*(s.whole(dims, 3) for dims in shapes), equation=text).named(name).large()
+    if s.type.name == "float32":
+        yield Case(s.whole((131, 19), 3), s.whole((1031, 19), 3), equation="ik,jk->ij").named("wide").large()
 
 
 @recipe("Einsum", in_use=True, name="pairs")

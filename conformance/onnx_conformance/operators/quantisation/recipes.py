@@ -257,6 +257,8 @@ def layout_pairs(s: Subject) -> Iterator[Case]:
 @recipe(Q, types=["int4", "int8"], over="T2", since=21, until=21)
 @recipe(DQ, types=["uint8"], since=13, until=13)
 @recipe(DQ, types=["int4"], since=21, until=21)
+@recipe(Q, types=["uint8"], over="T3", since=28)
+@recipe(DQ, types=["uint8"], since=28)
 def later_runs(s: Subject) -> Iterator[Case]:
     """Each run has its own extents, scales and zero points."""
     shapes = ((2, 3), (2, 3), (2, 3), (3, 5), (3, 2), (1, 3))

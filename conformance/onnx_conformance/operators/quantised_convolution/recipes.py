@@ -205,6 +205,14 @@ def large(s: Subject) -> Iterator[Case]:
     yield _repeating_layer(s, CONVOLUTIONS[2], "per_map").large()
 
 
+@recipe("ConvInteger", types=["uint8"], name="large")
+def large_sums(s: Subject) -> Case:
+    """A sum past 2^24 keeps its last digit, and a dilation its meaning among many channels."""
+    codes = partial(s.integers, low=200, high=255)
+    x, w = s.repeating((1, 131, 5, 6), codes, 2), s.repeating((3, 131, 3, 3), codes)
+    return Case(x, Const(w), dilations=[2, 1]).named("dilated_past_24_bits").large()
+
+
 @recipe("QLinearConv", types=CODES)
 def blocked(s: Subject) -> Iterator[Case]:
     """The attributes keep their meaning where the channels fill whole vector registers."""

@@ -223,6 +223,9 @@ def large(s: Subject) -> Iterator[Case]:
             zero, constant = _ZEROS[(i + turn) % 3], _CONSTANTS[(i // 2 + turn + 1) % 3]
             choice = {"form": name, "b": kind, "zero": zero, "constant": constant}
             yield _repeating_product(s, *shapes, choice).large()
+    if s.version > 10:
+        choice = {"form": "deep", "b": "", "zero": "per_tensor", "constant": "constant"}
+        yield _repeating_product(s, *_FORMS["deep"], choice).large()
     if s.op == "MatMulInteger":
         choice = {"form": "longer_sum", "b": "full", "zero": "per_tensor", "constant": "constant"}
         yield _repeating_product(s, (3, 16411), (16411, 17), choice).large()

@@ -332,5 +332,6 @@ def real_size(s: Subject) -> Iterator[Case]:
     yield layer(2, 3, 1031, 16, constant=False, linear_before_reset=linear).named("input")
     yield layer(67, 1, 3, 5, direction="reverse").named("steps")
     yield layer(3, 35, 131, 67, direction="bidirectional", linear_before_reset=linear).named("all")
+    yield layer(2, 19, 35, 35, given=["B"], clip=0.5).named("clip")
     counts = s.tensor(np.arange(131) % 7 % 4 + 1, "int32")
     yield layer(5, 131, 5, 32, direction="bidirectional", sequence_lens=counts, outputs=_LAST).named("batch")
