@@ -540,7 +540,7 @@ def large_attributes(s: Subject) -> Case | None:
         return None
     x = s.whole((2, 32, 2, 19), 9)
     if s.op == "LRN":
-        return Case(x, size=3, alpha=0.5, beta=0.5, bias=3.0).named("attributes").large()
+        return Case(x, size=3, alpha=0.75, beta=0.5, bias=3.0).named("attributes").large()
     count, length = {BATCH: 4, RMS: 1}.get(s.op, 2), 19 if s.op in (LAYER, RMS) else 32
     case = Case(
         x,
