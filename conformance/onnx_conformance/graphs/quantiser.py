@@ -39,12 +39,13 @@ class Scheme:
     zero_points: Literal["calibrated", "zero", "omitted", "by attribute"] = "calibrated"
     per_channel: bool = False
     asymmetric_weights: bool = False
+    lowest_weight: bool = False
     per_axis_activations: bool = False
     float_weights: bool = False
     trained: bool = False
     axes_from_back: bool = False
     bias: Literal["product", "own scale", "float"] = "product"
-    grid: Literal["same", "own", "other zero", "other type"] | None = None
+    grid: Literal["same", "own", "other scale", "other zero", "other type"] | None = None
     reach: float = 1.0
     sign: int = 1
     integer_ends: bool = False
@@ -121,6 +122,8 @@ class Quantiser:
             return self.calibrated(result)
         if way == "other type":
             return self.calibrated(result, BY_NAME["int8" if first.type.name == "uint8" else "uint8"])
+        if way == "other scale":  # thirds of a step are far from the ties
+            return Grid(self.g.literal(first.scale.array * 3, first.scale.type), first.zero_point, first.type)
         if way == "other zero" and first.zero_point:
             shifted = np.asarray(first.zero_point.array.astype(np.int64) // 2 + 1)
             return Grid(first.scale, self.g.literal(shifted, first.type), first.type)
@@ -159,7 +162,11 @@ class Quantiser:
         grid = self._grid(size / most * _HEADROOM, zero, type_, w.type, axis)
         if scheme.trained:
             return self.pair(w, grid)
-        return self._dequantised(self.g.leaf(_rounded(w.array, grid), "const"), grid)
+        codes = _rounded(w.array, grid)
+        if scheme.lowest_weight:  # no other is negative, so no pair of products passes 16 bits
+            codes = np.abs(codes)
+            codes.flat[0] = type_.min
+        return self._dequantised(self.g.leaf(codes, "const"), grid)
 
     def _bias(self, b: Traced, x: Traced, w: Traced) -> Traced:
         way = self.scheme.bias

@@ -271,10 +271,13 @@ class Tracer:
         graph = self.subgraph(whole, *examples, copies=copies)
         return self.node("Loop", len(graph.output) - 1, trips, self.literal(True, "bool"), *state, body=graph)
 
-    def function(self, body: Callable[[], Results], *, spare_input: bool = False) -> tuple[Traced, ...]:
+    def function(
+        self, body: Callable[[], Results], *, spare_input: bool = False, omitted: Traced | None = None
+    ) -> tuple[Traced, ...]:
         """A call of a local function that holds what `body` writes, and takes all that it reads.
 
         With `spare_input` its last node has one more input, which is the function's and which the call omits.
+        In place of `omitted` the call has an empty name.
         """
         graph = self.subgraph(body)
         arguments = read(NodeProto(attribute=[helper.make_attribute("body", graph)]))
@@ -284,6 +287,7 @@ class Tracer:
             function.input.append("spare")
             function.node[-1].input.append("spare")
         self._functions.append(function)
+        arguments = ["" if omitted and name == omitted.name else name for name in arguments]
         return self._append(
             NodeProto(domain=LOCAL, op_type=function.name, input=arguments), len(graph.output)
         )

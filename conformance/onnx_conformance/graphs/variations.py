@@ -85,7 +85,7 @@ def operand_neighbours(calls: Calls) -> Iterator[Neighbour]:
                 yield Neighbour(
                     f"{name}_untied", f"The {words} is another tensor than the one read before.", untie
                 )
-            elif value.role and seen:
+            elif value.role and (seen or value.role == "const"):
                 yield from _leaf_neighbours(call, position, value, name, words)
             seen.add(value)
 
@@ -135,6 +135,8 @@ def _leaf_neighbours(
         return
     if not leaf.ndim and leaf.role == "const":
         yield step("other_value", "has another value", lambda g, v, _: g.literal(_other(v), v.type))
+        if call.entry.operator == "Pow" and position:  # an even power stays even, and so has a root
+            yield step("greater_by_2", "is greater by 2", lambda g, v, _: g.literal(v.array + 2, v.type))
     if call.entry.operator not in _BROADCASTING:
         return
     ones = reshaped(lambda own, other: (1,) * (other.ndim + 1 - own.ndim) + own.shape)

@@ -4,6 +4,7 @@ import math
 
 from onnx_conformance.graphs.book import Body, PatternBook, rows
 from onnx_conformance.graphs.tracing import Traced, Tracer
+from onnx_conformance.recipes.cases import Impossible
 
 recipe = PatternBook(tag="activation_patterns")
 
@@ -36,6 +37,12 @@ def _factored_tanh_gelu(g: Tracer, x: Traced) -> Traced:
     return x * 0.5 * (g.Tanh(x * math.sqrt(2 / math.pi) * (x * 0.044715 * x + 1)) + 1)
 
 
+def _hard_swish_gate(g: Tracer, x: Traced) -> Traced:
+    if x.type.bits > 32:
+        raise Impossible("the text equates this with HardSwish, whose sixth is finer than an attribute's")
+    return x * g.HardSigmoid(x, alpha=1 / 6, beta=0.5)
+
+
 def _gated_halves(g: Tracer, x: Traced) -> Traced:
     gate, value = g.node("Split", 2, x, axis=-1, split=[x.extent(-1) // 2] * 2)
     return gate * g.Sigmoid(gate) * value
@@ -66,7 +73,8 @@ recipe.add(
         "tanh_gelu_factored": _factored_tanh_gelu,
         "bias_tanh_gelu": lambda g, x: _tanh_gelu(g, x + g.row(x)),
         "swiglu_halves": _gated_halves,
-        "hard_swish_gate": lambda g, x: x * g.HardSigmoid(x, alpha=1 / 6, beta=0.5),
+        "hard_swish_gate": _hard_swish_gate,
+        "hard_gate_of_other": lambda g, x: x * g.HardSigmoid(g.like(x), alpha=1 / 6, beta=0.5),
         "hard_sigmoid": lambda g, x: g.Min(g.Relu(x + 3), 6) / 6,
         "mish": lambda g, x: x * g.Tanh(g.Softplus(x)),
         "softplus": lambda g, x: g.Log(g.Exp(x) + 1),
@@ -119,6 +127,7 @@ recipe.add(
         "relu_clip_from_above": lambda g, x: g.Clip(g.Relu(x), None, 2),
         "disjoint_clips": lambda g, x: g.Clip(g.Clip(x, -2, -1), 1, 2),
         "minimum_maximum_crossed": lambda g, x: g.Max(g.Min(x, -1), 2),
+        "minimum_maximum_raising_rank": lambda g, x: g.Max(g.Min(x, g.literal([[[2]]])), -1),
         "maximum_minimum_crossed": lambda g, x: g.Min(g.Max(x, 2), -1),
         "relu_relu": lambda g, x: g.Relu(g.Relu(x)),
         "leaky_relu_twice": lambda g, x: g.LeakyRelu(g.LeakyRelu(x, alpha=0.5), alpha=-0.25),

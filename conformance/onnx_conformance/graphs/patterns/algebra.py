@@ -11,6 +11,16 @@ def _size(g: Tracer, x: Traced) -> Traced:
     return g.leaf(abs(x.array), "fed")
 
 
+def _with_nan(g: Tracer, x: Traced) -> Traced:
+    values = x.array.copy()
+    values.flat[::3] = float("nan")
+    return g.leaf(values, "fed")
+
+
+def _counts(g: Tracer, x: Traced) -> Traced:
+    return g.leaf(g.s.integers(x.shape, 1, 40, "int32"), "fed")
+
+
 def _cast(*types: str) -> Chain:
     def body(g: Tracer, x: Traced) -> Traced:
         for type_ in types:
@@ -57,6 +67,7 @@ recipe.add(
         "over_constant": lambda g, x: x / 3,
         "over_over": lambda g, x: x / g.row(x) / g.row(x),
         "times_over": lambda g, x: x * 3 / 2,
+        "integers_over_times": lambda g, x: _counts(g, x) / 4 * 4,
         "shift_shift": lambda g, x: x + g.row(x) + g.row(x),
         "minus_minus": lambda g, x: g.row(x) - (g.row(x) - x),
         "scale_shift": lambda g, x: x * g.row(x) + g.row(x),
@@ -81,6 +92,10 @@ recipe.add(
         "expand_then_add": lambda g, x: g.Expand(g.fed(x.extent(-1)), shape=[2, *x.shape]) + x,
         "not_not": lambda g, x: g.Not(g.Not(g.Less(x, 1))),
         "not_less": lambda g, x: g.Not(g.Less(g.Floor(x), 1)),
+        "not_comparisons_of_nan": lambda g, x: [
+            g.Not(compare(_with_nan(g, x), 1))
+            for compare in (g.Less, g.Greater, g.LessOrEqual, g.GreaterOrEqual)
+        ],
         "not_equal": lambda g, x: g.Not(g.Equal(g.Floor(x), 0)),
         "not_where_twice": lambda g, x: (g.Where(flip := g.Not(g.Less(x, 1)), x, 2), g.Where(flip, 3, x)),
         "and_true_widens": lambda g, x: g.And(

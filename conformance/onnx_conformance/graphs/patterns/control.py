@@ -24,12 +24,12 @@ def _by_extent(g: Tracer, x: Traced) -> Results:
     return g.branch(g.Equal(extent(g, x, 0), 3), lambda: -x, lambda: x + g.row(x))
 
 
-def _while(g: Tracer, x: Traced) -> Results:
+def _while(g: Tracer, x: Traced, most: Traced | None = None, start: Traced | None = None) -> Results:
     def body(trip: Traced, _: Traced, state: Traced) -> Results:
         return g.Less(trip, 2), state + x
 
     graph = g.subgraph(body, _trips(g).value, g.flag().value, x.value)
-    return g.node("Loop", 1, None, g.literal(True, "bool"), x, body=graph)
+    return g.node("Loop", 1, most, start or g.literal(True, "bool"), x, body=graph)
 
 
 def _growing(g: Tracer, x: Traced) -> Results:
@@ -55,6 +55,11 @@ def _scanned(g: Tracer, x: Traced, *, copies: bool) -> Results:
 
 def _nested_functions(g: Tracer, x: Traced) -> Results:
     return g.function(lambda: -g.function(lambda: g.branch(g.flag(), lambda: x + g.row(x), lambda: x))[0])
+
+
+def _omitting_middle(g: Tracer, x: Traced) -> Results:
+    low, high = (g.leaf(g.s.tensor(limit), "fed") for limit in (-1, 1))
+    return g.function(lambda: g.Clip(x, low, high), omitted=low)
 
 
 FLOW = "Values enter and leave a subgraph or function by the same rules, however it is compiled."
@@ -108,6 +113,9 @@ recipe.add(
             _trips(g), lambda trip, a: g.branch(g.Equal(trip, 1), lambda: -a, lambda: a + x), x
         ),
         "loop_while": _while,
+        "loop_ends_early": lambda g, x: _while(g, x, _trips(g, 5)),
+        "loop_never_starts": lambda g, x: _while(g, x, _trips(g, 2), g.flag(False)),
+        "function_omits_middle_input": _omitting_middle,
         "loop_grows_state": _growing,
         "loop_collects": _collected,
         "scan_returns_state": lambda g, x: _scanned(g, x, copies=False),

@@ -85,6 +85,18 @@ def _split(g: Tracer, x: Traced) -> Results:
     return [g.Relu(half) for half in g.node("Split", 2, conv(g, x), axis=1, split=[1, x.extent(1) - 1])]
 
 
+def _training(g: Tracer, x: Traced) -> Results:
+    statistics = [g.leaf(abs(g.s.operands(x.extent(1))), "const") for _ in range(4)]
+    return g.node("BatchNormalization", 3, conv(g, x), *statistics, epsilon=0.5, training_mode=1)
+
+
+def _padded_twice(g: Tracer, x: Traced) -> Traced:
+    spatial = x.ndim - 2
+    return g.AveragePool(
+        _padded(g, x), kernel_shape=[3] * spatial, pads=[1] * 2 * spatial, count_include_pad=1
+    )
+
+
 def _after_conv(activation: Body) -> Body:
     return lambda g, x: activation(g, conv(g, x))
 
@@ -127,6 +139,9 @@ recipe.add(
         "pointwise_depthwise": lambda g, x: _depthwise(g, g.Relu(_pointwise(g, x))),
         "conv_transpose_shift": lambda g, x: _transposed(g, x) + _planes(g, x),
         "conv_transpose_grouped_scale": lambda g, x: _transposed(g, x, 2) * _planes(g, x),
+        "conv_batch_norm_training": _training,
+        "pad_value_average_pool": lambda g, x: _average_pool(g, _padded(g, x, 2)),
+        "pad_padded_average_pool": _padded_twice,
         "pad_conv_transpose": lambda g, x: _transposed(g, _padded(g, x)),
         "pad_cast_max_pool": lambda g, x: _max_pool(
             g, g.Cast(_padded(g, g.fed(*x.shape, type_="float16")), to=x.type)

@@ -89,9 +89,14 @@ def _plan(number: int) -> Body:
 def _view_then_in_place(view: Body) -> Body:
     def body(g: Tracer, x: Traced) -> Results:
         source = -x
-        return g.Relu(view(g, source)), g.Abs(source) + source
+        return g.Relu(view(g, source)), source * 2
 
     return body
+
+
+def _in_place_then_captured(g: Tracer, x: Traced) -> Results:
+    source = -x
+    return g.Relu(source), *g.branch(g.flag(), lambda: source * 2, lambda: -source)
 
 
 def _updated(g: Tracer, x: Traced, data: Traced) -> Results:
@@ -143,6 +148,7 @@ recipe.add(
             lambda g, x: g.node("Split", 2, x, axis=0, split=[1, x.extent(0) - 1])[1]
         ),
         "in_place_after_concat": _view_then_in_place(lambda g, x: g.Concat(x, g.like(x), axis=0)),
+        "in_place_before_branch": _in_place_then_captured,
         "in_place_on_input": lambda g, x: (g.Relu(g.Unsqueeze(x, axes=[0])), -x),
         "in_place_on_constant": lambda g, x: g.Reshape(g.const(x.array.size), shape=g.Shape(x)) + x,
         "in_place_on_smaller": lambda g, x: -g.fed(x.extent(-1)) + -x,

@@ -38,6 +38,7 @@ _MIDDLES: dict[str, Body] = {
     "fed_row": lambda g, x: x * g.fed(x.extent(-1)),
     "where": lambda g, x: g.Where(g.Less(g.fed(x.extent(1), 1), 0), x, g.row(x)),
     "concat": lambda g, x: g.Concat(x, _other(g, x), g.like(x), axis=1),
+    "concat_of_unlike": lambda g, x: g.Concat(x, g.Transpose(g.fed(*x.shape[::-1]), perm=[2, 1, 0]), axis=1),
     "split": lambda g, x: g.node("Split", 2, x, axis=1, split=[1, x.extent(1) - 1]),
     "pad": lambda g, x: g.Pad(x, pads=[1, 0, 0, 0, 2, 0]),
     "slice": lambda g, x: _cut(g, x, 1, _END, 1),
@@ -195,6 +196,17 @@ recipe.add(
         "split_concat_swapped": lambda g, x: g.Concat(
             *g.node("Split", 2, x, axis=1, split=[1, x.extent(1) - 1])[::-1], axis=1
         ),
+        "split_concat_on_other_axis": lambda g, x: g.Concat(
+            *g.node("Split", x.extent(0), x, axis=0, split=[1] * x.extent(0)), axis=1
+        ),
+        "split_concat_of_some": lambda g, x: g.Concat(
+            *g.node("Split", x.extent(1), x, axis=1, split=[1] * x.extent(1))[:-1], axis=1
+        ),
+        "concats_as_tiles": lambda g, x: g.Concat(
+            g.Concat(x, g.like(x), axis=0), g.Concat(g.like(x), x, axis=0), axis=1
+        ),
+        "crop_pad": lambda g, x: g.Pad(g.Pad(x, pads=[0, 0, -1, 0, -1, 0]), pads=[0, 0, 1, 0, 2, 0]),
+        "gather_last": lambda g, x: [g.Relu(g.Gather(x, g.setting(i), axis=1)) for i in ([-1], [-2, -1])],
         "concat_of_one_value": lambda g, x: g.Concat(x, x, x, axis=1),
         "tile_shift": lambda g, x: g.Tile(g.fed(1, x.extent(-1)), repeats=[x.extent(1), 1]) + x,
         "expand_expand": lambda g, x: g.Expand(g.Expand(g.fed(3, 1), shape=[1, 4]), shape=[2, 1, 1]),

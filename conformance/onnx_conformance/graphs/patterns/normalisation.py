@@ -100,6 +100,7 @@ recipe.add(
         "layer_norm_scale_only": lambda g, x: _standardised(g, x) * g.row(x),
         "layer_norm_subtracting_twice": _subtracting_twice,
         "layer_norm_by_reciprocal": _by_reciprocal,
+        "layer_norm_of_uncentred": lambda g, x: _affine(g, (x - _mean(g, x)) / _rms(g, x)),
         "layer_norm_widened": _widened(_standardised),
         "rms_norm_by_reciprocal": lambda g, x: x * g.Reciprocal(_rms(g, x)) * g.row(x),
         "rms_norm_by_division": lambda g, x: g.row(x) * (x * g.Div(1, _rms(g, x))),

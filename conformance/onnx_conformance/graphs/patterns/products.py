@@ -77,6 +77,9 @@ recipe.add(
     {
         **{f"gemm_{name}": _after_gemm(activation) for name, activation in FOLDED.items()},
         "gemm_clip": lambda g, x: g.Clip(_gemm(g, x), -1, 2),
+        "gemm_fed_clip": lambda g, x: g.Clip(_gemm(g, x), *(g.leaf(g.s.tensor(n), "fed") for n in (-1, 2))),
+        "matmul_less_bias": lambda g, x: x @ g.weights(x) - g.row(x),
+        "bias_less_matmul": lambda g, x: g.row(x) - x @ g.weights(x),
         "gemm_add": lambda g, x: _gemm(g, x) + g.row(x),
         "gemm_scaled": lambda g, x: _gemm(g, x) * 2.5,
         "gemm_batch_norm": lambda g, x: batch_norm(g, _gemm(g, x)),

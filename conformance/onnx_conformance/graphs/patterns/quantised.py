@@ -32,6 +32,11 @@ _OF_ACTIVATIONS: Schemes = {
         None,
         Scheme(grid="other zero"),
     ),
+    "other_scale": (
+        "The result has the same zero point and another scale.",
+        None,
+        Scheme(grid="other scale"),
+    ),
     "other_type": ("The result has codes of the other sign.", None, Scheme(grid="other type")),
     "per_axis": ("Each channel has its own grid.", None, Scheme(per_axis_activations=True)),
     "integer_ends": ("The model takes and gives codes.", None, Scheme(integer_ends=True)),
@@ -53,6 +58,7 @@ _OF_WEIGHTS: Schemes = {
         None,
         Scheme(per_channel=True, asymmetric_weights=True),
     ),
+    "lowest_weight": ("One weight is -128, which has no opposite.", None, Scheme(lowest_weight=True)),
     "4_bit_weights": ("The weights are int4.", 21, Scheme(weights="int4", per_channel=True)),
     "trained_weights": ("The model quantises its weights itself.", None, Scheme(trained=True)),
     "trained_per_channel": (
@@ -182,6 +188,12 @@ _add(
         "conv_between_transposes": _conv_between_transposes,
         "max_pool": lambda g, q, x: q.MaxPool(x, kernel_shape=kernel(x)),
         "average_pool": lambda g, q, x: q.AveragePool(x, kernel_shape=[*[1] * (x.ndim - 3), 3]),
+        "padded_average_pool": lambda g, q, x: q.AveragePool(
+            x,
+            kernel_shape=[*[1] * (x.ndim - 3), 3],
+            pads=[*[0] * (x.ndim - 3), 1] * 2,
+            count_include_pad=1,
+        ),
         "global_average_pool": lambda g, q, x: q.GlobalAveragePool(x),
         "resize_nearest": _resized("nearest"),
         "resize_linear": _resized("linear"),
@@ -207,6 +219,9 @@ _add(
         "residual": lambda g, q, x: q.Add(q.Sigmoid(x), x),
         "matmul_of_inputs": lambda g, q, x: q.MatMul(x, g.fed(x.extent(-1), 2)),
         "concat": lambda g, q, x: q.Concat(x, g.like(x), axis=-1),
+        "concat_on_one_grid": lambda g, q, x: q.Concat(
+            q.pair(x, grid := q.calibrated(x)), q.pair(g.like(x), grid), axis=-1
+        ),
         "softmax": lambda g, q, x: q.Softmax(x, axis=-1),
         "relu": lambda g, q, x: q.Relu(x),
         "leaky_relu": lambda g, q, x: q.LeakyRelu(x, alpha=0.3),
@@ -236,6 +251,7 @@ _add(
         "then_moved": lambda g, q, x: g.Abs(g.Reshape(g.Transpose(q.pair(x), perm=[1, 2, 0]), shape=[0, -1])),
         "after_moving": lambda g, q, x: q.pair(g.Transpose(g.Unsqueeze(x, axes=[0]), perm=[0, 2, 3, 1])),
         "then_pooled": lambda g, q, x: g.MaxPool(q.pair(x), kernel_shape=[1]),
+        "cube_after_transpose": lambda g, q, x: q.pair(g.Transpose(g.fed(3, 3, 3), perm=[1, 2, 0])),
         "between_transposes": lambda g, q, x: g.Transpose(
             g.Abs(q.pair(g.Transpose(x, perm=[1, 2, 0]))), perm=[2, 0, 1]
         ),
