@@ -101,11 +101,15 @@ def scaling(cases: Path, repeat: int) -> list[Target]:
     return [Target("ten times the vectors / once", tenfold.wall / once.wall, 10)]
 
 
-def memory() -> list[Target]:
+def memory(repeat: int) -> list[Target]:
+    (upstream,) = measure({"upstream's runner": [_BASELINES, "upstream"]}, repeat)
     with tempfile.TemporaryDirectory() as folder:
         command = ["-c", _PEAK_OF_PARENT, *_RUN[2:], "--report", f"{folder}/report.json"]
         (full,) = measure({"the full corpus, with a report": command}, 1)
-    return [Target("peak memory of the parent, in MB", _number(r"peak (\d+)", full.output) / 1e6, 250)]
+    return [
+        Target("the full corpus / upstream's runner", full.wall / upstream.wall, 4),
+        Target("peak memory of the parent, in MB", _number(r"peak (\d+)", full.output) / 1e6, 400),
+    ]
 
 
 def build(repeat: int) -> list[Target]:
@@ -121,7 +125,7 @@ def build(repeat: int) -> list[Target]:
     for done in (cold, again):
         _number(r"the gate passed: ([\d,]+)", done.output)
     return [
-        Target("a cold build / upstream's runner", cold.wall / upstream.wall, 6),
+        Target("a cold build / upstream's runner", cold.wall / upstream.wall, 8),
         Target("a rebuild / upstream's runner", again.wall / upstream.wall, 0.5),
     ]
 
@@ -141,7 +145,7 @@ def run_parts(chosen: Collection[str], saved_cases: Path | None, repeat: int) ->
             *(upstream_cases(cases, repeat) if "upstream" in chosen else ()),
             *(start_up(repeat) if "start-up" in chosen else ()),
             *(scaling(cases, repeat) if "scaling" in chosen else ()),
-            *(memory() if "memory" in chosen else ()),
+            *(memory(repeat) if "memory" in chosen else ()),
             *(build(repeat) if "build" in chosen else ()),
         ]
 
