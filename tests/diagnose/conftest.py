@@ -34,6 +34,19 @@ def layer(build):
     return build(text, W=weights)
 
 
+@pytest.fixture
+def data_sets(tmp_path):
+    """Saves a folder with a data set for each array, as the model's only input."""
+
+    def saved(*arrays):
+        for number, array in enumerate(arrays):
+            (folder := tmp_path / "sets" / f"test_data_set_{number}").mkdir(parents=True)
+            onnx.save_tensor(numpy_helper.from_array(array), folder / "input_0.pb")
+        return tmp_path / "sets"
+
+    return saved
+
+
 def connect(name, options, **limits):
     """A worker takes a second to start, so the faulty runtime gets one only in which to crash."""
     if name == FAULTY and options.get("fault") != "crash":
@@ -44,8 +57,7 @@ def connect(name, options, **limits):
 @pytest.fixture
 def command(capsys, monkeypatch):
     """Runs a command. JSON that it writes is parsed, and held to its schema."""
-    monkeypatch.setattr("onnx_conformance.cli.compare.Connection", connect)
-    monkeypatch.setattr("onnx_conformance.cli.bench.Connection", connect)
+    monkeypatch.setattr("onnx_conformance.cli.model_options.Connection", connect)
 
     def run(name, *words, **options):
         settings = [word for key, value in options.items() for word in ("--option", f"{key}={value}")]
@@ -57,3 +69,10 @@ def command(capsys, monkeypatch):
         return SimpleNamespace(status=status, out=out, err=err, json=document)
 
     return run
+
+
+@pytest.fixture
+def compare(command):
+    return lambda model, *words, impl=FAULTY, **options: command(
+        "compare", model, "--impl", impl, *words, **options
+    )

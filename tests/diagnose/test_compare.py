@@ -3,18 +3,7 @@ import onnx
 import pytest
 
 from onnx_conformance.values.proto import tensor_to_proto
-from tests.diagnose.faulty import FAULTY
-
-
-@pytest.fixture
-def compare(command):
-    return lambda model, *words, impl=FAULTY, **options: command(
-        "compare", model, "--impl", impl, *words, **options
-    )
-
-
-def verdicts(done):
-    return [node["verdict"] for node in done.json["nodes"]]
+from tests.diagnose.faulty import FAULTY, verdicts
 
 
 def test_sound_runtime_agrees_at_every_node(compare, layer):
@@ -87,7 +76,7 @@ def test_long_float16_sum_is_inconclusive(compare, build):
     assert (done.status, verdicts(done)) == (1, ["inconclusive"])
 
 
-def test_bound_that_has_grown_through_a_function_confirms_nothing(compare, build):
+def test_error_of_a_function_does_not_hide_in_its_grown_bound(compare, build):
     body = " ".join(f"x{i + 1} = MatMul (x{i}, w)" for i in range(6))
     text = f"""deep (float[4, 64] X) => (float[4, 64] Y) {{ Y = local.Deep (X, W) }}
         <domain: "local", opset_import: ["" : 21]> Deep (x0, w) => (x6) {{ {body} }}"""
@@ -95,7 +84,8 @@ def test_bound_that_has_grown_through_a_function_confirms_nothing(compare, build
     model = build(text, '"" : 21, "local" : 1', W=weights)
     assert verdicts(compare(model, "--json")) == ["agrees"]
     done = compare(model, "--json", op="Deep")
-    assert (verdicts(done), done.json["whole_model"]["verdict"]) == (["inconclusive"], "inconclusive")
+    assert (verdicts(done), done.json["whole_model"]["verdict"]) == (["suspicious"], "wrong")
+    assert done.json["nodes"][0]["message"].startswith("no inner node is wrong alone, but output 'Y' is off")
 
 
 @pytest.mark.parametrize("type_", ["float16", "double"])
@@ -175,6 +165,38 @@ def test_wrong_input_lists_what_the_model_expects(compare, layer, tmp_path, arra
     done = compare(layer, "--inputs", tmp_path / "inputs.npz")
     assert done.status == 2
     assert message in done.err and "The model expects\n  X: float32[batch, 256]" in done.err
+
+
+def test_npz_may_hold_strings_as_bytes(compare, build, tmp_path):
+    model = build("words (string[2] X) => (string[2] Y) { Y = Identity (X) }")
+    np.savez(tmp_path / "inputs.npz", X=np.array(["é".encode(), b"b"]))
+    assert compare(model, "--inputs", tmp_path / "inputs.npz", "--strict").status == 0
+
+
+def test_npz_that_cannot_be_unpacked_is_named(compare, layer, tmp_path):
+    path = tmp_path / "inputs.npz"
+    np.savez(path, X=np.zeros((1, 256), np.float32))
+    sound = path.read_bytes()
+    entry = sound.index(b"PK\1\2")
+    for offset, byte, cause in [(8, 1, "encrypted"), (10, 9, "compression")]:
+        path.write_bytes(sound[: entry + offset] + bytes([byte]) + sound[entry + offset + 1 :])
+        done = compare(layer, "--inputs", path)
+        assert done.status == 2 and f"cannot read {path}" in done.err and cause in done.err
+
+
+@pytest.mark.parametrize("shape", [[10**6, 10**6], [1] * 70])
+def test_input_too_large_to_draw_is_refused(compare, build, shape):
+    done = compare(build(f"huge (float{shape} X) => (float{shape} Y) {{ Y = Relu (X) }}"))
+    assert done.status == 2 and "which is too large" in done.err
+
+
+def test_sparse_initializer_too_large_to_fill_is_refused(compare, layer):
+    model = onnx.load(layer)
+    values, places = tensor_to_proto(np.float32([1]), "sparse"), tensor_to_proto(np.int64([0]))
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, places, [10**9, 10**9]))
+    onnx.save(model, layer)
+    done = compare(layer)
+    assert done.status == 2 and "an initializer of the model cannot be read" in done.err
 
 
 def test_bad_arguments_are_named(compare, layer, tmp_path):

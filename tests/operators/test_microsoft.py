@@ -20,6 +20,15 @@ def ids(limit, *shape):
     return RANDOM.integers(0, limit, shape, np.int32)
 
 
+def codes(*shape):
+    return RANDOM.integers(0, 256, shape, np.uint8)
+
+
+def blocked(bits, **attributes):
+    """Three blocks, of which the last is half full, so that packed zero points are padded too."""
+    return {"K": 40, "N": 5, "block_size": 16, "bits": bits, **attributes}
+
+
 MASK = np.int32([[1, 1, 1], [1, 1, 0]])
 PROJECTION = [floats(2, 3, 8), floats(8, 24), floats(24)]
 IMAGE = [floats(1, 2, 5, 5), floats(4, 2, 3, 3), floats(4)]
@@ -35,6 +44,12 @@ CASES = [
     ("FusedMatMul", [floats(2, 4, 3), floats(5, 4)], {"transA": 1, "transB": 1, "alpha": 0.3}, "Y"),
     ("FusedMatMul", [floats(3, 2, 6, 4), floats(2, 6, 4, 5)], {"transBatchA": 1}, "Y"),
     ("FusedMatMul", [floats(2, 3, 4), floats(5, 2, 4)], {"transBatchB": 1, "transB": 1}, "Y"),
+    ("MatMulNBits", [floats(2, 3, 40), codes(5, 3, 8), floats(5, 3)], blocked(4), "Y"),
+    ("MatMulNBits", [floats(3, 40), codes(5, 3, 8), floats(15), codes(10), None, floats(5)], blocked(4), "Y"),
+    ("MatMulNBits", [floats(3, 40), codes(5, 3, 8), floats(5, 3), 8 * floats(5, 3)], blocked(4), "Y"),
+    ("MatMulNBits", [floats(3, 40), codes(5, 3, 8), floats(5, 3), None, ids(3, 48)], blocked(4), "Y"),
+    ("MatMulNBits", [floats(3, 40), codes(5, 3, 16), floats(5, 3), codes(5, 3)], blocked(8), "Y"),
+    ("MatMulNBits", [floats(3, 40), codes(5, 3, 4), floats(5, 3), codes(5, 1)], blocked(2), "Y"),
     ("FusedGemm", [floats(3, 4), floats(5, 4), floats(5)], {"transB": 1, "activation": "Relu"}, "Y"),
     ("FusedGemm", [floats(3, 4), floats(4, 5)], {"activation": "LeakyRelu", "activation_alpha": 0.2}, "Y"),
     ("FusedConv", IMAGE, {"activation": "Relu", "pads": [1, 1, 1, 1]}, "Y"),

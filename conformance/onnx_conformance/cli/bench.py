@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from onnx_conformance.cli.compare import summary
-from onnx_conformance.cli.model_options import TIMEOUT, add_model_options, model_and_inputs, whole_number
+from onnx_conformance.cli.model_options import add_model_options, examined, given_example, start, whole_number
 from onnx_conformance.cli.options import positive, print_json
 from onnx_conformance.diagnose.bench import LEAST_RUNS, STEADY, Figures, Machine, machine, measure
 from onnx_conformance.diagnose.compare import compare_model
@@ -62,18 +62,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     if arguments.max_runs < LEAST_RUNS:
         raise InputError(f"--max-runs is at least {LEAST_RUNS}, not {arguments.max_runs}")
-    model, feeds = model_and_inputs(arguments)
-    options = dict(arguments.option)
-    both = arguments.impl == "onnxruntime" and "executor" not in options
+    example = given_example(arguments)
+    model, feeds = example.model, example.sets[0]
+    both = arguments.impl == "onnxruntime" and "executor" not in dict(arguments.option)
     variants = [{"executor": "sequential"}, {"executor": "parallel"}] if both else [{}]
     comparison, problem, timings = None, "", []
     request = partial(evaluation_request, arguments.model, [feeds], output_names(model))
-    timeout = arguments.timeout or TIMEOUT
     for variant in variants:
-        with Connection(arguments.impl, options | variant, jobs=1, timeout=timeout) as connection:
+        with start(arguments, variant) as connection:
             try:
                 if comparison is None or not _repeats(comparison, connection.outputs_for(request()).sets[0]):
-                    comparison = compare_model(connection, model, feeds, arguments.model)
+                    with examined(arguments, connection, example) as subject:
+                        comparison = compare_model(subject)
                 if _is_wrong(comparison):
                     problem = comparison.headline
                     break

@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from onnx_conformance.cli.model_options import (
-    TIMEOUT,
     add_model_options,
-    model_and_inputs,
+    examined,
+    given_example,
     reuse_freed_memory,
+    start,
 )
 from onnx_conformance.cli.options import add_all_option, print_json
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.formats.writing import check_destination, write_atomically
-from onnx_conformance.runner.connection import Connection
 
 if TYPE_CHECKING:
     from onnx_conformance.diagnose.findings import Comparison
@@ -45,13 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     _check_destinations(arguments)
     reuse_freed_memory()
-    timeout = arguments.timeout or TIMEOUT
-    with Connection(arguments.impl, dict(arguments.option), jobs=1, timeout=timeout) as connection:
+    with start(arguments) as connection:
         # Imported while the implementation starts.
         from onnx_conformance.diagnose.compare import compare_model
         from onnx_conformance.diagnose.findings import store_comparison
 
-        comparison = compare_model(connection, *model_and_inputs(arguments), arguments.model)
+        with examined(arguments, connection, given_example(arguments)) as subject:
+            comparison = compare_model(subject)
     if arguments.json:
         print_json(store_comparison(comparison, str(arguments.model)))
     else:
@@ -86,6 +86,10 @@ def summary(comparison: "Comparison", everything: bool = False) -> Iterator[str]
     if comparison.fused:
         yield "  " + one_line(
             f"Look for a fusion of {comparison.fused}: showing its result removes the error."
+        )
+    if comparison.stops:
+        yield "  " + one_line(
+            f"Each node runs alone, and the model up to {comparison.stops}, but not with it."
         )
 
 

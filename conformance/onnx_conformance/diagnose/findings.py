@@ -1,7 +1,8 @@
 """What a comparison found, and its JSON form."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -33,6 +34,9 @@ class NodeStatus(StrEnum):
         return self in (NodeStatus.WRONG, NodeStatus.FAILED)
 
 
+_BY_GRAVITY = ("agrees", "inconclusive", "unjudged", "refused", "suspicious", "failed", "wrong")
+
+
 @dataclass(frozen=True)
 class Finding:
     """`error` is the largest absolute difference, and `share` the largest part of a bound that is used."""
@@ -41,6 +45,12 @@ class Finding:
     message: str = ""
     error: float | None = None
     share: float | None = None
+
+    @property
+    def gravity(self) -> tuple[int, float]:
+        """Of several findings on one thing, the greatest is reported."""
+        unmeasured = math.inf if self.verdict is NodeStatus.SUSPICIOUS else 0.0
+        return _BY_GRAVITY.index(self.verdict), unmeasured if self.share is None else self.share
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,9 @@ class NodeCase:
 class Comparison:
     """`outputs` pairs the reference value of each graph output with that of the unchanged model.
 
-    `fused` is a node that, once its result is made an output, puts a wrong whole model right.
+    `fused` is a node that, once its result is made an output, puts a wrong whole model right. `stops` is
+    the node with which a model stops running, though each node runs alone. `given` has, for each data set,
+    the results that were taken from the implementation.
     """
 
     implementation: Identity
@@ -82,6 +94,8 @@ class Comparison:
     fused: NodeFinding | None = None
     outputs: Mapping[str, tuple[Value, Value]] = field(default_factory=dict)
     cases: Mapping[int, NodeCase] = field(default_factory=dict)
+    stops: NodeFinding | None = None
+    given: Sequence[Mapping[str, Value]] = ()
 
     @property
     def first_divergence(self) -> NodeFinding | None:
@@ -124,7 +138,8 @@ class Comparison:
 
 
 def store_comparison(comparison: Comparison, model: str) -> JsonObject:
-    identity, first, fused = comparison.implementation, comparison.first_divergence, comparison.fused
+    identity, first = comparison.implementation, comparison.first_divergence
+    places = {"fused": comparison.fused, "stops_at": comparison.stops}
     whole: JsonObject = {"heuristic": True, **store(comparison.whole)}
     return header("comparison") | {
         "model": model,
@@ -136,7 +151,7 @@ def store_comparison(comparison: Comparison, model: str) -> JsonObject:
         "agrees": comparison.agrees,
         "complete": comparison.complete,
         "first_divergence": _store_place(first) if first else None,
-        "whole_model": whole | ({"fused": _store_place(fused)} if fused else {}),
+        "whole_model": whole | {key: _store_place(node) for key, node in places.items() if node},
         "method": "traced" if comparison.traced else "single-nodes",
         "totals": comparison.totals,
         "nodes": [

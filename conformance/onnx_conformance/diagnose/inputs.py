@@ -1,7 +1,8 @@
 """Inputs for a model: from an .npz file, from a data set in upstream's layout, or drawn from a seed."""
 
+import math
+import re
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,18 +13,27 @@ from onnx_conformance.corpus.upstream import read_values
 from onnx_conformance.errors import InputError
 from onnx_conformance.evaluators.interface import Signature, as_array
 from onnx_conformance.model.interface import fed_inputs
+from onnx_conformance.runner.processes import machine_bytes
 from onnx_conformance.values import Array, Value
+from onnx_conformance.values.raw import from_strings
 from onnx_conformance.values.types import BY_CODE
 
-_MOST_ELEMENTS = 2**31
+_BYTES_PER_ELEMENT = 32  # of a drawn input: in float64, in its type, in a request and in the worker
+_DATA_SET = re.compile(r"test_data_set_?([0-9]+)")
 
 
-def read_inputs(model: ModelProto, path: Path) -> dict[str, Value]:
+def read_inputs(model: ModelProto, path: Path) -> list[dict[str, Value]]:
+    """The data sets of a case's folder in their order, or the one that the path is."""
+    inner = path.iterdir() if path.is_dir() else ()
+    numbered = sorted((int(match[1]), p) for p in inner if (match := _DATA_SET.fullmatch(p.name)))
+    return [_read_set(model, folder) for _, folder in numbered] or [_read_set(model, path)]
+
+
+def _read_set(model: ModelProto, path: Path) -> dict[str, Value]:
     signature = Signature(model)
     if path.is_dir():
-        folder = path / "test_data_set_0" if (path / "test_data_set_0").is_dir() else path
         try:
-            values = read_values(str(folder / "input"), fed_inputs(model))
+            values = read_values(str(path / "input"), fed_inputs(model))
         except InputError as error:
             raise InputError(f"{error}. {signature}") from None
         feeds = dict(zip(signature.required, values, strict=True))
@@ -55,10 +65,14 @@ def draw_inputs(model: ModelProto, seed: int, extents: Mapping[str, int]) -> dic
         if type_ is None or type_.kind == "string" or not tensor.HasField("shape"):
             raise InputError(f"cannot make up input {declared.name!r}; give --inputs. {Signature(model)}")
         shape = [d if isinstance(d, int) else extents.get(d, 1) for d in _dimensions(declared)]
-        if np.prod(shape, dtype=np.float64) > _MOST_ELEMENTS:
-            raise InputError(f"input {declared.name!r} would have the shape {shape}, which is too large")
-        drawn: Array = random.standard_normal(shape) if type_.is_float else random.integers(0, 2, shape)
-        feeds[declared.name] = np.asarray(drawn).astype(type_.dtype)
+        too_large = f"input {declared.name!r} would have the shape {shape}, which is too large"
+        if math.prod(shape) * _BYTES_PER_ELEMENT > machine_bytes():
+            raise InputError(too_large)
+        try:
+            drawn: Array = random.standard_normal(shape) if type_.is_float else random.integers(0, 2, shape)
+            feeds[declared.name] = np.asarray(drawn).astype(type_.dtype)
+        except (MemoryError, ValueError) as error:
+            raise InputError(f"{too_large}: {error}") from None
     return feeds
 
 
@@ -83,8 +97,14 @@ def _read_npz(path: Path) -> dict[str, Value]:
                 raise ValueError("it is not an .npz file, as numpy.savez(FILE, name=array) writes")
             file.seek(0)
             with np.load(file, allow_pickle=False) as archive:
-                return {name: as_array(archive[name]) for name in archive.files}
+                return {name: _tensor(archive[name]) for name in archive.files}
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # from zipfile, a decompressor, or the parser of an array's header
         raise InputError(f"cannot read {path}: {error}") from None
+
+
+def _tensor(stored: Array) -> Value:
+    is_bytes = isinstance(stored, np.ndarray) and stored.dtype.kind == "S"
+    tensor: Value = from_strings(stored.flat, stored.shape) if is_bytes else as_array(stored)
+    return tensor

@@ -1,35 +1,49 @@
 """The verdict on one node, given its actual inputs and what an implementation made of them."""
 
+import copy
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from onnx import NodeProto
 
-from onnx_conformance.arithmetic.context import Context, Unsupported
-from onnx_conformance.arithmetic.enclosures import Enclosure, expected, map_tensors
+from onnx_conformance.arithmetic.context import Context
+from onnx_conformance.arithmetic.enclosures import Enclosure, Operand, expected, map_tensors
 from onnx_conformance.diagnose.findings import Finding, NodeStatus
+from onnx_conformance.diagnose.limits import OutOfTime, memory_limit, time_limit
 from onnx_conformance.judge.compare import compare_outputs, compare_structure
 from onnx_conformance.judge.tolerances import Distribution, Exact, Expected, Interval
 from onnx_conformance.model.walking import call_key, subgraphs
-from onnx_conformance.operators.interpreter import NodeError, RunnableGraph, Scope, Step
+from onnx_conformance.operators.interpreter import Evaluate, RunnableGraph, Scope, Step
 from onnx_conformance.values import Array, Value, tensors_in
 from onnx_conformance.values.types import element_type
 
-_NO_RESULT = (Unsupported, NodeError, ValueError, MemoryError)
+_LOST = 0.25  # a relative error that leaves no digit
 
 
 class NoResult(Exception):
     """The reference evaluator cannot evaluate a node. The message says why."""
 
 
+@dataclass(frozen=True)
+class Effort:
+    """The seconds, and the further bytes of memory, that one evaluation of a node may take."""
+
+    seconds: float | None = None
+    memory: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Expectation:
-    """What a node should give. `doubt` says why a different result may be right all the same."""
+    """What a node should give. `doubt` says why a different result may be right all the same.
+
+    With `is_open`, the cause is the operator's text and not rounding.
+    """
 
     outputs: tuple[Expected, ...]
     doubt: str = ""
+    is_open: bool = False
 
     @property
     def values(self) -> list[Value]:
@@ -43,22 +57,53 @@ class Expectation:
 class Oracle:
     """The reference evaluator, one node at a time."""
 
-    def __init__(self, graph: RunnableGraph) -> None:
-        self._graph = graph
+    def __init__(self, graph: RunnableGraph, effort: Effort) -> None:
+        self._graph, self.effort = graph, effort
+        self.initializers = graph.initializers
         self._rounding: set[str] = set()
+        self._too_slow: list[NodeProto] = []
+
+    def importing(self, opsets: Mapping[str, int]) -> "Oracle":
+        """For the nodes of a function, which has imports of its own."""
+        graph = copy.copy(self._graph)
+        graph.environment = replace(graph.environment, opsets=opsets)
+        return Oracle(graph, self.effort)
 
     def expect(
-        self, node: NodeProto, scope: Scope, *, bounds: bool = False, statistical: bool = False
+        self,
+        node: NodeProto,
+        scope: Scope,
+        *,
+        bounds: bool = False,
+        statistical: bool = False,
+        by: Evaluate | None = None,
     ) -> Expectation:
-        """Raises NoResult."""
+        """`by` evaluates the node, and each node inside it. Raises NoResult."""
+        graph = copy.copy(self._graph)
+        graph.environment = replace(graph.environment, evaluate=by)
+        context = Context(bounds=bounds, statistical=statistical)
+        results = self.limited(node, graph, scope, context)
+        outputs = tuple(for_our_rounding(expected(result)) for result in results)
+        return Expectation(outputs, doubt_of(context), bool(context.questions))
+
+    def limited(self, node: NodeProto, graph: RunnableGraph, scope: Scope, context: Context) -> list[Operand]:
+        """The named results. A node that has once run out of time is not tried again. Raises NoResult."""
         try:
-            with Context(bounds=bounds, statistical=statistical).active() as context:
-                results = zip(node.output, Step(node, self._graph).outputs(scope), strict=False)
-                outputs = tuple(_for_our_rounding(expected(result)) for name, result in results if name)
-        except _NO_RESULT as error:
+            if node in self._too_slow:
+                raise OutOfTime
+            with context.active():
+                with memory_limit(self.effort.memory):
+                    step = Step(node, graph)  # It may import a family, which must not be cut short.
+                with time_limit(self.effort.seconds), memory_limit(self.effort.memory):
+                    results = (graph.environment.evaluate or Step.outputs)(step, scope)
+        except OutOfTime:
+            self._too_slow += [node] * (node not in self._too_slow)
+            raise NoResult(f"the reference evaluator takes more than {self.effort.seconds:g} s") from None
+        except MemoryError as error:
+            raise NoResult(f"the reference evaluator runs out of memory. {error}".strip()) from None
+        except Exception as error:  # An implementation may have given the node any value at all.
             raise NoResult(str(error) or type(error).__name__) from None
-        doubts = [f"the text leaves the result open ({question})" for question in sorted(context.questions)]
-        return Expectation(outputs, next(iter([*doubts, *context.unbounded]), ""))
+        return [result for name, result in zip(node.output, results, strict=False) if name]
 
     def judge(self, node: NodeProto, scope: Scope, actual: Sequence[Value]) -> Finding:
         """Try the cheapest test first: equality, then the statistical bound, then the worst case."""
@@ -68,7 +113,7 @@ class Oracle:
             self._rounding.add(node.op_type)  # The next of its kind will hardly be equal either.
             likely = _held_against(self.expect(node, scope, bounds=True, statistical=True), actual)
             if likely.verdict is NodeStatus.AGREES:
-                return likely if not self._is_composite(node) else _unless_vague(likely, actual)
+                return likely
             worst = _held_against(self.expect(node, scope, bounds=True), actual)
         except NoResult as error:
             return Finding(NodeStatus.UNJUDGED, str(error))
@@ -78,17 +123,18 @@ class Oracle:
         message = f"within the worst-case bound, but past the statistical one: {likely.message}"
         return Finding(NodeStatus.SUSPICIOUS, message, likely.error, likely.share)
 
-    def _is_composite(self, node: NodeProto) -> bool:
+    def is_composite(self, node: NodeProto) -> bool:
         return call_key(node) in self._graph.environment.functions or any(True for _ in subgraphs(node))
 
 
-def _unless_vague(finding: Finding, actual: Sequence[Value]) -> Finding:
-    """Bounds grow through a function or a loop until they hold anything, even the loss of half the digits."""
-    roundoff = max((element_type(t).unit_roundoff for t in tensors_in(list(actual))), default=0.0)
-    if (finding.error or 0.0) <= roundoff**0.5 * largest(list(actual)):
-        return finding
-    message = f"it is off by {finding.error:.3g}, and the bound through its inner nodes is too wide to tell"
-    return Finding(NodeStatus.INCONCLUSIVE, message, finding.error)
+def doubt_of(context: Context) -> str:
+    doubts = [f"the text leaves the result open ({question})" for question in sorted(context.questions)]
+    return next(iter([*doubts, *context.unbounded]), "")
+
+
+def is_half(tensor: object) -> bool:
+    """Whether it is a tensor of float16 or bfloat16."""
+    return isinstance(tensor, np.ndarray) and tensor.dtype.name in ("float16", "bfloat16")
 
 
 def equal(actual: Sequence[Value], values: Sequence[Value]) -> bool:
@@ -133,11 +179,23 @@ def _held_against(expectation: Expectation, actual: Sequence[Value]) -> Finding:
     if expectation.doubt:
         if equal(actual, expectation.values):
             return Finding(NodeStatus.AGREES, "", 0.0, 0.0)
+        if error and not expectation.is_open and any(_is_lost(a, output.value) for a, output in pairs):
+            message = f"it has no bound, but most elements are off by over {_LOST:.0%}"
+            return Finding(NodeStatus.SUSPICIOUS, message, error)
         return Finding(NodeStatus.INCONCLUSIVE, expectation.doubt, error)
     share = None if error is None else max((_share(*pair) for pair in pairs), default=0.0)
     if deviation is None:
         return Finding(NodeStatus.AGREES, error=error, share=share)
     return Finding(NodeStatus.WRONG, deviation.message, error, share if share and share > 1 else None)
+
+
+@np.errstate(all="ignore")
+def _is_lost(actual: Value, reference: Value) -> bool:
+    """A long sum of 16-bit terms has no bound, yet rounding leaves most results their first digit."""
+    if not is_half(reference):
+        return False
+    (got,), (wanted,) = _numbers(actual), _numbers(reference)
+    return bool(2 * np.count_nonzero(np.abs(got - wanted) > _LOST * np.abs(wanted)) > wanted.size)
 
 
 @np.errstate(all="ignore")
@@ -170,7 +228,7 @@ def _finite_maximum(sizes: Array) -> float:
     return top if top <= sys.float_info.max else float(np.max(sizes, initial=0.0, where=np.isfinite(sizes)))
 
 
-def _for_our_rounding(output: Expected) -> Expected:
+def for_our_rounding(output: Expected) -> Expected:
     """In float64, our own result may be as far from the true one as theirs, so the bounds double."""
     if not isinstance(bounds := output.tolerance, Interval):
         return output

@@ -10,6 +10,7 @@ from onnx_conformance.diagnose.heat_maps import HeatMap, difference, heat_map
 from onnx_conformance.diagnose.judging import largest
 from onnx_conformance.evaluators.interface import value_text
 from onnx_conformance.formats.pages import render_template
+from onnx_conformance.model.interface import output_names
 from onnx_conformance.reports.facts import describe_settings, describe_totals
 from onnx_conformance.values import Value
 
@@ -24,6 +25,7 @@ def render_page(comparison: Comparison, model: str) -> str:
         "Nodes": describe_totals(comparison.totals),
         "Whole model (a heuristic)": ": ".join(filter(None, (whole.verdict, whole.message))),
         "Look for a fusion of": str(comparison.fused or ""),
+        "It stops running with": str(comparison.stops or ""),
         "Settings": describe_settings(identity.settings),
     }
     return render_template(
@@ -57,7 +59,8 @@ def _all_maps(comparison: Comparison) -> Iterator[tuple[str, _Pictures]]:
     name = comparison.implementation.name
     for index, case in sorted(comparison.cases.items()):
         node = comparison.nodes[index]
-        for output, expected, actual in zip(node.outputs, case.expected, case.actual or (), strict=False):
+        names = output_names(case.model)
+        for output, expected, actual in zip(names, case.expected, case.actual or (), strict=False):
             yield f"First {node.finding.verdict} node: {node}, {output}", _maps(name, expected.value, actual)
     for output, (reference, actual) in list(comparison.outputs.items())[:_MOST_OUTPUTS]:
         yield f"Graph output {output}", _maps(name, reference, actual)

@@ -10,6 +10,7 @@ from onnx import (
     GraphProto,
     ModelProto,
     NodeProto,
+    TensorProto,
     TypeProto,
     ValueInfoProto,
     checker,
@@ -35,6 +36,7 @@ class Excerpts:
         graph = model.graph
         self.constants = initializer_names(graph)
         self.constants |= {n for node in graph.node if node.op_type == "Constant" for n in node.output}
+        self._external = {t.name: t for t in graph.initializer if t.data_location == TensorProto.EXTERNAL}
 
     @cached_property
     def types(self) -> dict[str, TypeProto]:
@@ -51,14 +53,14 @@ class Excerpts:
                 light.input.append(helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
         # Where inference fails, the declared types remain, and the implementation may need no more.
         with suppress(shape_inference.InferenceError, checker.ValidationError, ValueError):
-            light = shape_inference.infer_shapes(self._around(light, self.model.functions)).graph
+            light = shape_inference.infer_shapes(self.around(light)).graph
         return {value.name: value.type for value in (*light.value_info, *light.input, *light.output)}
 
     def showing(self, names: Iterable[str]) -> tuple[bytes, list[str]]:
         """The model with these values as further outputs, and the names of all its outputs."""
         outputs = output_names(self.model)
         own = set(outputs)
-        added = [self._output(name, None) for name in names if name not in own]
+        added = [self.output(name, None) for name in names if name not in own]
         # Protobuf merges messages that follow each other, which spares a copy of the weights.
         addition = ModelProto(graph=GraphProto(output=added)).SerializeToString()
         return self.model.SerializeToString() + addition, outputs + [value.name for value in added]
@@ -75,14 +77,14 @@ class Excerpts:
         for name in read(node):
             value, declared = values[name], self.types.get(name, TypeProto())
             if name in constants and isinstance(value, np.ndarray) and not declared.HasField("optional_type"):
-                graph.initializer.append(tensor_to_proto(value, name))
+                graph.initializer.append(self._external.get(name) or tensor_to_proto(value, name))
             else:
                 feeds[name] = value
                 graph.input.append(ValueInfoProto(name=name, type=_type_of(value, declared)))
-        graph.output.extend(self._output(name, (results or {}).get(name)) for name in written(node))
-        return self._around(graph, self._functions_of(node)), feeds
+        graph.output.extend(self.output(name, (results or {}).get(name)) for name in written(node))
+        return self.around(graph), feeds
 
-    def _output(self, name: str, value: Value) -> ValueInfoProto:
+    def output(self, name: str, value: Value) -> ValueInfoProto:
         """It states no extent, so that a wrong shape is an answer and not a refusal."""
         type_ = _type_of(value, self.types.get(name, TypeProto()))
         output = ValueInfoProto(name=name, type=type_ if type_.WhichOneof("value") else None)
@@ -90,9 +92,9 @@ class Excerpts:
             dim.Clear()
         return output
 
-    def _functions_of(self, node: NodeProto) -> list[FunctionProto]:
+    def functions_of(self, callers: Iterable[NodeProto]) -> list[FunctionProto]:
         waiting = {function_key(f): f for f in self.model.functions}
-        used, nodes = [], list(nested([node]))
+        used, nodes = [], list(nested(callers))
         while nodes:
             caller = nodes.pop()
             if function := waiting.pop(call_key(caller), None):
@@ -100,8 +102,9 @@ class Excerpts:
                 nodes += nested(function.node)
         return used[::-1]
 
-    def _around(self, graph: GraphProto, functions: Iterable[FunctionProto]) -> ModelProto:
-        functions = list(functions)
+    def around(self, graph: GraphProto) -> ModelProto:
+        """A model of this graph, with the functions and the imports that it uses."""
+        functions = self.functions_of(graph.node)
         nodes = nested([*graph.node, *(node for function in functions for node in function.node)])
         domains = {DEFAULT_DOMAIN, *(domain_name(node.domain) for node in nodes)}
         return ModelProto(

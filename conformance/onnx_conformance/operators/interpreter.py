@@ -1,7 +1,7 @@
 """Evaluation of graphs, subgraphs and functions, node by node."""
 
 from collections import ChainMap
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TypeAlias, cast
@@ -20,6 +20,7 @@ from onnx_conformance.values.proto import tensor_from_proto
 
 Scope: TypeAlias = Mapping[str, Operand]
 Attribute: TypeAlias = "float | str | Array | Sequence[float | str | Array] | TypeProto | RunnableGraph"
+Evaluate: TypeAlias = Callable[["Step", Scope], list[Operand]]
 
 _IGNORED_ATTRIBUTES = {"consumed_inputs"}  # a hint about memory in the first operator sets
 _MAX_CALL_DEPTH = 64
@@ -31,13 +32,17 @@ class NodeError(ValueError):
 
 @dataclass(frozen=True)
 class Environment:
-    """What gives a node its meaning: the imports, the model's functions, and the caller's attributes."""
+    """What gives a node its meaning: the imports, the model's functions, and the caller's attributes.
+
+    `evaluate` takes the place of `Step.outputs` in every graph, for a caller who watches or disturbs a run.
+    """
 
     opsets: Mapping[str, int]
     functions: Mapping[FunctionKey, FunctionProto] = field(default_factory=dict)
     extra: Mapping[tuple[str, str], Definition] = field(default_factory=dict)
     caller: Mapping[str, Attribute] = field(default_factory=dict)
     depth: int = 0
+    evaluate: Evaluate | None = None
 
     @classmethod
     def of(
@@ -187,8 +192,9 @@ class RunnableGraph:
         own: dict[str, Operand] = {**self.initializers, **feeds}
         scope = own if outer is None else within(own, outer)
         done = self._expiring(keep) if keep is not None else {}
+        evaluate = self.environment.evaluate or Step.outputs
         for position, step in enumerate(self.steps):
-            results = zip(step.proto.output, step.outputs(scope), strict=False)
+            results = zip(step.proto.output, evaluate(step, scope), strict=False)
             own.update((name, value) for name, value in results if name)
             for name in done.get(position, ()):
                 own.pop(name, None)

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from onnx_conformance.arithmetic import functions, real
-from onnx_conformance.arithmetic.ball import Ball, constant, rounded
+from onnx_conformance.arithmetic.ball import Ball, ball, constant, rounded
 from onnx_conformance.arithmetic.combine import clip, concatenate, stack, where
-from onnx_conformance.arithmetic.context import Unsupported
+from onnx_conformance.arithmetic.context import Unsupported, current
 from onnx_conformance.arithmetic.sums import growth_factor, matmul, total
 from onnx_conformance.operators.activations import definitions as activations
 from onnx_conformance.operators.convolution.definitions import conv
@@ -25,11 +25,13 @@ from onnx_conformance.operators.products.definitions import gemm
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.exponentials import softmax
 from onnx_conformance.values import Array
-from onnx_conformance.values.types import FLOAT32
+from onnx_conformance.values.types import BY_NAME, FLOAT32
 
 _EPSILON = float(np.float32(1e-12))
 _QUICK_GELU_ALPHA = float(np.float32(1.702))
 _CONV_VERSION = 11
+_LEVEL_TYPES = {2: "float16", 3: "bfloat16"}  # by `accuracy_level`
+_LEVEL_INT8 = 4
 _ACTIVATIONS: dict[str, Callable[..., Ball]] = {
     "": lambda x: x,
     "Relu": activations.relu_of_ball,
@@ -82,6 +84,56 @@ def fused_mat_mul(
 
     a = arranged(a, transBatchA, transA)
     return matmul(a if alpha == 1 else a * alpha, arranged(b, transBatchB, transB))
+
+
+@_contributed("MatMulNBits", 1)
+def mat_mul_n_bits(
+    a: Ball,
+    b: Array,
+    scales: Ball,
+    zero_points: Array | None = None,
+    g_idx: Array | None = None,
+    bias: Ball | None = None,
+    *,
+    K: int,
+    N: int,
+    block_size: int,
+    bits: int = 4,
+    accuracy_level: int = 0,
+) -> Ball:
+    """Row n of `b` holds column n of the weights, as codes in blocks that share a scale and a zero point.
+
+    `accuracy_level` names the least precision in which A may be taken.
+    """
+    if bits not in (2, 4, 8):
+        raise Unsupported(f"no definition of MatMulNBits with {bits} bits")
+    block = np.arange(K) // block_size if g_idx is None else g_idx[:K]
+    if zero_points is None:
+        zero = np.array(2.0 ** (bits - 1))
+    else:
+        rows = zero_points.reshape(N, -1)
+        zero = (_codes(rows, bits) if rows.dtype == np.uint8 else rows.astype(np.float64))[:, block]
+    codes, scale = _codes(b.reshape(N, -1), bits)[:, :K], scales.reshape(N, -1)[:, block]
+    own = a.type
+    working = BY_NAME[_LEVEL_TYPES[accuracy_level]] if accuracy_level in _LEVEL_TYPES else own
+    weights = (ball(codes - zero).to(own) * scale).to(working)
+    if current().bounds:
+        # The zero point may be taken off after the sum, which has then rounded the larger terms.
+        weights = weights.widened(growth_factor(K, working) * 2 * np.abs(zero) * scale.abs_mid)
+        a = a.widened(_int8_error(a, K)) if accuracy_level == _LEVEL_INT8 else a
+    return matmul(a.to(working), weights.swapaxes(0, 1), None if bias is None else bias.to(working)).to(own)
+
+
+def _codes(rows: Array, bits: int) -> Array:
+    """The fields of each byte, from the least significant."""
+    fields = rows[..., None] >> np.arange(0, 8, bits, dtype=np.uint8) & (2**bits - 1)
+    return np.asarray(fields.reshape(len(rows), -1), np.float64)
+
+
+def _int8_error(a: Ball, terms: int) -> Array:
+    """Half a step, where 127 reach the largest element of the row. No larger group shares a scale."""
+    share = min(1.0, 4 / np.sqrt(max(terms, 1))) if current().statistical else 1.0
+    return np.asarray(share * np.max(a.magnitude, axis=-1, keepdims=True, initial=0.0) / 253)
 
 
 @_contributed("FusedGemm", 1)
