@@ -64,8 +64,8 @@ def command(capsys, monkeypatch):
         status = main([name, *map(str, words), *settings])
         out, err = capsys.readouterr()
         document = json.loads(out) if "--json" in words and out else None
-        if document:
-            assert schema_problems(document, {"compare": "comparison"}.get(name, name)) == []
+        if document and name != "reduce":
+            assert schema_problems(document, {"compare": "comparison", "run": "report"}.get(name, name)) == []
         return SimpleNamespace(status=status, out=out, err=err, json=document)
 
     return run

@@ -61,4 +61,4 @@ def test_documented_commands_succeed(command, layer, monkeypatch):
     monkeypatch.chdir(layer.parent)
     np.savez("inputs.npz", X=np.ones((2, 256), np.float32))
     lines = [line.split()[1:] for line in manual.splitlines() if line.startswith("onnx-conformance ")]
-    assert [command(*words).status for words in lines] == [0, 0]
+    assert [command(*words).status for words in lines] == [0, 0, 0]

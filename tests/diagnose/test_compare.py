@@ -125,10 +125,7 @@ def test_saved_case_fails_the_faulty_runtime_only(compare, command, build, tmp_p
     run = ("run", "--vectors", tmp_path / "case", "--jobs", 1, "--impl", FAULTY)
     passed, failed = command(*run), command(*run, op=operator)
     assert (passed.status, failed.status) == (0, 1), passed.out + passed.err
-    assert "outside its bounds" in failed.out
-    assert (
-        "holds another case" in compare(model, "--save-case", tmp_path / "case", "--seed", 1, op=operator).err
-    )
+    assert "FAIL " in failed.out
 
 
 def test_page_has_heat_maps_and_keeps_names_as_text(compare, layer, tmp_path):

@@ -14,7 +14,8 @@ WEIGHTS = np.random.default_rng(0).standard_normal((64, 64), np.float32) / 8
 STEP = "p = MatMul (h, W)  t = Tanh (p)  next = Add (h, t)"
 COMPOSITES = {
     "Loop": f"""Y = Loop (n, yes, X)
-        <body = b (int64 i, bool c, float[8, 64] h) => (bool d, float[8, 64] next) {{ d = Identity (c)  {STEP} }}> }}""",
+        <body = b (int64 i, bool c, float[8, 64] h) => (bool d, float[8, 64] next) {{
+        d = Identity (c)  {STEP} }}> }}""",
     "Scan": f"""Y = Scan <num_scan_inputs = 1,
         body = b (float[64] h) => (float[64] next) {{ {STEP} }}> (X) }}""",
     "If": f"""Y = If (yes) <then_branch = a () => (float[8, 64] next) {{ h = Neg (X)  {STEP} }},

@@ -36,6 +36,7 @@ COMMANDS = {
     "check-producer": "check the models that a producer emitted against its claim",
     "check-inference": "hold a shape-inference function against the vectors",
     "compare": "find the first node of a model at which an implementation goes wrong",
+    "reduce": "shrink a model that goes wrong, and save it as a bug report",
     "bench": "time a model, after checking its outputs",
 }
 

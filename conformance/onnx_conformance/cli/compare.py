@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from onnx_conformance.cli import INTERRUPTED
 from onnx_conformance.cli.model_options import (
     add_model_options,
     examined,
@@ -19,7 +20,7 @@ from onnx_conformance.cli.model_options import (
     start,
 )
 from onnx_conformance.cli.options import add_all_option, print_json
-from onnx_conformance.errors import InputError
+from onnx_conformance.cli.reduce import SECONDS, save_reduced
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.formats.writing import check_destination, write_atomically
 
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     parser.add_argument("--html", type=Path, metavar="FILE", help="write a page with charts and heat maps")
     parser.add_argument(
-        "--save-case", type=Path, metavar="DIR", help="save the first divergence for `run --vectors DIR`"
+        "--save-case", type=Path, metavar="DIR", help="shrink what goes wrong and save it, as `reduce` does"
     )
     parser.add_argument(
         "--strict", action="store_true", help="also exit 1 if anything is suspicious or could not be judged"
@@ -48,22 +49,30 @@ def main(arguments: argparse.Namespace) -> int:
     with start(arguments) as connection:
         # Imported while the implementation starts.
         from onnx_conformance.diagnose.compare import compare_model
-        from onnx_conformance.diagnose.findings import store_comparison
 
         with examined(arguments, connection, given_example(arguments)) as subject:
             comparison = compare_model(subject)
+            _publish(arguments, comparison)
+            if arguments.save_case:
+                done = save_reduced(arguments, subject, comparison, arguments.save_case, SECONDS)
+                print(*map(one_line, done.lines), sep="\n", file=sys.stderr)
+                if done.interrupted:
+                    return INTERRUPTED
+    confirmed = comparison.complete and "suspicious" not in comparison.totals
+    return 0 if comparison.agrees and (confirmed or not arguments.strict) else 1
+
+
+def _publish(arguments: argparse.Namespace, comparison: "Comparison") -> None:
+    from onnx_conformance.diagnose.findings import store_comparison
+
     if arguments.json:
         print_json(store_comparison(comparison, str(arguments.model)))
     else:
-        print(*summary(comparison, arguments.all), sep="\n")
+        print(*summary(comparison, arguments.all), sep="\n", flush=True)
     if arguments.html:
         from onnx_conformance.diagnose.page import render_page
 
         write_atomically(arguments.html, render_page(comparison, arguments.model.name))
-    if arguments.save_case:
-        print(one_line(_save(comparison, arguments.save_case)), file=sys.stderr)
-    confirmed = comparison.complete and "suspicious" not in comparison.totals
-    return 0 if comparison.agrees and (confirmed or not arguments.strict) else 1
 
 
 def summary(comparison: "Comparison", everything: bool = False) -> Iterator[str]:
@@ -96,17 +105,7 @@ def summary(comparison: "Comparison", everything: bool = False) -> Iterator[str]
 def _check_destinations(arguments: argparse.Namespace) -> None:
     if arguments.html:
         check_destination(arguments.html, arguments.model, arguments.inputs)
-    if (folder := arguments.save_case) and folder.exists() and not folder.is_dir():
-        raise InputError(f"cannot save a case in {folder}: it is not a directory")
+    if arguments.save_case:
+        from onnx_conformance.diagnose.reducing.saving import check_folder
 
-
-def _save(comparison: "Comparison", folder: Path) -> str:
-    from onnx_conformance.diagnose.saving import save_case
-
-    first = comparison.first_divergence
-    if first is None:
-        return "No case is saved, since no node diverges."
-    if first.index not in comparison.cases:
-        return f"No case is saved, since the reference evaluator has no result for {first}."
-    path = save_case(folder, first, comparison.cases[first.index])
-    return f"Saved {path}. Run it with: onnx-conformance run --vectors {folder} --impl NAME"
+        check_folder(arguments.save_case)

@@ -17,7 +17,7 @@ from onnx_conformance.runner.processes import machine_bytes
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from onnx_conformance.diagnose.compare import Subject
+    from onnx_conformance.diagnose.compare import Examination
     from onnx_conformance.diagnose.examples import Example
 
 TIMEOUT = 600.0  # a real model takes longer than a vector
@@ -68,7 +68,7 @@ def start(arguments: argparse.Namespace, variant: Mapping[str, str] | None = Non
 
 def examined(
     arguments: argparse.Namespace, connection: Connection, example: "Example"
-) -> "AbstractContextManager[Subject]":
+) -> "AbstractContextManager[Examination]":
     from onnx_conformance.diagnose.compare import examining
     from onnx_conformance.diagnose.judging import Effort
 

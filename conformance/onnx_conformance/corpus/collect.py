@@ -91,6 +91,10 @@ def folder_source(root: Path) -> Source:
 
     if not root.is_dir():
         raise InputError(f"{root} {'is not a directory' if root.exists() else 'does not exist'}")
+    if (root / "model.onnx").is_file() and vector_files(
+        root
+    ):  # a saved case, whose vector has the true bounds
+        return Source(root)
     if root.resolve() == VECTORS:
         return Source(VECTORS)
     cases = tuple(read_cases(root))

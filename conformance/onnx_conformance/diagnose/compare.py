@@ -26,7 +26,7 @@ _LATER = "only on a later run of the loaded model"
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Examination:
     """An example on an implementation. `path` is the model's file, which is loaded as its users would."""
 
     example: Example
@@ -38,25 +38,25 @@ class Subject:
 @contextmanager
 def examining(
     connection: Connection, example: Example, path: Path | None = None, effort: Effort | None = None
-) -> Iterator[Subject]:
+) -> Iterator[Examination]:
     folder = path.absolute().parent if path else None
-    oracle = Oracle(stepwise_graph(example.model, folder), effort or Effort())
+    oracle = Oracle(stepwise_graph(example.model, folder), effort)
     _check_order(example.model.graph, {*oracle.initializers, *example.sets[0]})
     with asker_for(connection, example.model, folder) as asker:
         try:
-            yield Subject(example, path, asker, oracle)
+            yield Examination(example, path, asker, oracle)
         except MemoryError as error:
             raise InputError(f"the values of the model do not fit in memory. {error}") from None
 
 
-def compare_model(subject: Subject) -> Comparison:
+def compare_model(subject: Examination) -> Comparison:
     return _Comparer(subject).comparison()
 
 
 class _Comparer:
     """The unchanged model is loaded once, and runs every data set and then the first again."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Examination) -> None:
         model, sets = subject.example.model, subject.example.sets
         self.asker, self.excerpts = subject.asker, Excerpts(model)
         self.graph, self.names = model.graph, output_names(model)

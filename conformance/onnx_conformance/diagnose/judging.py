@@ -14,7 +14,7 @@ from onnx_conformance.diagnose.findings import Finding, NodeStatus
 from onnx_conformance.diagnose.limits import OutOfTime, memory_limit, time_limit
 from onnx_conformance.judge.compare import compare_outputs, compare_structure
 from onnx_conformance.judge.tolerances import Distribution, Exact, Expected, Interval
-from onnx_conformance.model.walking import call_key, subgraphs
+from onnx_conformance.model.walking import call_key, expiring, subgraphs, written
 from onnx_conformance.operators.interpreter import Evaluate, RunnableGraph, Scope, Step
 from onnx_conformance.values import Array, Value, tensors_in
 from onnx_conformance.values.types import element_type
@@ -57,8 +57,8 @@ class Expectation:
 class Oracle:
     """The reference evaluator, one node at a time."""
 
-    def __init__(self, graph: RunnableGraph, effort: Effort) -> None:
-        self._graph, self.effort = graph, effort
+    def __init__(self, graph: RunnableGraph, effort: Effort | None = None) -> None:
+        self._graph, self.effort = graph, effort or Effort()
         self.initializers = graph.initializers
         self._rounding: set[str] = set()
         self._too_slow: list[NodeProto] = []
@@ -82,11 +82,21 @@ class Oracle:
         graph = copy.copy(self._graph)
         graph.environment = replace(graph.environment, evaluate=by)
         context = Context(bounds=bounds, statistical=statistical)
-        results = self.limited(node, graph, scope, context)
-        outputs = tuple(for_our_rounding(expected(result)) for result in results)
-        return Expectation(outputs, doubt_of(context), bool(context.questions))
+        return _expectation(self._limited(node, graph, scope, context), context)
 
-    def limited(self, node: NodeProto, graph: RunnableGraph, scope: Scope, context: Context) -> list[Operand]:
+    def expect_together(self, nodes: Sequence[NodeProto], names: Sequence[str], feeds: Scope) -> Expectation:
+        """Bounds through all the nodes, which allow for an optimiser that regroups them. Raises NoResult."""
+        context, done = Context(bounds=True, rewritable=len(nodes) > 1), expiring(nodes, names)
+        scope: dict[str, Operand] = {**self.initializers, **feeds}
+        for position, node in enumerate(nodes):
+            scope.update(zip(written(node), self._limited(node, self._graph, scope, context), strict=True))
+            for name in done.get(position, ()):
+                scope.pop(name, None)
+        return _expectation([scope[name] for name in names], context)
+
+    def _limited(
+        self, node: NodeProto, graph: RunnableGraph, scope: Scope, context: Context
+    ) -> list[Operand]:
         """The named results. A node that has once run out of time is not tried again. Raises NoResult."""
         try:
             if node in self._too_slow:
@@ -127,9 +137,11 @@ class Oracle:
         return call_key(node) in self._graph.environment.functions or any(True for _ in subgraphs(node))
 
 
-def doubt_of(context: Context) -> str:
+def _expectation(results: Sequence[Operand], context: Context) -> Expectation:
+    with context.active():
+        outputs = tuple(_for_our_rounding(expected(result)) for result in results)
     doubts = [f"the text leaves the result open ({question})" for question in sorted(context.questions)]
-    return next(iter([*doubts, *context.unbounded]), "")
+    return Expectation(outputs, next(iter([*doubts, *context.unbounded]), ""), bool(doubts))
 
 
 def is_half(tensor: object) -> bool:
@@ -228,7 +240,7 @@ def _finite_maximum(sizes: Array) -> float:
     return top if top <= sys.float_info.max else float(np.max(sizes, initial=0.0, where=np.isfinite(sizes)))
 
 
-def for_our_rounding(output: Expected) -> Expected:
+def _for_our_rounding(output: Expected) -> Expected:
     """In float64, our own result may be as far from the true one as theirs, so the bounds double."""
     if not isinstance(bounds := output.tolerance, Interval):
         return output

@@ -43,7 +43,7 @@ class Signature:
             *(
                 f"input {name!r} is {value_text(value)}, not {type_text(self.declared[name])}"
                 for name, value in feeds.items()
-                if name in self.declared and not _fits(value, self.declared[name])
+                if name in self.declared and not fits(value, self.declared[name])
             ),
         ]
         if problems:
@@ -113,12 +113,13 @@ def _type_name(tensor: _Shaped) -> str:
         return str(tensor.dtype)
 
 
-def _fits(value: object, type_: TypeProto) -> bool:
+def fits(value: object, type_: TypeProto) -> bool:
+    """Whether a value has the kind, element type and extents that are declared."""
     match type_.WhichOneof("value"):
         case "optional_type":
-            return value is None or _fits(value, type_.optional_type.elem_type)
+            return value is None or fits(value, type_.optional_type.elem_type)
         case "sequence_type":
-            return isinstance(value, list) and all(_fits(v, type_.sequence_type.elem_type) for v in value)
+            return isinstance(value, list) and all(fits(v, type_.sequence_type.elem_type) for v in value)
         case "map_type":
             return isinstance(value, dict)
         case "tensor_type":
