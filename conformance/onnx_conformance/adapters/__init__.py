@@ -15,6 +15,10 @@ def create_adapter(name: str, options: Mapping[str, str]) -> "Adapter":
     from onnx_conformance.adapters.base import import_object
 
     prefix, _, argument = name.partition(":")
+    if prefix == "transform":
+        from onnx_conformance.adapters.transform import Transform
+
+        return Transform(argument, options)
     if prefix == "backend":
         from onnx_conformance.adapters.backend import Backend
 

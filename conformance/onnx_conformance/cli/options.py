@@ -44,7 +44,7 @@ def add_implementation_options(parser: argparse.ArgumentParser) -> None:
         required=True,
         metavar="NAME",
         help="onnxruntime, reference, onnx.reference, onnx.checker, openvino, tract, torch, backend:MODULE, "
-        "adapter:MODULE:CLASS, exec:COMMAND or outputs:DIR",
+        "adapter:MODULE:CLASS, transform:MODULE:FUNCTION, exec:COMMAND or outputs:DIR",
     )
     group.add_argument(
         "--option",

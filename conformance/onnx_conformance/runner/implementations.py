@@ -22,7 +22,13 @@ ADAPTERS = {
     "tract": ("tract", "Tract", "tract"),
     "torch": ("pytorch", "Torch", "torch"),
 }
-PREFIXES = {"backend": "MODULE", "adapter": "MODULE:CLASS", "exec": "COMMAND", "outputs": "DIR"}
+PREFIXES = {
+    "backend": "MODULE",
+    "adapter": "MODULE:CLASS",
+    "transform": "MODULE:FUNCTION",
+    "exec": "COMMAND",
+    "outputs": "DIR",
+}
 
 # The worker sees the modules that the harness sees, whatever put them on its path.
 _WORKER = (
