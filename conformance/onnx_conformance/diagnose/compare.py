@@ -84,6 +84,8 @@ class _Comparer:
         )
         if isinstance(self.answers, Finding):
             return self._unanswered(comparison, self.answers)
+        if self.random and len(self.random) == len(self.graph.node):
+            return replace(comparison, whole=Finding(NodeStatus.INCONCLUSIVE, "every node is random"))
         if self.random:
             self._feed_random_results()
         if isinstance(self.answers, Finding):
