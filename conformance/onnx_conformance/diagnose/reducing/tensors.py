@@ -42,7 +42,7 @@ def smaller(example: Example, constants: Mapping[str, Array]) -> dict[object, li
 def plainer(example: Example, constants: Mapping[str, Array]) -> dict[object, list[Change]]:
     """For each tensor of numbers: ones, whole numbers, and tenths."""
     kinds = {name: element_type(tensor) for name, tensor in _tensors(example, constants)}
-    forms: tuple[Callable[[Array], Array], ...] = (np.ones_like, np.rint, partial(np.round, decimals=1))
+    forms: tuple[Callable[[Array], Array], ...] = (np.ones_like, np.rint, lambda x: np.round(x, 1))
     return {
         name: [partial(_plain, name, form) for form in (forms if type_.is_float else forms[:1])]
         for name, type_ in kinds.items()
