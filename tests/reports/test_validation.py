@@ -140,3 +140,10 @@ def test_only_a_report_that_needs_version_2_has_it(after):
     assert problems(stored(made)) == set()
     assert load_report(stored(made)) == made
     assert problems(stored(made) | {"format_version": 1}) == {("report.version", "$.results[0]")}
+
+
+def test_report_that_names_an_interpreter_needs_version_2():
+    made = report()
+    document = stored(replace(made, run=replace(made.run, python="gpu/bin/python")))
+    assert problems(document) == set()
+    assert problems(document | {"format_version": 1}) == {("report.version", "$.run.python")}

@@ -77,8 +77,12 @@ def _run_problems(report: Report) -> Iterator[Problem]:
 
 
 def _version_problems(report: Report, document: Stored) -> Iterator[Problem]:
+    if document["format_version"] != 1:
+        return
+    if report.run.python:
+        yield Problem("$.run.python", "report.version", "needs format_version 2", quoted(report.run.python))
     for member, position, result in _results_with_places(report):
-        if document["format_version"] == 1 != least_format_version(result):
+        if least_format_version(result) != 1:
             yield Problem(json_path(member, position), "report.version", "needs format_version 2", result.id)
 
 

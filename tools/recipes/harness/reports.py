@@ -159,6 +159,9 @@ def _form() -> Iterator[Vector]:
     yield _accepted("values_right", "Version 2 judges the values.", rule, with_b(_NOT, judged) | version_2)
     yield _refused("after_in_version_1", "Version 1 has no after.", rule, with_b(_NOT, alone))
     yield _refused("values_right_in_version_1", "Version 1 has no values_right.", rule, with_b(_NOT, judged))
+    elsewhere = _report(run=_RUN | {"python": "gpu/bin/python"})
+    yield _accepted("python", "Version 2 names the interpreter.", rule, elsewhere | version_2)
+    yield _refused("python_in_version_1", "Version 1 has no python.", rule, elsewhere)
 
     rule, totals = "report.totals", {"pass": 3, "fail": 0, "unsupported": 0, "error": 0}
     yield _refused(
