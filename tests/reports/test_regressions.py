@@ -74,7 +74,9 @@ CRASH, REFUSED = (
         (stray(A), CRASH, True),
         (stray(A), NEAR, True),
         (CRASH, stray(A), False),
+        (CRASH, stray(B), False),
         (NEAR, stray(B), True),
+        (REFUSED, stray(B), True),
     ],
 )
 def test_what_is_a_regression(tmp_path, before, after, worse):
@@ -100,6 +102,12 @@ def test_vector_that_is_refused_in_one_report_and_nearly_right_in_another_is_adm
     reports = [report(REFUSED), report(NEAR)]
     baseline = update_baseline(Baseline({}), reports, unrevised)
     assert not any(against_baseline(made, baseline, unrevised).regressed for made in reports)
+
+
+def test_crash_of_an_informative_vector_may_move_to_one_that_counts():
+    old, new = replace(report(), observations=(replace(CRASH, id="ai.onnx/Abs/13/open"),)), report(stray(B))
+    assert not against_baseline(new, update_baseline(Baseline({}), [old], unrevised), unrevised).regressed
+    assert [change.kind for change in diff_reports(old, new, unrevised)] == ["stray"]
 
 
 @pytest.fixture
@@ -137,9 +145,11 @@ def test_baseline_of_format_1_is_of_edition_1(version_1):
         (NEAR, GARBAGE, ["worse"]),
     ],
 )
-def test_diff_does_not_take_a_fuller_account_than_that_of_edition_1_for_a_change(before, after, kinds):
-    old = replace(report(before), package=Package(EDITION_1, "1"))
-    assert [change.kind for change in diff_reports(old, report(after), unrevised)] == kinds
+def test_a_fuller_account_than_that_of_edition_1_is_no_change(before, after, kinds):
+    old, new = replace(report(before), package=Package(EDITION_1, "1")), report(after)
+    assert [change.kind for change in diff_reports(old, new, unrevised)] == kinds
+    baseline = update_baseline(Baseline({}), [old], unrevised)
+    assert against_baseline(new, baseline, unrevised).regressed is bool(kinds)
 
 
 def test_vectors_of_no_edition_are_never_new(version_1):

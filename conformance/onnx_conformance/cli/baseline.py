@@ -30,5 +30,5 @@ def main(arguments: argparse.Namespace) -> int:
     changes = f"{flaky:,} flaky; {len(added):,} added, {len(removed):,} removed"
     print(one_line(f"{path}: {plural(len(new.failures), 'known failure')}, {changes}"))
     if new.stray_errors:
-        print("Errors of vectors that pass alone are admitted, whichever vectors they strike.")
+        print("Crashes can move between runs, so an error of any vector that passes alone is admitted.")
     return 0

@@ -70,6 +70,8 @@ def _send(
             for trial in trials:
                 results[trial.result.id] = trial.result
                 progress.advance(trial.result)
+                if trial.result.failed:
+                    plan.at_hand[trial.result.id] = trial.vector
                 if arguments.save_failures:
                     _save_failure(arguments.save_failures, trial, plan.head, connection)
                 if checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:

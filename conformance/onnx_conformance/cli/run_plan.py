@@ -3,8 +3,10 @@
 import argparse
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from onnx_conformance.claims.claim import EVALUATING, PRODUCER, Claim
 from onnx_conformance.claims.files import read_claim, unknown_names
@@ -13,9 +15,14 @@ from onnx_conformance.claims.selection import as_published, select
 from onnx_conformance.cli import PROGRAM
 from onnx_conformance.cli.options import filter_of
 from onnx_conformance.corpus.collect import Source
-from onnx_conformance.corpus.edition import current_edition, installed_vectors, published_editions
+from onnx_conformance.corpus.edition import (
+    current_edition,
+    installed_vectors,
+    published_editions,
+    published_manifest,
+)
 from onnx_conformance.corpus.filters import Filter
-from onnx_conformance.corpus.manifest import Listed, corpus_digest, entries_of
+from onnx_conformance.corpus.manifest import Listed, Manifest, corpus_digest, entries_of
 from onnx_conformance.corpus.upstream import cases_digest
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
@@ -30,18 +37,23 @@ from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.probing import probe_claim
 
+if TYPE_CHECKING:
+    from onnx_conformance.runner.exchange_folder import OutputsFolder
+
 
 @dataclass(frozen=True)
 class Plan:
     """`head` is the report without results. `settled` are the excluded and the resumed ones.
 
-    `foreign` are the vectors of `--vectors`. Of the installed corpus only entries are kept in memory.
+    `foreign` are the vectors of `--vectors`. Of the installed corpus only entries are kept in memory, and
+    `at_hand` the vectors that have failed, so that the summary need not read their files again.
     """
 
     head: Report
     selected: Mapping[str, Listed]
     settled: Mapping[str, Result]
     foreign: Sequence[Vector]
+    at_hand: dict[str, Vector] = field(default_factory=dict)
 
     @property
     def pending(self) -> set[str]:
@@ -50,7 +62,9 @@ class Plan:
     def vectors(self, ids: Collection[str]) -> Iterable[Vector]:
         if self.foreign:
             return (vector for vector in self.foreign if vector.id in ids)
-        return installed_vectors(self.selected[vector_id] for vector_id in ids)
+        kept = [self.at_hand[vector_id] for vector_id in ids if vector_id in self.at_hand]
+        others = [self.selected[vector_id] for vector_id in ids if vector_id not in self.at_hand]
+        return chain(kept, installed_vectors(others))
 
 
 def make_plan(arguments: argparse.Namespace, connection: Connection, source: Source) -> Plan:
@@ -67,6 +81,11 @@ def make_plan(arguments: argparse.Namespace, connection: Connection, source: Sou
             print(one_line(f"warning: {arguments.claim or 'the claim'}: {warning}"), file=sys.stderr)
     kept = _kept(entries, narrowed, conformance_class)
     claim = given or (None if source.upstream else probe_claim(connection, conformance_class, profile))
+    folder = None if foreign else connection.folder
+    if claim and folder and (manifest := _edition_of_export(folder, claim, narrowed, kept)):
+        print(f"The export is of edition {manifest.edition}, and so is the report.", file=sys.stderr)
+        package = Package(manifest.digest, manifest.edition)
+        kept = _kept(manifest.entries, narrowed, conformance_class)
     excluded: Sequence[Listed] = ()
     if claim:
         selection = select(claim, kept)
@@ -139,6 +158,20 @@ def _package(source: Source, foreign: Sequence[Vector]) -> Package:
     current = current_edition()
     digest = corpus_digest(foreign) if foreign else current.digest
     return Package(digest, next((e.name for e in (current, *published_editions()) if e.digest == digest), ""))
+
+
+def _edition_of_export(
+    folder: "OutputsFolder", claim: Claim, narrowed: Filter, installed: Sequence[Listed]
+) -> Manifest | None:
+    """An earlier edition whose selection the folder holds whole, if it lacks some of the installed one's."""
+    due = select(claim, installed).sent
+    judgeable = {(entry.id, entry.digest) for entry in due if folder.holds(entry)}
+    for edition in published_editions()[::-1] if len(judgeable) < len(due) else ():
+        manifest = published_manifest(edition.name)
+        sent = select(claim, [entry for entry in manifest.entries if narrowed.keeps(entry)]).sent
+        if judgeable and {(entry.id, entry.digest) for entry in sent} == judgeable:
+            return manifest
+    return None
 
 
 def _kept(entries: Sequence[Listed], narrowed: Filter, conformance_class: str) -> list[Listed]:

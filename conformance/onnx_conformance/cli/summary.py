@@ -45,6 +45,8 @@ def summarise(
             *([f"{len(check.revised):,} in revised vectors"] if check.revised else []),
         ]
         yield f"Baseline: {', '.join(counts)}"
+        if report.totals["unsupported"] and report.package.edition and not report.run.probed:
+            yield "Excluded vectors were not sent; `verify --excluded` on the report says if any pass now."
     yield f"Verdict: {report.verdict_in_words}"
     if report.restrictions == ["probed"]:
         yield "For a verdict, save the claim with --save-claim, review it, and run again with --claim."

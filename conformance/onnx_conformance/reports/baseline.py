@@ -77,7 +77,8 @@ def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: Fi
             del failures[vector_id]
     last = reports[-1]
     partial = bool(last.run.filter or last.run.shard or last.run.interrupted)
-    strays = any(result.passes_alone for results in runs.values() for result in results)
+    # A crash that strikes its own vector in one run may strike a later one in the next.
+    strays = any(report.met_faults for report in reports)
     working = {domain for report in reports for domain in probed_opsets(report)} | old.probed_opsets.keys()
     found = last.claim.opsets if last.claim and last.run.probed else {}
     return replace(

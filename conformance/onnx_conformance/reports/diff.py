@@ -29,7 +29,7 @@ def diff_reports(old: Report, new: Report, find_revisions: FindRevisions) -> lis
     before, after = ({result.id: result for result in report.results} for report in (old, new))
     differing = sorted(key for key in before | after if before.get(key) != after.get(key))
     revised = _revised(old, new, differing, find_revisions)
-    strays_before = any(result.passes_alone for result in old.results)
+    strays_before = old.met_faults
     upgraded = old.package.digest == EDITION_1 != new.package.digest
     changes = []
     for key in differing:

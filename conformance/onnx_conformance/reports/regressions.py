@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from onnx_conformance.reports.baseline import Baseline, FindRevisions, KnownFailure
+from onnx_conformance.reports.baseline import EDITION_1, Baseline, FindRevisions, KnownFailure
 from onnx_conformance.reports.probed import probed_opsets
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome, Result
@@ -66,6 +66,7 @@ def against_baseline(report: Report, baseline: Baseline, find_revisions: FindRev
             else None
         )
 
+    upgraded = baseline.digest == EDITION_1 != report.package.digest
     for result in setbacks:
         entry = baseline.failures.get(result.id)
         if (group := unseen(result.id)) is not None:
@@ -78,7 +79,7 @@ def against_baseline(report: Report, baseline: Baseline, find_revisions: FindRev
                 (check.new if spoilt else check.regressions).append(result)
         elif entry is None:
             check.regressions.append(result)
-        elif how := _how_worse(entry, result):
+        elif (how := _how_worse(entry, result)) and not (upgraded and _in_a_later_output(entry, result)):
             check.regressions.append(result)
             check.worse[result.id] = how
         else:
@@ -104,6 +105,12 @@ def lost_opsets(earlier: Mapping[str, int], report: Report) -> list[str]:
         for domain, version in sorted(earlier.items())
         if found.get(domain, 0) < version
     ]
+
+
+def _in_a_later_output(entry: KnownFailure, result: Result) -> bool:
+    """Edition 1's package recorded only the first wrong output, and a later one may have been as wrong."""
+    deviation = result.deviation
+    return entry.outcome is Outcome.FAIL and bool(deviation and (deviation.data_set or deviation.output))
 
 
 def _how_worse(entry: KnownFailure, result: Result) -> str:

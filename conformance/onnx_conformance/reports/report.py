@@ -144,6 +144,11 @@ class Report:
         return [result for result in self.results if result.failed or result.refused]
 
     @property
+    def met_faults(self) -> bool:
+        """Whether any vector, counted or not, met a crash, a hang or a garbled reply."""
+        return any(r.outcome is Outcome.ERROR and not r.refused for r in (*self.results, *self.observations))
+
+    @property
     def succeeded(self) -> bool:
         """Something passed, and nothing is `fail` or `error`."""
         return self.totals["pass"] > 0 and not self.failures

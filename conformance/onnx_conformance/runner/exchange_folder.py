@@ -9,6 +9,7 @@ from onnx import ModelProto, ValueInfoProto
 
 from onnx_conformance.claims.claim import Claim
 from onnx_conformance.claims.files import read_claim, write_claim
+from onnx_conformance.corpus.manifest import Listed
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats import Json, JsonObject
@@ -58,6 +59,10 @@ class OutputsFolder:
     def claim(self) -> Claim | None:
         """The claim by which the inputs were exported, if it came back with the outputs."""
         return read_claim(self.root / CLAIM) if "claim" in self._manifest else None
+
+    def holds(self, entry: Listed) -> bool:
+        """Whether this revision of a vector was exported. Without the manifest, any may have been."""
+        return not self._manifest or self._digests.get(entry.id) == entry.digest
 
     def reply(self, vector: Vector, data_sets: Sequence[DataSet]) -> Reply:
         if self._manifest and vector.id not in self._digests:

@@ -122,11 +122,12 @@ def test_nothing_tells_a_user_to_install_this_package_by_name():
     assert [path for path, text in texts.items() if by_name.search(text)] == []
 
 
-def test_command_of_the_documented_workflow_succeeds(shell):
+def test_commands_of_the_documented_workflow_succeed(shell):
     (workflow,) = blocks("ci.md", "yaml")
-    command = " ".join(re.search(r"onnx-conformance (run .*?)- name", workflow, re.DOTALL)[1].split())
+    run, verify = re.findall(r"onnx-conformance ((?:run|verify) .*?)- name", workflow, re.DOTALL)
     Path("known.json").write_text(blocks("ci.md", "json")[1])
-    succeed(shell, command.replace("backend:my_runtime.backend", "ECHO"))
+    for command in (run, verify):
+        succeed(shell, " ".join(command.split()).replace("backend:my_runtime.backend", "ECHO"))
     assert all(Path(name).is_file() for name in workflow.split("path: |")[1].split())
 
 

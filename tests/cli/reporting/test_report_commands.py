@@ -140,6 +140,30 @@ def test_new_and_revised_vectors_are_reported_and_are_no_regressions(shell):
     assert "2 regressions" in shell(f"{CLAIMED} --baseline known.json", crash=lie).out
 
 
+def test_outputs_for_the_export_of_an_earlier_edition_are_judged_as_that_edition(shell):
+    freeze_edition("1")
+    for folder, narrowed in (("whole", ""), ("part", "--op Abs")):
+        shell(f"export {folder} --inputs-only --claim claim.json {narrowed}")
+        for given in Path(folder).rglob("input_0.bin"):
+            given.with_name("output_0.bin").write_bytes(given.read_bytes())
+    write_corpus(Path("vectors"), (*VECTORS, vector("Abs", 13, "float32", "fresh")))
+    assert shell("run --impl outputs:whole --report r.json").status == 0
+    made = shell.read("r.json")
+    assert (made["package"]["edition"], made["verdict"]) == ("1", "conforms-with-exclusions")
+    assert shell("validate r.json").status == 0
+    assert shell("run --impl outputs:part --op Abs").status == 0
+    assert shell("run --impl outputs:part --report r.json").status == 1
+    assert shell.read("r.json")["package"]["edition"] == "draft"
+
+
+def test_run_against_a_baseline_points_to_the_check_of_exclusions(shell):
+    for command, excludes in ((CLAIMED, True), (f"{CLAIMED} -k float32", False), (PROBED, False)):
+        shell(f"{command} --report r.json", refuse="int8")
+        shell("baseline r.json -o known.json")
+        out = shell(f"{command} --baseline known.json", refuse="int8").out
+        assert ("verify --excluded" in out) is excludes
+
+
 def test_probing_does_not_hide_a_lost_operator_set(shell):
     shell(f"{PROBED} --report old.json", opset=19)
     shell("baseline old.json -o known.json")
