@@ -1,6 +1,7 @@
 """Each adapter against its real runtime. A model that only moves a value must return it bit for bit."""
 
 import importlib.util
+import platform
 import shlex
 import shutil
 import subprocess
@@ -19,6 +20,7 @@ from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.tolerances import Exact, Expected
 from onnx_conformance.model.features import Features
 from onnx_conformance.runner.connection import Connection, NoAnswer
+from onnx_conformance.runner.implementations import steadying_environment
 from onnx_conformance.runner.replies import Refused
 from onnx_conformance.runner.requests import validation_request
 from onnx_conformance.runner.run import run_vectors
@@ -275,3 +277,25 @@ def test_the_onnxruntime_worker_imports_nothing_but_numpy_and_the_runtime():
     )
     packages = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert set(packages) - sys.stdlib_module_names - {"numpy"} == {"onnx_conformance"}
+
+
+UNWRITTEN = """
+import ctypes
+from onnx_conformance import Adapter
+libc = ctypes.CDLL(None)
+libc.malloc.restype = ctypes.c_void_p
+libc.free(ctypes.c_void_p(libc.malloc(24)))
+class Unwritten(Adapter):
+    version = ctypes.string_at(libc.malloc(24), 24).hex()
+    def load(self, model): ...
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc can fill new memory")
+def test_worker_of_opencv_finds_new_memory_filled(tmp_path, monkeypatch):
+    monkeypatch.delenv("GLIBC_TUNABLES", raising=False)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "unwritten.py").write_text(UNWRITTEN)
+    with Connection("adapter:unwritten:Unwritten", environment=steadying_environment("opencv")) as connection:
+        assert connection.identity.version == "aa" * 24
+    assert steadying_environment("onnxruntime") == {}

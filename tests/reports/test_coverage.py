@@ -67,6 +67,25 @@ def test_failure_in_another_mode_does_not_count_against_a_node():
     assert [node.status for node in nodes] == ["passed", "failed"]
 
 
+@pytest.mark.parametrize(
+    ("constant", "failing", "data_set", "status"),
+    [
+        (True, "filters", 1, "passed"),
+        (True, "filters", 0, "failed"),
+        (False, "filters", 1, "failed"),
+        (True, "", 1, "failed"),
+    ],
+)
+def test_stale_weights_in_a_later_run_cannot_touch_constant_ones(constant, failing, data_set, status):
+    vectors = collect_vectors(op="Conv", name="Conv/11/float32")
+    faults = [wrong(v.id) for v in vectors if f"later_runs_{failing}" in v.id]
+    later = [replace(fault, deviation=replace(fault.deviation, data_set=data_set)) for fault in faults]
+    fed, held = ("", "<float[2,2,1,1] w = {1,2,3,4}>") if constant else (", float[2,2,1,1] w", "")
+    text = f"g (float[1,2,4,4] x{fed}) => (float[1,2,4,4] y) {held} {{ y = Conv<pads=[0,0,0,0]>(x, w) }}"
+    (node,) = coverage(text, made=report(*later, vectors=vectors), vectors=vectors)
+    assert node.status == status
+
+
 def max_pool(attributes, fails, shape="1,3,8,8"):
     """A node against the installed vectors, of which those fail that `fails` picks."""
     vectors = collect_vectors("MaxPool", name="/12/float32_")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from onnx_conformance.corpus.filters import Filter, Shard
 from onnx_conformance.errors import InputError
-from onnx_conformance.runner.implementations import check_name
+from onnx_conformance.runner.implementations import check_name, steadying_environment
 from onnx_conformance.runner.log import Log
 
 if TYPE_CHECKING:
@@ -88,6 +88,7 @@ def connect(arguments: argparse.Namespace) -> "Connection":
         memory=arguments.memory and arguments.memory << 20,
         python=arguments.python,
         log=_log(arguments) if arguments.log else None,
+        environment=steadying_environment(arguments.impl),
     )
 
 

@@ -58,6 +58,10 @@ class _Evidence:
     result: Result
     vector: Vector | None
 
+    @property
+    def runs_again(self) -> bool:
+        return self.vector is not None and len(self.vector.content.get("data_sets", ())) > 1
+
     @cached_property
     def aspects(self) -> Aspects:
         if self.vector:
@@ -155,10 +159,15 @@ def _judged(
     passed = [found for found in sent if not found.result.failed or found.result.passes_alone]
     passing = list(map(against_node, passed))
     failed.sort(key=lambda found: (len(against_node(found).differences), found.result.id))
-    apart = {
-        found.result.id: cannot_touch(aspects, against_node(found), passing) if passing else ""
-        for found in failed
-    }
+    steady = any(found.runs_again and not like.fed for found, like in zip(passed, passing, strict=True))
+
+    def what_sets_apart(found: _Evidence) -> str:
+        like, deviation = against_node(found), found.result.deviation
+        if steady and like.fed and deviation and deviation.data_set:
+            return f"{' and '.join(like.fed)} fed anew in a later run"
+        return cannot_touch(aspects, like, passing) if passing else ""
+
+    apart = {found.result.id: what_sets_apart(found) for found in failed}
     record = replace(record, elsewhere={vector_id: words for vector_id, words in apart.items() if words})
     if failures := tuple(vector_id for vector_id, words in apart.items() if not words):
         count = f"{len(failures):,} of {plural(len(alike), 'vector')}"

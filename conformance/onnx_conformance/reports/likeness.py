@@ -21,6 +21,7 @@ _CIRCUMSTANCES = {
     "subnormal": "subnormal numbers",
 }
 _ABSENT, _DEFAULT, _UNSTRETCHED = "absent", "its default", "no extent of 1"
+_VARIABLE = "a variable"
 _EXTENTS = {"kernel_shape", "hidden_size", "shape", "block_shape", "pooled_shape"}
 
 
@@ -30,6 +31,11 @@ class Likeness:
 
     circumstances: frozenset[str]
     differences: Mapping[str, str]
+
+    @property
+    def fed(self) -> list[str]:
+        """The operands that the vector is fed and the node holds as constants."""
+        return [name.removesuffix(" as") for name, value in self.differences.items() if value == _VARIABLE]
 
 
 def likeness(
@@ -92,7 +98,7 @@ def _operands(
         parameter = formal_at(version.inputs, position)
         if name and parameter:
             label = f"{parameter.name}[{position}]" if parameter.variadic else parameter.name
-            yield f"{label} as", "a constant" if name in constants else "a variable"
+            yield f"{label} as", "a constant" if name in constants else _VARIABLE
             if name in types and (extents := known_extents(types[name])) is not None:
                 yield f"{label} of rank", str(len(extents))
                 if position:  # such an operand is often broadcast

@@ -37,7 +37,7 @@ class Connection:
 
     `timeout` is in seconds for each request. `memory` is in bytes for each worker; by default the workers
     share three quarters of the machine's. `python` is the interpreter for a Python adapter. The `log` closes
-    with the connection.
+    with the connection. Workers get those variables of `environment` that the user has not set.
     """
 
     def __init__(
@@ -50,6 +50,7 @@ class Connection:
         memory: int | None = None,
         python: str | None = None,
         log: Log | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         check_name(name, python)
         for label, limit in (("jobs", jobs), ("timeout", timeout), ("memory", memory)):
@@ -65,7 +66,7 @@ class Connection:
         else:
             jobs = jobs or min(usable_cores(), _MOST_DEFAULT_JOBS)
             limits = Limits(jobs, timeout or DEFAULT_TIMEOUT, memory or machine_bytes() * 3 // 4 // jobs)
-            self._pool = Pool(name, worker_command(name, python), options or {}, limits, log)
+            self._pool = Pool(name, worker_command(name, python), options or {}, limits, log, environment)
 
     def __enter__(self) -> Self:
         return self

@@ -73,6 +73,17 @@ def worker_command(name: str, python: str | None = None) -> list[str]:
         raise InputError(f"the command of {name!r} cannot be split into words: {error}") from None
 
 
+def steadying_environment(name: str) -> dict[str, str]:
+    """Variables under which an implementation fails the same way in each run. They cost some speed.
+
+    OpenCV returns memory that it never wrote, which is right now and then. So glibc is told to fill new
+    memory, and to do without the cache that would hand out small blocks unfilled.
+    """
+    return (
+        {"GLIBC_TUNABLES": "glibc.malloc.perturb=85:glibc.malloc.tcache_count=0"} if name == "opencv" else {}
+    )
+
+
 def entry_points_by_name() -> "dict[str, EntryPoint]":
     from importlib.metadata import entry_points
 

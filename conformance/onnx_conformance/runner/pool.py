@@ -59,9 +59,11 @@ class Pool:
         options: Mapping[str, str],
         limits: Limits,
         log: Log | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         self._label, self._command, self._options = label, command, options
         self._limits, self._jobs, self._log = limits, limits.jobs, log
+        self._environment = environment or {}
         self._control = Control()
         self._identity: Identity | None = None
         self._seats = [_Seat()]
@@ -194,7 +196,7 @@ class Pool:
                 self._start(seat)
 
     def _start(self, seat: _Seat) -> None:
-        environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
+        environment = {**self._environment, **os.environ, "ORT_DISABLE_TELEMETRY": "1"}
         if self._log:
             environment["ONNX_CONFORMANCE_LOG"] = "1"
         try:
