@@ -12,7 +12,7 @@ from onnx_conformance.formats.writing import render_json, write_document
 from onnx_conformance.reports.probed import probed_opsets
 from onnx_conformance.reports.report import Report
 from onnx_conformance.reports.results import Outcome, Result
-from onnx_conformance.reports.worsening import Symptom, symptom_of, worsening, worst
+from onnx_conformance.reports.worsening import FailureSymptom, symptom_of, worsening, worst
 
 # From an edition's digest and some ids to the revisions of those that it has; None if it is not known.
 FindRevisions = Callable[[str, Collection[str]], Mapping[str, int] | None]
@@ -26,7 +26,7 @@ class KnownFailure:
     """Without a `symptom`, any failure is the known one."""
 
     outcome: Outcome
-    symptom: Symptom | None = None
+    symptom: FailureSymptom | None = None
     revision: int = 1
     flaky: bool = False
     reason: str = ""

@@ -11,7 +11,7 @@ COUNT_GROWTH = 2
 
 
 @dataclass(frozen=True)
-class Symptom:
+class FailureSymptom:
     """How a vector fails: the relative `error` of its worst element, and how many `elements` are wrong."""
 
     kind: FailureKind
@@ -19,17 +19,17 @@ class Symptom:
     elements: int | None = None
 
 
-def symptom_of(result: Result) -> Symptom | None:
+def symptom_of(result: Result) -> FailureSymptom | None:
     """None for a pass, and for an excluded vector that was not sent."""
     if deviation := result.deviation:
         error = relative_error(deviation)
-        return Symptom(kind_of_deviation(deviation), error and float(f"{error:.2g}"), deviation.failed)
+        return FailureSymptom(kind_of_deviation(deviation), error and float(f"{error:.2g}"), deviation.failed)
     if result.refused:
-        return Symptom(FailureKind.REFUSAL)
-    return Symptom(FailureKind.CRASH) if result.failed else None
+        return FailureSymptom(FailureKind.REFUSAL)
+    return FailureSymptom(FailureKind.CRASH) if result.failed else None
 
 
-def worsening(before: Symptom, after: Symptom) -> str:
+def worsening(before: FailureSymptom, after: FailureSymptom) -> str:
     """How `after` is worse than `before`, in words; empty if it is not."""
     # A wrong answer, however near, can go unnoticed where a refusal cannot.
     if after.kind.gravity > before.kind.gravity or before.kind is FailureKind.REFUSAL is not after.kind:
@@ -42,9 +42,9 @@ def worsening(before: Symptom, after: Symptom) -> str:
     return ""
 
 
-def worst(symptoms: list[Symptom]) -> Symptom:
+def worst(symptoms: list[FailureSymptom]) -> FailureSymptom:
     """The gravest of the kinds, though any wrong answer before a refusal, with its greatest sizes."""
     kind = max((s.kind for s in symptoms), key=lambda kind: (kind is not FailureKind.REFUSAL, kind.gravity))
     alike = [symptom for symptom in symptoms if symptom.kind.gravity == kind.gravity]
     errors, counts = [s.error for s in alike if s.error], [s.elements for s in alike if s.elements]
-    return Symptom(kind, max(errors, default=None), max(counts, default=None))
+    return FailureSymptom(kind, max(errors, default=None), max(counts, default=None))
