@@ -1,7 +1,6 @@
 """An example that goes wrong, as a folder to attach to a bug report. `run --vectors` reads it too."""
 
 import re
-import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -21,6 +20,7 @@ from onnx_conformance.diagnose.findings import NodeStatus
 from onnx_conformance.diagnose.reducing.script import DATA, SCRIPT, blame, write_script
 from onnx_conformance.diagnose.reducing.symptoms import Observer, Sighting
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.commands import option, shell_command
 from onnx_conformance.formats.escaping import markdown_text, plural, printable, shorten
 from onnx_conformance.formats.writing import write_atomically
 from onnx_conformance.model.catalogue import version_of
@@ -93,9 +93,9 @@ def save_sighting(
 
 
 def rerun_command(folder: Path, connection: Connection, setup: Setup) -> str:
-    words = ["onnx-conformance", "run", "--vectors", str(folder), "--impl", connection.name]
-    words += [word for key, value in setup.options.items() for word in ("--option", f"{key}={value}")]
-    return shlex.join(words + (["--python", setup.python] if setup.python else []))
+    words = ["onnx-conformance", "run", *option("--vectors", str(folder)), "--impl", connection.name]
+    words += [word for key, value in setup.options.items() for word in option("--option", f"{key}={value}")]
+    return shell_command(words + (option("--python", setup.python) if setup.python else []))
 
 
 def _taken(folder: Path) -> Path | None:
