@@ -2,7 +2,8 @@ from itertools import combinations, product
 
 import pytest
 
-from onnx_conformance.recipes.pairs import label, pairs
+from onnx_conformance.recipes.pairs import pairs
+from onnx_conformance.recipes.series import name_of
 
 FACTORS = {name: ["", f"{name}1", f"{name}2"] for name in "abcdef"}
 
@@ -24,6 +25,6 @@ def test_few_valid_choices_hold_every_pair_that_any_valid_choice_has(sample):
     assert len(chosen) < 25
 
 
-def test_a_label_leaves_out_the_empty_levels():
-    assert label({"a": "wide", "b": "", "c": "causal"}) == "wide_causal"
-    assert label({"a": ""}) == "plain"
+def test_a_name_leaves_out_the_empty_levels():
+    assert name_of({"a": "wide", "b": "", "c": "causal"}) == "wide_causal"
+    assert name_of({"a": ""}) == "plain"

@@ -17,6 +17,7 @@ from onnx_conformance.graphs.patterns.normalisation import EPSILON, layer_norm
 from onnx_conformance.graphs.tracing import Results, Traced, Tracer
 from onnx_conformance.recipes import Graph, RecipeBook, Subject
 from onnx_conformance.recipes.book import COMMON_OPSET
+from onnx_conformance.recipes.series import in_turn
 
 recipe = RecipeBook(tag="blocks")
 
@@ -130,5 +131,4 @@ def _decoder_step(g: Tracer) -> Results:
 @recipe.graph("transformer", *OPSETS, smoke=False)
 def decoder_step(s: Subject) -> Graph:
     """One step of a decoder with rotary positions and shared heads, on a cache that grows from run to run."""
-    first, *later = (_case(s, _decoder_step, run) for run in range(3))
-    return first.runs_on(*later, first)
+    return in_turn(_case(s, _decoder_step, run) for run in range(3))

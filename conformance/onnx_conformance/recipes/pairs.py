@@ -25,11 +25,6 @@ def pairs(
         yield dict(zip(factors, best, strict=True))
 
 
-def label(choice: Choice) -> str:
-    """The levels of a choice as a name. The plainest level of a factor may be the empty word."""
-    return "_".join(filter(None, choice.values())) or "plain"
-
-
 def _drawn(factors: Iterable[Sequence[str]], count: int) -> Iterator[tuple[str, ...]]:
     rng = random.Random(0)
     columns = [[levels[rng.getrandbits(32) % len(levels)] for _ in range(count)] for levels in factors]

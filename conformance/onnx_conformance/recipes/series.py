@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TypeVar
 
-from onnx_conformance.recipes.cases import Case
+from onnx_conformance.recipes.cases import AnyCase
 from onnx_conformance.recipes.pairs import Choice
 from onnx_conformance.recipes.subject import Subject
 
 T = TypeVar("T")
+Kind = TypeVar("Kind", bound=AnyCase)
 
 _WIDELY_LOADED = 21  # the last operator set that most runtimes load
 _MAIN_TYPES = ("float32", "uint8", "int8")
@@ -35,7 +36,7 @@ def at_size(s: Subject, rows: Iterable[T], step: int = 4) -> Iterable[T]:
     return rows if s.type.name == "float32" else thinned(s, rows, step)
 
 
-def in_turn(runs: Iterable[Case]) -> Case:
+def in_turn(runs: Iterable[Kind]) -> Kind:
     """One loaded model that takes each of these cases, and then the first again."""
     first, *others = runs
     return first.runs_on(*others, first)

@@ -9,7 +9,8 @@ import numpy as np
 from onnx import GraphProto
 
 from onnx_conformance.recipes import EVERY, INF, NAN, Case, Const, RecipeBook, Subject, subgraph
-from onnx_conformance.recipes.pairs import Choice, label, pairs
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import BFLOAT16, FLOAT16, FLOAT32, FLOAT64
 
@@ -367,7 +368,7 @@ def _is_allowed(version: int, c: Choice) -> bool:
 def _shaped(s: Subject, c: Choice, **named: Any) -> Case:
     extents: dict[str, Any] = {"heads": _HEADS[c["heads"]], "lengths": _LENGTHS[c["lengths"]]}
     case = _attend(s, batch=2 if c["batch"] else 1, sizes=_SIZES[c["sizes"]], **extents, **named)
-    return case.named(label(c)).tagged("pairs")
+    return case.named(name_of(c)).tagged("pairs")
 
 
 def _mask(s: Subject, kind: str, dims: Sequence[int]) -> Array:
@@ -429,15 +430,14 @@ def later_runs(s: Subject) -> Iterator[Case]:
     """One loaded model takes other values, batches and lengths, and then the first again."""
 
     def runs(**named: Any) -> Case:
-        first, *others = (
+        return in_turn(
             _attend(s, batch=batch, heads=(2, 1), lengths=lengths, sizes=(2, 2), **named)
             for batch, lengths in ((1, (2, 3)), (1, (2, 3)), (1, (3, 2)), (2, (4, 4)), (1, (1, 1)))
         )
-        return first.runs_on(*others, first)
 
     yield runs()
-    first, *others = (_attend(s, heads=(n, n), sizes=(size, n)) for n, size in ((2, 3), (1, 5), (3, 1)))
-    yield first.runs_on(*others, first).named("heads", "The default scale follows the head size of each run.")
+    joined = in_turn(_attend(s, heads=(n, n), sizes=(size, n)) for n, size in ((2, 3), (1, 5), (3, 1)))
+    yield joined.named("heads", "The default scale follows the head size of each run.")
     if s.op == "Attention":
         yield runs(is_causal=1).named("causal")
         yield runs(packed=True, softcap=0.75).named("packed")
@@ -449,28 +449,27 @@ def later_runs(s: Subject) -> Iterator[Case]:
 def later_masks(s: Subject) -> Iterator[Case]:
     """Each run has its own mask and its own cache, and leaves nothing for the next."""
     for kind in ("bool", "float"):
-        first, *others = (
+        joined = in_turn(
             _attend(s, batch=2, lengths=(q, k), attn_mask=_mask(s, kind, (b, 1, q, k)), is_causal=1)
             for b, q, k in ((1, 3, 3), (1, 3, 3), (2, 3, 3), (2, 2, 4))
         )
-        yield first.runs_on(*others, first).named(f"{kind}_mask")
+        yield joined.named(f"{kind}_mask")
     bias = Const(s.uniform((3, 4), -2, 2))
-    first, *others = (_attend(s, batch=n, attn_mask=bias, softcap=0.75, scale=1.25) for n in (1, 1, 2))
-    yield first.runs_on(*others, first).named("constant_mask")
+    joined = in_turn(_attend(s, batch=n, attn_mask=bias, softcap=0.75, scale=1.25) for n in (1, 1, 2))
+    yield joined.named("constant_mask")
     k, v = (Const(s.uniform((1, 1, 4, size), -1, 1)) for size in (3, 2))
-    first, *others = (_attend(s, lengths=(n, 4), K=k, V=v) for n in (3, 3, 1))
-    yield first.runs_on(*others, first).named("constant_keys")
+    yield in_turn(_attend(s, lengths=(n, 4), K=k, V=v) for n in (3, 3, 1)).named("constant_keys")
     for name, packed in (("decoding", False), ("decoding_packed", True)):
-        first, *others = (
+        joined = in_turn(
             _attend(s, heads=(4, 2), lengths=(new, new), sizes=(2, 2), past=past, packed=packed, is_causal=1)
             for past, new in ((0, 3), (3, 1), (4, 1), (1, 2))
         )
-        yield first.runs_on(*others, first).named(name)
-    first, *others = (
+        yield joined.named(name)
+    joined = in_turn(
         _attend(s, batch=2, lengths=(1, 4), nonpad_kv_seqlen=s.tensor(counts, "int64"), is_causal=1)
         for counts in ([2, 3], [3, 4], [1, 1])
     )
-    yield first.runs_on(*others, first).named("valid_keys")
+    yield joined.named("valid_keys")
 
 
 def _real_size(
@@ -546,15 +545,15 @@ def rotary_combinations(s: Subject) -> Iterator[Case]:
     """Every two choices of shape, pairing and positions work together."""
     for c in pairs(_ROTARY_FACTORS | {"batch": ["", "batch"], "tokens": ["", "onetoken"]}):
         case = _rotation_of(s, c, 2 if c["batch"] else 1, 1 if c["tokens"] else 3)
-        yield case.named(label(c)).tagged("pairs")
+        yield case.named(name_of(c)).tagged("pairs")
 
 
 @recipe("RotaryEmbedding", name="later_runs")
 def later_rotations(s: Subject) -> Iterator[Case]:
     """One loaded model takes other positions, batches and lengths, and then the first again."""
     for c in pairs(_ROTARY_FACTORS):
-        first, *others = (_rotation_of(s, c, *extents) for extents in ((1, 2), (1, 2), (2, 3), (1, 1)))
-        yield first.runs_on(*others, first).named(label(c))
+        joined = in_turn(_rotation_of(s, c, *extents) for extents in ((1, 2), (1, 2), (2, 3), (1, 1)))
+        yield joined.named(name_of(c))
 
 
 @recipe("RotaryEmbedding", types=["float32", "float16"], name="large")

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from onnx_conformance.recipes import Case, Const, Graph, RecipeBook, Subject, Typed, subgraph
 from onnx_conformance.recipes.movement import FEW, Draw, axes_of_a_square, moves_data
-from onnx_conformance.recipes.pairs import label, pairs
+from onnx_conformance.recipes.pairs import pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="control")
@@ -337,7 +338,7 @@ def scan_combinations(s: Subject) -> Iterator[Case]:
             scan_input_directions=[int(bool(c["read"]))],
             scan_output_directions=[int(bool(c["written"]))],
         )
-        yield case.named(label(c)).tagged("pairs")
+        yield case.named(name_of(c)).tagged("pairs")
 
 
 @recipe("If", over="V", in_use=True, name="later_runs")
@@ -350,8 +351,8 @@ def later_branches(s: Subject) -> Iterator[Graph]:
     }
     bias, runs = Const(_whole(s, 1)), ((True, 2), (False, 2), (False, 5), (True, 3), (True, 1))
     for name, nodes in branches.items():
-        first, *others = (Graph(nodes, "y", cond=_truth(s, c), a=_whole(s, n), bias=bias) for c, n in runs)
-        yield first.runs_on(*others, first).named(name)
+        joined = in_turn(Graph(nodes, "y", cond=_truth(s, c), a=_whole(s, n), bias=bias) for c, n in runs)
+        yield joined.named(name)
 
 
 def _summing(trips: int | None, go: bool, x: Array | Const, step: Array, limit: int, outputs: str) -> Graph:
@@ -378,35 +379,33 @@ def later_loops(s: Subject) -> Iterator[Graph]:
     }
     for name, each in runs.items():
         outputs = "y" if name == "skipped" else "y all"
-        first, *others = (
+        joined = in_turn(
             _summing(trips, go, _whole(s, n), _whole(s, n), limit, outputs) for trips, go, limit, n in each
         )
-        yield first.runs_on(*others, first).named(name)
+        yield joined.named(name)
     start = Const(_whole(s, 2))
-    first, *others = (_summing(trips, True, start, _whole(s, 2), 9, "y all") for trips in (3, 1))
-    yield first.runs_on(*others, first).named("constant_start")
+    joined = in_turn(_summing(trips, True, start, _whole(s, 2), 9, "y all") for trips in (3, 1))
+    yield joined.named("constant_start")
 
 
 @recipe("Scan", over="V", in_use=True, name="later_runs")
 def later_scans(s: Subject) -> Iterator[Case]:
     """Each run of one loaded model starts from its own state, with its own steps and shapes."""
     body, extents = _ALTERNATING.replace("[2]", "[N]"), ((3, 2), (3, 2), (5, 2), (1, 2), (2, 3))
-    first, *others = (_scan(s, body, [_whole(s, n), _whole(s, steps, n)]) for steps, n in extents)
-    yield first.runs_on(*others, first)
+    yield in_turn(_scan(s, body, [_whole(s, n), _whole(s, steps, n)]) for steps, n in extents)
     turned = {f"scan_{side}_{what}": [1] for side in ("input", "output") for what in ("axes", "directions")}
-    first, *others = (_scan(s, body, [_whole(s, n), _whole(s, n, steps)], **turned) for steps, n in extents)
-    yield first.runs_on(*others, first).named("turned")
+    joined = in_turn(_scan(s, body, [_whole(s, n), _whole(s, n, steps)], **turned) for steps, n in extents)
+    yield joined.named("turned")
     start, graph = Const(_whole(s, 2)), subgraph(_ALTERNATING)
-    first, *others = (Case(start, _whole(s, n, 2), body=graph, num_scan_inputs=1).outputs(2) for n in (3, 1))
-    yield first.runs_on(*others, first).named("constant_state")
+    joined = in_turn(Case(start, _whole(s, n, 2), body=graph, num_scan_inputs=1).outputs(2) for n in (3, 1))
+    yield joined.named("constant_state")
 
 
 @recipe("SequenceMap", name="later_runs")
 def later_maps(s: Subject) -> Case:
     """Each run of one loaded model maps its own number of samples, of their own shapes."""
     negate = subgraph("body (float[N] a) => (float[N] b) { b = Neg(a) }")
-    first, *others = (Case([s.numbers(n) for n in each], body=negate) for each in ((2, 3), (1, 4, 2), (5,)))
-    return first.runs_on(*others, first)
+    return in_turn(Case([s.numbers(n) for n in each], body=negate) for each in ((2, 3), (1, 4, 2), (5,)))
 
 
 @recipe("Loop", over="V", in_use=True, name="large")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, Case, RecipeBook, Subject
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="images")
@@ -84,8 +85,7 @@ def layout(s: Subject) -> Iterator[Case]:
 def later_runs(s: Subject) -> Case:
     """One loaded model decodes files of other sizes and formats, and then the first again."""
     files = ((_png, 2, 3), (_png, 3, 2), (_bmp, 4, 5), (_pnm, 1, 2))
-    first, *others = (Case(np.frombuffer(encode(s.data((h, w, 3))), np.uint8)) for encode, h, w in files)
-    return first.runs_on(*others, first)
+    return in_turn(Case(np.frombuffer(encode(s.data((h, w, 3))), np.uint8)) for encode, h, w in files)
 
 
 @recipe("ImageDecoder")

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from onnx_conformance.recipes import EVERY, NAN, Case, RecipeBook, Subject
-from onnx_conformance.recipes.pairs import Choice, label, pairs
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT16, FLOAT32, ElementType
 
@@ -166,18 +167,18 @@ def combinations(s: Subject) -> Iterator[Case]:
             scale=0.8 if c["scale"] else None,
             v_num_heads=2 * _HEADS[c["heads"]][1] if c.get("values") else None,
         )
-        yield case.outputs(3 if c.get("outputs") else 2).named(label(c)).tagged("pairs")
+        yield case.outputs(3 if c.get("outputs") else 2).named(name_of(c)).tagged("pairs")
 
 
 @recipe("LinearAttention")
 def later_runs(s: Subject) -> Iterator[Case]:
     """Each run of one loaded model starts from its own state, with its own batch and tokens."""
     for name, state in (("from_zero", None), ("from_state", s.type)):
-        first, *others = (
+        joined = in_turn(
             _recurrence(s, batch=batch, tokens=tokens, sizes=(2, 2), state=state)
             for batch, tokens in ((1, 2), (1, 2), (2, 3), (1, 1))
         )
-        yield first.runs_on(*others, first).named(name)
+        yield joined.named(name)
 
 
 @recipe("LinearAttention", name="large")

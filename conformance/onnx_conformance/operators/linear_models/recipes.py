@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, LONG, NAN, Case, RecipeBook, Subject
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.recipes.subject import ZERO_IN_32_BITS
 from onnx_conformance.values import Array
 
@@ -192,8 +193,7 @@ def three_classes(s: Subject) -> Iterator[Case]:
 def later_runs(s: Subject) -> Case:
     """Each run of one loaded model starts its scores afresh, for its own number of examples."""
     model = _model_over(s, 2)
-    first, *others = (Case(s.numbers((count, 2)), **model) for count in (3, 3, 1, 7))
-    return first.runs_on(*others, first)
+    return in_turn(Case(s.numbers((count, 2)), **model) for count in (3, 3, 1, 7))
 
 
 @recipe(*_LINEAR, "SVMRegressor")

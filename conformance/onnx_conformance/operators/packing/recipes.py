@@ -7,6 +7,7 @@ import numpy as np
 from onnx_conformance.operators.packing.blocks import FORMATS
 from onnx_conformance.operators.packing.definitions import pack
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="packing")
@@ -103,15 +104,13 @@ def _packing(s: Subject, x: Array, axis: int, **spelling: int) -> Case:
 def later_runs(s: Subject) -> Case:
     """One loaded model takes other codes, in rows of other lengths, and then the first again."""
     shapes = ((2, 5), (2, 5), (3, 11), (1, 2))
-    first, *others = (_packing(s, s.integers(shape, 0, 7), -1, bits=3) for shape in shapes)
-    return first.runs_on(*others, first)
+    return in_turn(_packing(s, s.integers(shape, 0, 7), -1, bits=3) for shape in shapes)
 
 
 @recipe("DequantizePacked", name="later_runs")
 def later_blocks(s: Subject) -> Case:
     """Blocks that are fed are decoded anew in each run."""
-    first, second = (Case(_payload(s, "gguf:q4_0", 2), format="gguf:q4_0", shape=[2, 32]) for _ in range(2))
-    return first.runs_on(second, first)
+    return in_turn(Case(_payload(s, "gguf:q4_0", 2), format="gguf:q4_0", shape=[2, 32]) for _ in range(2))
 
 
 @recipe("Pack", "Unpack", types=["uint8"], over="TStorage")

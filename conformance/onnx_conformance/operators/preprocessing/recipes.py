@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Graph, RecipeBook, Subject
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.recipes.subject import ZERO_IN_32_BITS
 from onnx_conformance.values import Array
 
@@ -388,8 +389,7 @@ def _rows(s: Subject, count: int) -> Case:
 @recipe("CategoryMapper", "LabelEncoder", types=["int64"], in_use=True)
 def later_runs(s: Subject) -> Case:
     """One loaded model takes other examples, more and fewer of them, and then the first again."""
-    first, *others = (_rows(s, count) for count in (3, 3, 1, 6))
-    return first.runs_on(*others, first)
+    return in_turn(_rows(s, count) for count in (3, 3, 1, 6))
 
 
 @recipe("CastMap", "DictVectorizer", name="later_runs")
@@ -398,11 +398,10 @@ def later_maps(s: Subject) -> Graph:
     attributes = (
         'map_form = "SPARSE", max_map = 4' if s.op == "CastMap" else "int64_vocabulary = [2, 0, 3, 1]"
     )
-    first, *others = (
+    return in_turn(
         _flattened(f"{s.op} <{attributes}>", {key: s.numbers((), "float32") for key in keys})
         for keys in ((0, 2), (0, 1, 2, 3), (1,))
     )
-    return first.runs_on(*others, first)
 
 
 @recipe("ArrayFeatureExtractor", "Binarizer", "Normalizer", "OneHotEncoder", types=["float32"])

@@ -323,13 +323,12 @@ def large(s: Subject) -> Iterator[Case]:
 @recipe("MatMul", in_use=True)
 def later_runs(s: Subject) -> Iterator[Case]:
     """One loaded model takes other values and shapes, and then the first again."""
-    first, *others = (
+    joined = in_turn(
         Case(s.numbers((m, k)), s.numbers((k, n))) for m, k, n in ((2, 3, 4), (2, 3, 4), (3, 5, 1))
     )
-    yield first.runs_on(*others, first).named("fed")
+    yield joined.named("fed")
     weights = Const(s.numbers((3, 4)))
-    first, *others = (Case(s.numbers((m, 3)), weights) for m in (2, 1, 5))
-    yield first.runs_on(*others, first).named("constant")
+    yield in_turn(Case(s.numbers((m, 3)), weights) for m in (2, 1, 5)).named("constant")
 
 
 def _exact(s: Subject, left: Sequence[int], right: Sequence[int], terms: int) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, INF, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.values.types import FLOAT32
 
 recipe = RecipeBook(tag="randomness")
@@ -148,18 +149,16 @@ def later_runs(s: Subject) -> Case:
         certain = s.integers((rows, 1), 0, columns - 1, "int64") == np.arange(columns)
         return Case(s.tensor(np.where(certain, 0, -200)), sample_size=3)
 
-    first, *others = (case(*shape) for shape in _LATER_SHAPES)
-    return first.runs_on(*others, first)
+    return in_turn(case(*shape) for shape in _LATER_SHAPES)
 
 
 @recipe("Dropout", in_use=True, name="later_runs")
 def later_modes(s: Subject) -> Iterator[Case]:
     """Each run of one loaded model has its own shape, ratio and mode, and its own mask."""
-    first, *others = (Case(s.data(shape)).outputs(2) for shape in _LATER_SHAPES)
-    yield first.runs_on(*others, first).named("shapes")
+    yield in_turn(Case(s.data(shape)).outputs(2) for shape in _LATER_SHAPES).named("shapes")
     ones = np.ones((50, 40), np.float32)
-    first, *others = (
+    joined = in_turn(
         Case(ones, s.tensor(ratio), np.asarray(mode)).outputs(2)
         for ratio, mode in ((0.5, False), (0.75, True), (0, True), (0.5, True))
     )
-    yield first.runs_on(*others, first).named("modes").training().large()
+    yield joined.named("modes").training().large()

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, NAN, Case, Const, RecipeBook, Subject
-from onnx_conformance.recipes.pairs import Choice, label, pairs
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="recurrent")
@@ -285,7 +286,7 @@ def _combination(s: Subject, c: Choice, layout: int | None) -> Case:
     )
     if c.get("initial_c"):
         case.operands["initial_c"] /= 4
-    return case.named(("batchfirst_" if layout else "") + label(c)).tagged("pairs")
+    return case.named(("batchfirst_" if layout else "") + name_of(c)).tagged("pairs")
 
 
 @recipe(*RECURRENT, in_use=True, name="pairs")
@@ -302,8 +303,7 @@ def later_runs(s: Subject) -> Iterator[Case]:
     """Each run of one loaded model starts from its own initial state, with its own steps and batch."""
 
     def runs(given: Sequence[str], extents: Sequence[tuple[int, int]], **named: Any) -> Case:
-        first, *others = (_layer(s, given, sizes=(*each, 2, 2), **named) for each in extents)
-        return first.runs_on(*others, first)
+        return in_turn(_layer(s, given, sizes=(*each, 2, 2), **named) for each in extents)
 
     same, varied = [(2, 2)] * 2, [(2, 2), (3, 3), (1, 1)]
     yield runs(["B"], same).named("from_zero")
@@ -312,11 +312,11 @@ def later_runs(s: Subject) -> Iterator[Case]:
     yield runs([], varied, direction="reverse", outputs=_LAST).named("reverse")
     states = {name: Const(s.uniform((1, 2, 2), -1, 1)) for name in STATES if s.has(name)}
     yield runs(["B"], [(2, 2), (1, 2)], **states).named("constant_state")
-    first, *others = (
+    joined = in_turn(
         _layer(s, STATES, outputs=_LAST, direction="bidirectional", sequence_lens=s.tensor(counts, "int32"))
         for counts in ([2, 1], [3, 3], [1, 2])
     )
-    yield first.runs_on(*others, first).named("lengths")
+    yield joined.named("lengths")
 
 
 @recipe(*RECURRENT, in_use=True, name="large")

@@ -13,6 +13,7 @@ from onnx_conformance.recipes.movement import (
     moves_data,
     setting,
 )
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.values import Array, Value
 
 recipe = RecipeBook(tag="sequences")
@@ -298,8 +299,7 @@ _BY_COUNT: dict[str, dict[str, Callable[[Subject, int], Case]]] = {
 def later_runs(s: Subject) -> Iterator[Case]:
     """One loaded model takes other counts, shapes and positions, and then the first again."""
     for name, case in _BY_COUNT[s.op].items():
-        first, *others = (case(s, n) for n in (2, 2, 4, 1))
-        yield first.runs_on(*others, first).named(name)
+        yield in_turn(case(s, n) for n in (2, 2, 4, 1)).named(name)
 
 
 @recipe("SplitToSequence", "ConcatFromSequence", in_use=True)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, RecipeBook, Setting, Subject
-from onnx_conformance.recipes.pairs import Choice, label, pairs
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="signal")
@@ -244,7 +245,7 @@ def combinations(s: Subject) -> Iterator[Case]:
         along, given = factors["axis"].index(c["axis"]), {"one": 1, "three": 3, "four": 4}[c["points"]]
         dims = [given if axis == along else 1 if c["others"] else 2 for axis in range(3)]
         n = {"": None, "cut": given - 1, "padded": 2 * given + 1}[c["length"]]
-        yield _dft(s, c["form"], dims, along, n).named(label(c)).tagged("pairs")
+        yield _dft(s, c["form"], dims, along, n).named(name_of(c)).tagged("pairs")
 
 
 @recipe("STFT", name="pairs")
@@ -268,7 +269,7 @@ def frame_combinations(s: Subject) -> Iterator[Case]:
             None if c["given"] == "window" else n,
         )
         case = Case(x, step, window, length, onesided=int(c["form"] == "onesided"))
-        yield case.named(label(c)).tagged("pairs")
+        yield case.named(name_of(c)).tagged("pairs")
 
 
 # Lengths that share a padded size, or are that size, tempt a kernel to keep its tables.
@@ -280,33 +281,28 @@ def later_runs(s: Subject) -> Iterator[Case]:
     """Each run of one loaded model has the roots of unity of its own length."""
     for name, lengths in _LATER_LENGTHS.items():
         for form in ("complex", "inverse", "onesided", "restored"):
-            first, *others = (_dft(s, form, (1, n), 1) for n in lengths)
-            yield first.runs_on(*others, first).named(f"{name}_{form}")
-        first, *others = (_dft(s, "real", (2, 6), 1, n) for n in lengths)
-        yield first.runs_on(*others, first).named(f"{name}_given")
+            yield in_turn(_dft(s, form, (1, n), 1) for n in lengths).named(f"{name}_{form}")
+        yield in_turn(_dft(s, "real", (2, 6), 1, n) for n in lengths).named(f"{name}_given")
     if s.version >= 20:
-        first, *others = (_dft(s, "real", (3, 4, 2), along) for along in (1, 0, 2))
-        yield first.runs_on(*others, first).named("axes")
+        yield in_turn(_dft(s, "real", (3, 4, 2), along) for along in (1, 0, 2)).named("axes")
 
 
 @recipe("STFT", name="later_runs")
 def later_frames(s: Subject) -> Iterator[Case]:
     """Each run of one loaded model has its own signal, step, window and length."""
     for name, lengths in _LATER_LENGTHS.items():
-        first, *others = (Case(s.numbers((1, n + 3, 1)), 2, s.numbers(n)) for n in lengths)
-        yield first.runs_on(*others, first).named(f"{name}_window")
-        first, *others = (Case(s.numbers((1, 17, 1)), n + 1, None, n) for n in lengths)
-        yield first.runs_on(*others, first).named(f"{name}_given")
+        joined = in_turn(Case(s.numbers((1, n + 3, 1)), 2, s.numbers(n)) for n in lengths)
+        yield joined.named(f"{name}_window")
+        yield in_turn(Case(s.numbers((1, 17, 1)), n + 1, None, n) for n in lengths).named(f"{name}_given")
     window = Const(s.numbers(6))
-    first, *others = (Case(s.numbers((*dims, 1)), 3, window, 6) for dims in ((1, 9), (1, 9), (2, 13), (1, 6)))
-    yield first.runs_on(*others, first).named("constant_window")
+    joined = in_turn(Case(s.numbers((*dims, 1)), 3, window, 6) for dims in ((1, 9), (1, 9), (2, 13), (1, 6)))
+    yield joined.named("constant_window")
 
 
 @recipe(*WINDOWS, name="later_runs")
 def later_sizes(s: Subject) -> Case:
     """Each run of one loaded model gives the window of its own size."""
-    first, *others = (Case(n) for n in (6, 11, 3))
-    return first.runs_on(*others, first)
+    return in_turn(Case(n) for n in (6, 11, 3))
 
 
 def _impulses(s: Subject, n: int, parts: int) -> Array:

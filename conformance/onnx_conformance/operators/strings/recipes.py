@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from onnx_conformance.recipes import EVERY, LONG, Case, RecipeBook, Subject
-from onnx_conformance.recipes.pairs import label, pairs
+from onnx_conformance.recipes.pairs import pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.recipes.subject import Shape
 from onnx_conformance.values import Array
 
@@ -254,7 +255,7 @@ def combinations(s: Subject) -> Iterator[Case]:
         model |= {"max_skip_count": 2 if c["skips"] else 0}
         weights = s.numbers(len(_GRAMS), "float32") if c["weights"] else None
         x = s.integers(shapes[c["shape"]], 1, 3)
-        yield Case(x, weights=weights, **model).named(label(c)).tagged("pairs")
+        yield Case(x, weights=weights, **model).named(name_of(c)).tagged("pairs")
 
 
 def _phrases(s: Subject, count: int) -> Array:
@@ -280,8 +281,7 @@ _TEXTUAL = [op for op in _BY_LENGTH if op != "TfIdfVectorizer"]
 @recipe("TfIdfVectorizer", types=["int64"])
 def later_runs(s: Subject) -> Case:
     """One loaded model takes other texts, more and fewer of them, and then the first again."""
-    first, *others = (_BY_LENGTH[s.op](s, n) for n in (3, 3, 6, 2))
-    return first.runs_on(*others, first)
+    return in_turn(_BY_LENGTH[s.op](s, n) for n in (3, 3, 6, 2))
 
 
 @recipe(*_TEXTUAL)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from onnx_conformance.recipes import EVERY, LONG, Case, Const, Graph, RecipeBook, Subject
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.recipes.subject import Shape
 
 recipe = RecipeBook(tag="training")
@@ -171,16 +172,14 @@ def tiny_gradient(s: Subject) -> Case:
 def later_runs(s: Subject) -> Case:
     """An optimiser keeps nothing between runs: the count and the state are those that it is given."""
     runs = ((0, 3), (1, 3), (5, 4), (0, 1))
-    first, *others = (_update(s, t, [n], **_ATTRIBUTES[s.op]) for t, n in runs)
-    return first.runs_on(*others, first)
+    return in_turn(_update(s, t, [n], **_ATTRIBUTES[s.op]) for t, n in runs)
 
 
 @recipe("Gradient", name="later_runs")
 def later_gradients(s: Subject) -> Graph:
     """A gradient is not added to that of the run before."""
     nodes = f"h = Tanh (a) p = Mul (h, b) y = {_SUM} (p)"
-    first, *others = (_differentiated(nodes, "a b", a=s.numbers(n), b=s.numbers(n)) for n in (3, 3, 5))
-    return first.runs_on(*others, first)
+    return in_turn(_differentiated(nodes, "a b", a=s.numbers(n), b=s.numbers(n)) for n in (3, 3, 5))
 
 
 @recipe(*OPTIMISERS)

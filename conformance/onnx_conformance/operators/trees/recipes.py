@@ -15,7 +15,8 @@ from onnx_conformance.operators.trees.ensembles import (
     encoded,
 )
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, RecipeBook, Subject
-from onnx_conformance.recipes.pairs import Choice, label, pairs
+from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn, name_of
 from onnx_conformance.recipes.subject import ZERO_IN_32_BITS
 from onnx_conformance.values import Array
 
@@ -377,8 +378,7 @@ def later_runs(s: Subject) -> Iterator[Case]:
     """Each run of one loaded model starts its scores afresh, for its own number of examples."""
     for name, targets in (("one_target", 1), ("targets", _TARGETS))[s.op not in _REGRESSORS :]:
         model = _model(s, targets)
-        first, *others = (Case(_examples(s, count), **model) for count in (3, 3, 1, 7))
-        yield first.runs_on(*others, first).named(name)
+        yield in_turn(Case(_examples(s, count), **model) for count in (3, 3, 1, 7)).named(name)
 
 
 # Examples and trees. A runtime splits its work by trees, by examples, or by both.
@@ -418,7 +418,7 @@ def large_regressions(s: Subject) -> Iterator[Case]:
         model = encoded(s, _forest(s, _whole_leaves(s, targets, trees), trees=trees, depth=1), targets)
         model |= {"aggregate_function": choice(s, c["aggregate"].upper(), AGGREGATES)}
         base = s.whole(targets, 9) if s.op in _OLDER else None
-        yield Case(_many_examples(s, count), base_values=base, **model).named(label(c)).large()
+        yield Case(_many_examples(s, count), base_values=base, **model).named(name_of(c)).large()
 
 
 @recipe("TreeEnsembleClassifier", since=3, until=3, name="large")
@@ -450,4 +450,4 @@ def combinations(s: Subject) -> Iterator[Case]:
             model["base_values_as_tensor" if c["form"] else "base_values"] = s.whole(_TARGETS, 2)
         for factor, attribute in (("transform", "post_transform"), ("aggregate", "aggregate_function")):
             model[attribute] = c.get(factor, "").upper() or None
-        yield Case(_examples(s, 1 if c["batch"] else 5), **model).named(label(c)).tagged("pairs")
+        yield Case(_examples(s, 1 if c["batch"] else 5), **model).named(name_of(c)).tagged("pairs")

@@ -1,7 +1,6 @@
 import json
 import random
 from fractions import Fraction
-from itertools import combinations, product
 
 import numpy as np
 import onnx
@@ -12,7 +11,6 @@ from onnx_conformance.arithmetic.reproducible import REPRODUCIBLE
 from onnx_conformance.cli import main
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.judge.compare import compare_outputs
-from onnx_conformance.recipes.pairs import pairs
 from onnx_conformance.recipes.subject import Subject
 from onnx_conformance.resources import VECTORS
 from onnx_conformance.values.types import FLOAT32
@@ -63,19 +61,3 @@ def test_only_a_file_that_needs_version_2_has_it():
         json.loads((VECTORS / f"ai.onnx/MatMul/{n}.json").read_bytes())["format_version"] for n in (9, 13)
     ]
     assert versions == [1, 2]
-
-
-def test_any_two_levels_that_can_meet_do_so_in_few_choices():
-    factors = dict.fromkeys("abcde", "xyz")
-
-    def valid(choice):
-        return (choice["a"], choice["b"]) != ("x", "y")
-
-    chosen = list(pairs(factors, valid))
-    every = filter(valid, (dict(zip(factors, row, strict=True)) for row in product(*factors.values())))
-    assert all(map(valid, chosen))
-    assert len(chosen) < 20
-    met, wanted = (
-        {pair for row in rows for pair in combinations(row.items(), 2)} for rows in (chosen, every)
-    )
-    assert met == wanted
