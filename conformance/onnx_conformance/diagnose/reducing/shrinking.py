@@ -11,7 +11,7 @@ from onnx import ModelProto, NodeProto, checker, inliner
 from onnx_conformance.diagnose.examples import Example, Values, loose_ends, part_of
 from onnx_conformance.diagnose.findings import Comparison, NodeStatus
 from onnx_conformance.diagnose.judging import Expectation, NoResult
-from onnx_conformance.diagnose.reducing.symptoms import Observer, Sighting, Symptom
+from onnx_conformance.diagnose.reducing.symptoms import Ailment, Observer, Sighting
 from onnx_conformance.diagnose.reducing.tensors import Change, changed, plainer, smaller, unshaped
 from onnx_conformance.judge.compare import compare_structure
 from onnx_conformance.model.excerpts import Excerpts
@@ -32,7 +32,7 @@ def first_sighting(observer: Observer, example: Example, comparison: Comparison)
         if found := observer.observe(start):
             return found
     if first and case and alone and first.finding.verdict is NodeStatus.SUSPICIOUS:
-        symptom = Symptom(NodeStatus.WRONG, "", message=first.finding.message)
+        symptom = Ailment(NodeStatus.WRONG, "", message=first.finding.message)
         return Sighting(alone, symptom, [Expectation(case.expected)], [case.actual or ()])
     return None
 

@@ -29,7 +29,7 @@ _OF_NUMBERS = ("compare.exact", "compare.interval")
 
 
 @dataclass(frozen=True)
-class Symptom:
+class Ailment:
     """`kind` is wrong, refused or failed. `sign` tells causes apart, and is empty if no bound is passed.
 
     With `later`, the first run of the loaded model goes well.
@@ -40,7 +40,7 @@ class Symptom:
     later: bool = False
     message: str = field(default="", compare=False)
 
-    def is_like(self, other: "Symptom") -> bool:
+    def is_like(self, other: "Ailment") -> bool:
         return self == other or (not other.sign and (self.kind, self.later) == (other.kind, other.later))
 
     def __str__(self) -> str:
@@ -56,7 +56,7 @@ class Sighting:
     """
 
     example: Example
-    symptom: Symptom
+    symptom: Ailment
     expected: Sequence[Expectation]
     actual: Sequence[Sequence[Value]] = ()
     merits: frozenset[str] = frozenset()
@@ -96,7 +96,7 @@ class Observer:
 
     def _unanswered(self, example: Example, answer: Finding, like: Sighting | None) -> Sighting | None:
         cause = answer.message.partition("; its stderr")[0]
-        symptom = Symptom(answer.verdict, _PARTICULARS.sub("", cause) or "silent", message=answer.message)
+        symptom = Ailment(answer.verdict, _PARTICULARS.sub("", cause) or "silent", message=answer.message)
         if like and symptom != replace(like.symptom, later=False):
             return None
         first = replace(example, sets=example.sets[:1])
@@ -113,7 +113,7 @@ class Observer:
             if not bounds.doubt and (deviation := compare_outputs(actual, bounds.outputs, run)):
                 sign = _OF_NUMBERS[0] if deviation.rule in _OF_NUMBERS else deviation.rule
                 return Sighting(
-                    example, Symptom(NodeStatus.WRONG, sign, run > 0, str(deviation)), expected, answers
+                    example, Ailment(NodeStatus.WRONG, sign, run > 0, str(deviation)), expected, answers
                 )
         if like and like.symptom.sign:
             return None
@@ -124,7 +124,7 @@ class Observer:
             found = WholeCheck(reruns, bounds.values, doubt).judge(actual)
             if found.verdict is NodeStatus.WRONG:
                 return Sighting(
-                    example, Symptom(found.verdict, "", run > 0, found.message), expected, answers
+                    example, Ailment(found.verdict, "", run > 0, found.message), expected, answers
                 )
         return None
 
