@@ -7,6 +7,7 @@ from onnx_conformance.generate.library import recipes_by_triple
 from onnx_conformance.model.catalogue import operator_versions
 from onnx_conformance.operators import FAMILIES, family_of
 from onnx_conformance.operators.registry import definitions
+from onnx_conformance.recipes import tabled
 
 
 def test_table_lists_each_operator_once():
@@ -18,7 +19,10 @@ def test_definition_and_recipes_lie_in_the_folder_that_the_table_names():
     recipes = recipes_by_triple()
     for triple, entry in operator_versions().items():
         folder = f"onnx_conformance.operators.{family_of(entry.operator)}"
-        assert {recipe.cook.__module__ for recipe in recipes[triple]} == {f"{folder}.recipes"}
+        written_in = {recipe.cook.__module__ for recipe in recipes[triple]}
+        assert written_in - {tabled.__name__} == {
+            f"{folder}.recipes"
+        }  # `tabled` cooks the family's own tables
         defined_in = definitions()[entry.domain, entry.operator, entry.version].function.__module__
         assert defined_in == f"{folder}.definitions", triple
 

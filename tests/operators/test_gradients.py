@@ -26,9 +26,11 @@ def forward(node, operands):
     return getattr(torch, name)(*operands)
 
 
-@pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector.id.rpartition("/")[2])
-def test_autograd_meets_the_bounds(vector):
-    graph, (data,) = vector.model.graph, vector.data_sets
+@pytest.mark.parametrize(
+    ("graph", "data"),
+    [pytest.param(v.model.graph, data, id=v.name) for v in VECTORS for data in v.data_sets],
+)
+def test_autograd_meets_the_bounds(graph, data):
     arrays = dict(zip((info.name for info in graph.input), data.inputs, strict=False))
     arrays |= {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     values = {name: torch.tensor(array, requires_grad=True) for name, array in arrays.items()}

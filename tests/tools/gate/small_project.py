@@ -93,7 +93,7 @@ informative vector
 
 
 def vectors_of(triple):
-    return read_vector_file(VECTORS / f"{triple}.json")
+    return [v for v in read_vector_file(VECTORS / f"{triple}.json") if "large" not in v.tags]
 
 
 def good_vectors():
