@@ -61,3 +61,13 @@ def test_only_a_file_that_needs_version_2_has_it():
         json.loads((VECTORS / f"ai.onnx/MatMul/{n}.json").read_bytes())["format_version"] for n in (9, 13)
     ]
     assert versions == [1, 2]
+
+
+def test_a_run_that_is_repeated_is_decoded_once_and_cannot_be_written_to():
+    (vector,) = (
+        v for v in iter_vectors(operators=["ScatterND"]) if v.name == "float32_large_add_to_one_again"
+    )
+    first, *others = vector.data_sets
+    assert others
+    assert all(other is first for other in others)
+    assert not any(tensor.flags.writeable for tensor in first.inputs)

@@ -89,10 +89,15 @@ class Vector:
         from onnx_conformance.judge.tolerances import load_expected
         from onnx_conformance.values.stored import load_value
 
-        return tuple(
-            DataSet(tuple(map(load_value, stored["inputs"])), tuple(map(load_expected, stored["outputs"])))
-            for stored in self.content.get("data_sets", ())
-        )
+        stored = self.content.get("data_sets", [])
+        decoded: list[DataSet] = []
+        for one in stored:
+            if (first := stored.index(one)) < len(decoded):  # a run that is repeated takes no more memory
+                decoded.append(decoded[first])
+            else:
+                inputs, outputs = map(load_value, one["inputs"]), map(load_expected, one["outputs"])
+                decoded.append(DataSet(tuple(inputs), tuple(outputs)))
+        return tuple(decoded)
 
 
 VectorsById = Callable[[Collection[str]], Iterable[Vector]]

@@ -41,11 +41,16 @@ class Message:
 
 
 def encode_message(message: Message) -> bytes:
+    return b"".join(message_parts(message))
+
+
+def message_parts(message: Message) -> list[bytes]:
+    """The bytes of a message, with no blob copied."""
     header = {**message.header, "blobs": len(message.blobs)} if message.blobs else message.header
     parts = [_ENCODER.encode(header).encode(), b"\n"]
     for blob in message.blobs:
         parts += (len(blob).to_bytes(LENGTH_BYTES, "little"), blob)
-    return b"".join(parts)
+    return parts
 
 
 class MessageReader:

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 from onnx_conformance.runner.blame import Question
 from onnx_conformance.runner.channel import Channel
-from onnx_conformance.runner.framing import PROTOCOL_VERSION, Garbled, Message, Oversized, encode_message
+from onnx_conformance.runner.framing import (
+    PROTOCOL_VERSION,
+    Garbled,
+    Message,
+    Oversized,
+    encode_message,
+    message_parts,
+)
 from onnx_conformance.runner.log import Log
 from onnx_conformance.runner.processes import resident_bytes
 from onnx_conformance.runner.replies import Failed, Identity, Reply, interpret_handshake, interpret_reply
@@ -14,6 +21,7 @@ from onnx_conformance.runner.replies import Failed, Identity, Reply, interpret_h
 # A worker has its next request while the harness judges its last reply. A quick one gets more in advance,
 # which saves switches between processes; a slow one would keep them from the other workers.
 _LEAST_IN_FLIGHT, _MOST_IN_FLIGHT = 2, 16
+_MOST_JOINED = 2**20  # bytes; a larger request is written blob by blob, and not copied into one piece
 _QUICK = 0.02  # seconds for a reply
 _LEAST_START_TIME = 20.0  # importing a framework can take far longer than any one vector
 _HANDSHAKE_BYTES = 2**20
@@ -68,7 +76,9 @@ class WorkerProcess:
             self._since = now
         self.in_flight.append(job)
         header = {**job.request.header, "id": self.answered + len(self.in_flight)}
-        self.channel.pipes.write(encode_message(Message(header, job.request.blobs)))
+        message = Message(header, job.request.blobs)
+        for part in message_parts(message) if message.size > _MOST_JOINED else [encode_message(message)]:
+            self.channel.pipes.write(part)
 
     def receive(self, now: float) -> list[tuple[Job, Reply]]:
         """Read once, and return the replies that are then complete. The reply `failed` is a fault."""

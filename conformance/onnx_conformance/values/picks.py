@@ -49,6 +49,7 @@ def picked(base: Array, picks: Sequence[Picks], most: int) -> Array:
     }
     for axis in sorted(chosen, key=lambda axis: (shape[axis] > base.shape[axis], -axis)):
         base = np.take(base, chosen[axis], axis)
+        base.flags.writeable = False  # as a tensor that is stored in full is
     return base
 
 
