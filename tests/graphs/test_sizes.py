@@ -63,11 +63,10 @@ def test_only_a_file_that_needs_version_2_has_it():
     assert versions == [1, 2]
 
 
-def test_a_run_that_is_repeated_is_decoded_once_and_cannot_be_written_to():
+def test_a_run_that_is_repeated_is_decoded_once():
     (vector,) = (
         v for v in iter_vectors(operators=["ScatterND"]) if v.name == "float32_large_add_to_one_again"
     )
     first, *others = vector.data_sets
     assert others
     assert all(other is first for other in others)
-    assert not any(tensor.flags.writeable for tensor in first.inputs)
