@@ -5,7 +5,7 @@ import pytest
 
 from onnx_conformance.arithmetic.ball import Ball
 from onnx_conformance.arithmetic.context import Context
-from onnx_conformance.arithmetic.enclosures import Enclosure, decided, step_function, value_of
+from onnx_conformance.arithmetic.enclosures import Enclosure, decided, step_function
 from onnx_conformance.values.types import FLOAT32
 from tests.operators.single_node import floats, run
 
@@ -40,7 +40,11 @@ def test_decision_keeps_four_radii_from_its_threshold(centre, radius, has_bound)
 def test_near_tie_takes_the_decisions_at_the_ends_of_the_ball(centre, ends):
     with Context(bounds=True).active():
         result = step_function(Ball(centre, R, FLOAT32), np.rint)
-    assert (getattr(result, "lower", result), value_of(result), getattr(result, "upper", result)) == ends
+    if len(set(ends)) == 1:  # a decided result carries no bounds
+        assert isinstance(result, np.ndarray)
+        assert result == ends[0]
+    else:
+        assert (result.lower, result.value, result.upper) == ends
 
 
 @pytest.mark.parametrize(("gap", "has_bound"), [(8 * R + HAIR, True), (8 * R, False)])

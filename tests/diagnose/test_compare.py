@@ -117,15 +117,22 @@ def test_subgraphs_functions_sequences_and_external_data(compare, command, build
     assert "cannot read the external data" in compare(path).err
 
 
-@pytest.mark.parametrize("operator", ["MatMul", "Gelu"])
-def test_saved_case_fails_the_faulty_runtime_only(compare, command, build, tmp_path, operator):
+@pytest.mark.parametrize(
+    ("operator", "words"),
+    [("MatMul", "not exact"), ("Gelu", "outside its bounds")],
+)
+def test_saved_case_fails_the_faulty_runtime_only(compare, command, build, tmp_path, operator, words):
     text = "two (float[2, 8] X) => (float[2, 8] Y) { P = MatMul (X, W)  Y = com.microsoft.Gelu (P) }"
     model = build(text, '"" : 21, "com.microsoft" : 1', W=np.random.default_rng(0).random((8, 8), np.float32))
     assert "Saved" in compare(model, "--save-case", tmp_path / "case", op=operator).err
     run = ("run", "--vectors", tmp_path / "case", "--jobs", 1, "--impl", FAULTY)
     passed, failed = command(*run), command(*run, op=operator)
     assert (passed.status, failed.status) == (0, 1), passed.out + passed.err
-    assert "FAIL " in failed.out
+    assert words in failed.out
+    (saved,) = (tmp_path / "case").glob("*/*/*.json")
+    saved.write_text(edited := saved.read_text() + "\n")
+    assert "holds another case" in compare(model, "--save-case", tmp_path / "case", op=operator).err
+    assert saved.read_text() == edited
 
 
 def test_page_has_heat_maps_and_keeps_names_as_text(compare, layer, tmp_path):

@@ -139,7 +139,10 @@ def test_one_model_takes_several_input_sets_and_a_refusal_is_raised():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("exec:no-such-program-here", "cannot start: no-such-program-here: "),
+        (
+            "exec:no-such-program-here",
+            "cannot start: no-such-program-here: " + ("" if sys.platform == "win32" else "No such file"),
+        ),
         (f"{PYTHON} 'exit(\"no licence\")'", "status 1; its stderr ends:\nno licence"),
         (f"{PYTHON} 'print(input())'", "cannot start: garbled reply: `hello` lacks the member `name`"),
         (
