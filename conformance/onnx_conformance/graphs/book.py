@@ -14,6 +14,7 @@ from onnx_conformance.model.catalogue import selected
 from onnx_conformance.operators.interpreter import NodeError
 from onnx_conformance.recipes.book import COMMON_OPSET, FLOATS, GRAPH_DOMAIN, Recipe, RecipeBook
 from onnx_conformance.recipes.cases import Const, Graph, Impossible, Setting
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.recipes.subject import Subject
 from onnx_conformance.values.types import BY_NAME, FLOAT32
 
@@ -274,7 +275,7 @@ class Pattern:
             if axes and _model_of(other) == _model_of(first):
                 later.append(other)
                 break
-        return first.runs_on(*later, first)
+        return in_turn([first, *later])
 
 
 def _model_of(case: Graph) -> object:

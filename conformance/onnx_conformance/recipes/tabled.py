@@ -13,6 +13,7 @@ from onnx_conformance.model.catalogue import versions_of
 from onnx_conformance.recipes import Case, RecipeBook, Subject
 from onnx_conformance.recipes.book import COMMON_OPSET
 from onnx_conformance.recipes.pairs import Choice, pairs
+from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.values import Array
 
 Row = TypeVar("Row")
@@ -111,9 +112,9 @@ def in_later_runs(
 
     def register(use: Turns) -> Turns:
         def later_runs(s: Subject) -> Iterator[Case]:
-            firsts, *others = (use(s, turn) for turn in _TURNS)
-            for name, first in firsts.items():
-                yield first.runs_on(*(cases[name] for cases in others), first).named(name, _AGAIN)
+            turns = [use(s, turn) for turn in _TURNS]
+            for name in turns[0]:
+                yield in_turn(cases[name] for cases in turns).named(name, _AGAIN)
 
         for operator in operators:
             for version in _versions(operator, since)[: 2 if latest else 1]:

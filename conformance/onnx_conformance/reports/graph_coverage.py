@@ -13,7 +13,7 @@ def failed_graphs(
     model: ModelProto, report: Report, manifest: Manifest, find_vectors: VectorsById
 ) -> list[str]:
     """Their ids. The vectors of one operator are left to the nodes."""
-    features, links = model_features(model), _links(model)
+    features = model_features(model)
     operators, types = {use.operator for use in features.operators}, set(features.element_types)
     failed = {result.id for result in report.failures if not result.passes_alone}
     candidates = {
@@ -24,6 +24,7 @@ def failed_graphs(
         and operators.issuperset(use.operator for use in entry.features.operators)
         and types.issuperset(entry.features.element_types)
     }
+    links = _links(model) if candidates else set()
     return sorted(vector.id for vector in find_vectors(candidates) if set() < _links(vector.model) <= links)
 
 

@@ -101,14 +101,15 @@ class Observer:
             return None
         first = replace(example, sets=example.sets[:1])
         later = len(example.sets) > 1 and not isinstance(self.asker.run(first), Finding)
-        return Sighting(example, replace(symptom, later=later), self._bounds(example))
+        return Sighting(example, replace(symptom, later=later), _bounds(example, self.oracle(example.model)))
 
     def _answered(
         self, example: Example, answers: Sequence[list[Value]], like: Sighting | None
     ) -> Sighting | None:
         if like and like.symptom.kind is not NodeStatus.WRONG:
             return None
-        expected = self._bounds(example)
+        oracle, names = self.oracle(example.model), output_names(example.model)
+        expected = _bounds(example, oracle)
         for run, (actual, bounds) in enumerate(zip(answers, expected, strict=True)):
             if not bounds.doubt and (deviation := compare_outputs(actual, bounds.outputs, run)):
                 sign = _OF_NUMBERS[0] if deviation.rule in _OF_NUMBERS else deviation.rule
@@ -117,7 +118,6 @@ class Observer:
                 )
         if like and like.symptom.sign:
             return None
-        oracle, names = self.oracle(example.model), output_names(example.model)
         for run, (feeds, actual, bounds) in enumerate(zip(example.sets, answers, expected, strict=True)):
             reruns = Reruns(oracle, example.model.graph.node, names, {**oracle.initializers, **feeds})
             doubt = bounds.doubt if bounds.is_open or bounds.is_random else ""
@@ -128,9 +128,10 @@ class Observer:
                 )
         return None
 
-    def _bounds(self, example: Example) -> list[Expectation]:
-        oracle, names = self.oracle(example.model), output_names(example.model)
-        return [oracle.expect_together(example.model.graph.node, names, feeds) for feeds in example.sets]
+
+def _bounds(example: Example, oracle: Oracle) -> list[Expectation]:
+    names = output_names(example.model)
+    return [oracle.expect_together(example.model.graph.node, names, feeds) for feeds in example.sets]
 
 
 def _merits(found: Sighting) -> frozenset[str]:
