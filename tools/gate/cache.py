@@ -1,12 +1,33 @@
-"""Work that is kept between builds."""
+"""Work that is kept between builds. Keys are of content, so that the checkout may move.
 
+`tools.gate.sources` gives the part of a key that stands for code.
+"""
+
+import hashlib
 import pickle
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar, cast
 
 from onnx_conformance.formats.writing import write_atomically
 
 T = TypeVar("T")
+
+
+def key_of(*parts: object) -> str:
+    """The `repr` of each part must show all of it. That of a `Vector` or an array does not."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def files_digest(folder: Path, *patterns: str) -> str:
+    """Of the files under `folder` that match, by their content and their path from there."""
+    paths = (path for pattern in patterns for path in folder.glob(pattern))
+    kept = (path for path in paths if "__pycache__" not in path.parts and path.is_file())
+    return key_of(sorted((path.relative_to(folder).as_posix(), file_digest(path)) for path in kept))
 
 
 def recall(path: Path, key: str, kind: type[T]) -> T | None:
@@ -22,3 +43,55 @@ def recall(path: Path, key: str, kind: type[T]) -> T | None:
 def keep(path: Path, key: str, value: object) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, f"{key}\n".encode() + pickle.dumps(value))
+
+
+def remembered(path: Path, key: str, compute: Callable[[], T]) -> T:
+    """One result, computed only if the key is not that of the last time."""
+    if not (kept := recall(path, key, tuple)):
+        keep(path, key, kept := (compute(),))
+    return cast(T, kept[0])
+
+
+class Shelf(Generic[T]):
+    """Many results of the same `code`, each under the key of its inputs. Saving drops those not asked for."""
+
+    def __init__(self, path: Path, code: str) -> None:
+        self._place = path, code
+        self._before: dict[str, T] = recall(path, code, dict) or {}
+        self._now: dict[str, T] = {}
+
+    def get(self, key: str) -> T | None:
+        if key in self._before:
+            self._now.setdefault(key, self._before[key])
+        return self._now.get(key)
+
+    def put(self, key: str, value: T) -> T:
+        self._now[key] = value
+        return value
+
+    def save(self) -> None:
+        if self._now != self._before:
+            keep(*self._place, self._now)
+
+
+class WrittenPages:
+    """Tells which pages of a site are still as the same `code` wrote them from the same inputs."""
+
+    def __init__(self, site: Path, name: str, code: str) -> None:
+        self._site, self._shelf = site, Shelf[str](site / f".{name}", code)
+        self._keys: dict[Path, str] = {}
+
+    def is_current(self, address: str, *inputs: object) -> bool:
+        """Ask this of every page, and write those that are not."""
+        path = self._site / address
+        key = self._keys[path] = key_of(address, *inputs)
+        return path.is_file() and self._shelf.get(key) == file_digest(path)
+
+    def finish(self, folders: Iterable[str]) -> None:
+        """Call once the pages are written. It removes every other file from these folders."""
+        for path in [path for folder in folders for path in (self._site / folder).rglob("*")]:
+            if path not in self._keys and path.is_file():
+                path.unlink()
+        for path, key in self._keys.items():
+            self._shelf.put(key, file_digest(path))
+        self._shelf.save()
