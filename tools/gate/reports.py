@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from onnx_conformance.corpus.edition import find_manifest
-from onnx_conformance.corpus.manifest import DRAFT, Manifest
+from onnx_conformance.corpus.manifest import DRAFT, Manifest, entry_of
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.formats.schemas import format_of
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.reports.report import Report, load_report
+from onnx_conformance.reports.rerun import rerun_command
 from onnx_conformance.reports.results import Result
 from onnx_conformance.reports.validation import report_problems
 from tools.gate.corpus import Corpus
 from tools.gate.problem import BuildProblem
-from tools.gate.summary import ImplementationResults
+from tools.gate.summary import ANY_VECTOR, Circumstances, ImplementationResults
 
 _CURE = "Replace the file with a report that `onnx-conformance validate` accepts, or remove it"
 
@@ -37,11 +38,30 @@ def _keys(taken: set[str], path: Path) -> Iterator[str]:
     return (key for key in candidates if key not in taken)
 
 
-def _remark(report: Report) -> str:
-    settings = {**report.implementation.settings, **report.run.settings}
+def _name(report: Report, key: str) -> str:
+    """Two reports on one runtime differ in their settings, or else in the names of their files."""
+    name, run = one_line(report.implementation.name, 40), report.run
+    stated = ", ".join(run.settings.values() or (f"{key}={value}" for key, value in run.options.items()))
+    difference = one_line(stated, 60) or ("" if key in name.lower() else key)
+    return f"{name} ({difference})" if difference else name
+
+
+def _remark(report: Report, newer: int) -> str:
+    settings = {**report.implementation.settings, **report.run.options, **report.run.settings}
     facts = [f"Edition {report.package.edition}", report.run.date[:10], report.run.platform]
     facts += [f"{name} = {value}" for name, value in settings.items()]
-    return one_line(f"{', '.join(facts)}. Verdict: {report.verdict_in_words}", 400)
+    remark = one_line(f"{', '.join(facts)}. Verdict: {report.verdict_in_words.rstrip('.')}", 400) + "."
+    if newer:
+        remark += f" It counts for the vectors that are unchanged since; {newer:,} are new or revised."
+    return remark
+
+
+def _described(report: Report, key: str, file: str, newer: frozenset[str]) -> ImplementationResults:
+    run, opsets = report.run, report.claim.opsets if report.claim else {}
+    rerun = rerun_command(replace(report, run=replace(run, claim_file="")), ANY_VECTOR)  # a reader lacks it
+    how = Circumstances(run.adapter, report.package.edition, one_line(run.platform, 40), opsets, rerun, newer)
+    version = one_line(report.implementation.version, 40)
+    return ImplementationResults(key, _name(report, key), version, file, _remark(report, len(newer)), how)
 
 
 def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
@@ -49,6 +69,8 @@ def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
 
     @cache
     def manifest_of(digest: str) -> Manifest | None:
+        if digest == corpus.edition.digest:
+            return Manifest(corpus.edition.name, digest, tuple(map(entry_of, corpus.vectors)))
         return find_manifest(digest, root / "vectors", root / "editions")
 
     found, taken = Reported(), set(taken)
@@ -77,7 +99,6 @@ def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
         same = {entry.id for entry in manifest.entries if digests.get(entry.id) == entry.digest}
         key = next(_keys(taken, path))
         taken.add(key)
-        name, version = one_line(report.implementation.name, 40), one_line(report.implementation.version, 40)
         results = {result.id: result for result in report.results + report.observations if result.id in same}
-        found.results[ImplementationResults(key, name, version, path.name, _remark(report))] = results
+        found.results[_described(report, key, path.name, frozenset(digests.keys() - same))] = results
     return found

@@ -1,17 +1,18 @@
 """What the gate found, in the plain form that Sphinx and the pages read."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tools.gate.problem import BuildProblem
 
 OUTCOMES = ("pass", "fail", "error", "unsupported")
 STATUSES = {
-    "witnessed": "An independent runtime passes vectors of the version, and each disagreement is explained.",
+    "witnessed": "An independent implementation passes vectors of the version, in this build or in a report.",
     "self-checked": "Only the reference evaluator of this package gives the expected values.",
     "underspecified": "The definition fixes too little to decide a result.",
     "deprecated": "The version marks the operator as deprecated.",
 }
+ANY_VECTOR = "DOMAIN/OPERATOR/VERSION/NAME"
 
 # For each implementation, how many vectors had each outcome.
 Tally = Mapping[str, Mapping[str, int]]
@@ -48,7 +49,10 @@ class CellCoverage:
 
 @dataclass(frozen=True)
 class Version:
-    """An operator version. `attributes` counts the vectors that give each attribute each value."""
+    """An operator version. `attributes` counts the vectors that give each attribute each value.
+
+    `confirmed_by` are the keys of the independent implementations that pass one of its vectors that count.
+    """
 
     triple: str
     status: str
@@ -56,6 +60,13 @@ class Version:
     cells: tuple[CellCoverage, ...]
     attributes: Mapping[str, Mapping[str, int]]
     counted: int  # vectors that are not informative
+    confirmed_by: tuple[str, ...] = ()
+
+    def confirmed(self, tally: Tally, implementations: Iterable["ImplementationResults"]) -> "Version":
+        """With what reports add. A version that only they confirm keeps its record: reports come and go."""
+        keys = tuple(i.key for i in implementations if i.independent and tally.get(i.key, {}).get("pass"))
+        status = "witnessed" if keys and self.status == "self-checked" else self.status
+        return replace(self, status=status, confirmed_by=keys)
 
     @property
     def domain(self) -> str:
@@ -64,6 +75,22 @@ class Version:
     @property
     def operator(self) -> str:
         return self.triple.split("/")[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Circumstances:
+    """How a report came about.
+
+    `rerun` is the command for the vector `ANY_VECTOR`. `newer` are the vectors that were added or revised
+    after its edition, on which it says nothing.
+    """
+
+    adapter: str
+    edition: str
+    platform: str
+    opsets: Mapping[str, int]
+    rerun: str
+    newer: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -75,6 +102,12 @@ class ImplementationResults:
     version: str
     report: str = ""
     remark: str = ""
+    circumstances: Circumstances | None = field(default=None, compare=False)
+
+    @property
+    def independent(self) -> bool:
+        """Whether its code is another's than that which gave the expected values."""
+        return (self.circumstances.adapter if self.circumstances else self.key) != "reference"
 
 
 @dataclass(frozen=True)
