@@ -11,8 +11,9 @@ from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.deviation import RULES
 from onnx_conformance.model.features import Features
 from onnx_conformance.resources import VECTORS
-from tools.faults.harness import FAULTS, implementations, score_harnesses
+from tools.faults.harness import FAULTS, implementations, trials
 from tools.faults.harness.fault import HarnessFault
+from tools.gate.faults import FaultScore
 from tools.harness.operations import OPERATIONS
 from tools.harness.run import check
 from tools.recipes.harness import vectors
@@ -57,7 +58,9 @@ def test_every_stated_requirement_has_a_fault_and_every_deviation_a_requirement(
 
 
 def test_every_wrong_harness_is_caught_by_the_vectors_of_its_requirement():
-    scores = score_harnesses(ALL)
+    score = FaultScore.of(trials(ALL))
+    scores = score.caught
+    assert list(map(str, score.unspecific)) == []
     assert sum(map(len, scores.values())) == len(FAULTS)
     assert [(id_, name) for id_, faults in scores.items() for name, ids in faults.items() if not ids] == []
 
@@ -67,11 +70,11 @@ def test_neither_a_right_harness_nor_one_that_raises_counts_as_caught():
         HarnessFault("compare.nan", "right", "compare", OPERATIONS["compare"]),
         HarnessFault("compare.nan", "raises", "compare", lambda given: given["no such member"]),
     ]
-    assert score_harnesses(ALL, faults) == {"compare.nan": {"right": [], "raises": []}}
+    assert [trial.caught_by for trial in trials(ALL, faults)] == [[], []]
 
 
 def test_corpus_catches_a_wrong_implementation_of_each_numeric_rule():
-    scores = implementations.score(VECTORS)
+    scores = FaultScore.of(implementations.trials(VECTORS)).caught
     numeric = {id_: faults for id_, faults in scores.items() if id_.startswith("ieee.")}
     assert len(numeric) == 4
     assert all(ids for faults in numeric.values() for ids in faults.values())
@@ -83,13 +86,13 @@ def test_each_wrong_optimizer_is_caught_by_its_own_graph_alone(tmp_path):
         "Casts": ("A = Cast <to=6> (X) Y = Cast <to=1> (A)", [[0, 1], [2, 3]]),
         "Transposes": ("A = Transpose <perm=[0,1]> (X) Y = Transpose (A)", [[0.5, 2], [1, 3]]),
     }
-    made = []
+    made, triple = [], "g/casts_and_transposes/13"
     for name, (body, y) in graphs.items():
         text = f'<ir_version: 7, opset_import: ["" : 13]> g (float[2,2] X) => (float[2,2] Y) {{ {body} }}'
         data_set = {"inputs": [stored(tensor([[0.5, 1], [2, 3]]))], "outputs": [output(tensor(y))]}
         content = {"model": model(text), "data_sets": [data_set]}
-        made.append(Vector(f"g/g/13/{name}", "evaluation", "", content, Features(), ("evaluate.graph",)))
-    (tmp_path / "g/g").mkdir(parents=True)
-    (tmp_path / "g/g/13.json").write_bytes(render_vector_file("g/g/13", made))
-    for fault, ids in implementations.score(tmp_path)["evaluate.graph"].items():
-        assert ids == [f"g/g/13/{name}" for name in graphs if name in fault] != []
+        made.append(Vector(f"{triple}/{name}", "evaluation", "", content, Features(), ("evaluate.graph",)))
+    (tmp_path / triple).parent.mkdir(parents=True)
+    (tmp_path / f"{triple}.json").write_bytes(render_vector_file(triple, made))
+    for fault, ids in FaultScore.of(implementations.trials(tmp_path)).caught["evaluate.graph"].items():
+        assert ids == [f"{triple}/{name}" for name in graphs if name in fault] != []

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats.escaping import quoted
-from tools.harness.operations import OPERATIONS, Json
+from tools.harness.operations import OPERATIONS, Json, Operation
 
 # Of these members, a vector lists only the part that the text fixes.
 _PARTIAL = ("deviation", "covered", "uncovered")
 
 
-def check(vector: Vector) -> str | None:
-    """None if this package gives the vector's expected result, and otherwise why not."""
+def check(vector: Vector, operation: Operation | None = None) -> str | None:
+    """None if this package, or else `operation`, gives the vector's expected result, and otherwise why not."""
     content = vector.content
     try:
-        return mismatch(OPERATIONS[content["test"]](content["given"]), content["expect"])
+        return mismatch((operation or OPERATIONS[content["test"]])(content["given"]), content["expect"])
     except Exception as error:  # whatever went wrong, the gate has to name the vector
         return f"the harness raised {type(error).__name__}: {error}"
 

@@ -1,40 +1,42 @@
 """Seeded faults for the requirements of Part 3, and which vectors catch them."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.resources import VECTORS
-from tools.faults.harness import comparison, documents, exchanges, implementations, selection
+from tools.faults.harness import comparison, documents, exchanges, implementations, reports, selection
 from tools.faults.harness.fault import HarnessFault
-from tools.gate.faults import Caught, FaultScore
-from tools.harness.run import mismatch
+from tools.gate.faults import FaultScore, FaultTrial
+from tools.harness.run import check, mismatch
 from tools.recipes.harness import vectors as harness_vectors
 
-FAULTS = (*documents.FAULTS, *selection.FAULTS, *comparison.FAULTS, *exchanges.FAULTS)
+FAULTS = (*documents.FAULTS, *selection.FAULTS, *reports.FAULTS, *comparison.FAULTS, *exchanges.FAULTS)
 
 
 def score(root: Path = VECTORS) -> FaultScore:
-    """For each requirement and each of its faults, the vectors that cite it and catch the fault."""
-    return FaultScore(score_harnesses(harness_vectors()) | implementations.score(root))
+    return FaultScore.of([*trials(harness_vectors()), *implementations.trials(root)])
 
 
-def score_harnesses(vectors: Iterable[Vector], faults: Iterable[HarnessFault] = FAULTS) -> Caught:
-    citing: dict[str, list[Vector]] = {}
+def trials(vectors: Iterable[Vector], faults: Iterable[HarnessFault] = FAULTS) -> Iterator[FaultTrial]:
+    """Each fault, tried on every vector of its test that the sound harness passes."""
+    by_test: dict[str, list[Vector]] = {}
     for vector in vectors:
-        for requirement in vector.requirements:
-            citing.setdefault(requirement, []).append(vector)
-    scores: Caught = {}
+        if check(vector) is None:
+            by_test.setdefault(vector.content["test"], []).append(vector)
     for fault in faults:
-        caught = [vector.id for vector in citing.get(fault.requirement, ()) if _catches(vector, fault)]
-        scores.setdefault(fault.requirement, {})[fault.name] = sorted(caught)
-    return scores
+        own = [v for v in by_test.get(fault.test, ()) if fault.requirement in v.requirements]
+        others = [v for v in by_test.get(fault.test, ()) if fault.requirement not in v.requirements]
+        with fault.slip.made() if fault.slip else nullcontext(), warnings.catch_warnings(action="ignore"):
+            caught = [vector.id for vector in own if _catches(vector, fault)]
+            broken = [vector.id for vector in others if check(vector, fault.answer)]
+        yield FaultTrial(fault.requirement, fault.name, caught, len(others), broken)
 
 
 def _catches(vector: Vector, fault: HarnessFault) -> bool:
     """A wrong answer counts. An exception does not, nor does another reason for the right outcome."""
-    if vector.content["test"] != fault.test:
-        return False
     expect = dict(vector.content["expect"])
     if fault.requirement != "compare.deviation":
         expect.pop("deviation", None)

@@ -22,10 +22,6 @@ _CHECKS = """
     json.format vectors.schema vector.count vector.digest vector.id vector.unique vector.model vector.data-set
     vector.tolerance vector.expected vector.validation vector.features value.malformed
     vector.version vector.weight-fits
-    claim.schema claim.profile claim.opsets claim.rejection-only claim.exclusion-domain
-    report.schema report.repeated report.deviation report.refusal report.edition report.missing report.unknown
-    report.informative report.undeclared report.declared report.producer report.totals report.verdict
-    report.accuracy report.after report.version report.opsets report.message report.accuracy-type
 """
 _canonical: Callable[..., str] = partial(
     json.dumps, sort_keys=True, separators=(",", ":"), ensure_ascii=False
@@ -39,11 +35,6 @@ def _without_check(requirement: str) -> HarnessFault:
         )
 
     return HarnessFault(requirement, "never checked", "check", answer)
-
-
-def _refusing_failures(given: Json) -> Json:
-    totals = given["document"]["totals"]
-    return {"refusal": "report.verdict"} if totals["fail"] or totals["error"] else operations.check(given)
 
 
 def _preprocessing(requirement: str, name: str, change: Callable[[bytes], bytes]) -> HarnessFault:
@@ -129,10 +120,6 @@ def _any_reason(given: Json) -> None:
     ]
 
 
-def _claim_in_report(change: Json) -> Callable[[Json], None]:
-    return lambda given: given["document"]["claim"].update(change)
-
-
 FAULTS = (
     _stock_parser("json.variants", lambda data: json.loads(data.decode()), "UTF-8 without a mark only"),
     _stock_parser("json.variants", name="an exponent makes a float"),
@@ -152,16 +139,6 @@ FAULTS = (
     _hashing("all but ASCII escaped", ensure_ascii=True),
     *map(_without_check, _CHECKS.split()),
     misreading("json.format", "version ignored", "check", changing("format_version", lambda _: 1)),
-    misreading("report.missing", "filter ignored", "check", dropping("filter")),
-    misreading("report.verdict", "a probe has a verdict", "check", dropping("probed")),
-    misreading("report.verdict", "a shard has a verdict", "check", dropping("shard")),
-    misreading(
-        "report.edition", "name not compared", "check", changing("edition", lambda _: "draft", "document")
-    ),
-    misreading(
-        "report.unknown", "the claim's IR version ignored", "check", _claim_in_report({"ir_version": 99})
-    ),
-    HarnessFault("report.consistent", "a report of failures is invalid", "check", _refusing_failures),
     _decoding(
         "value.bits", "through float64", lambda t: t.astype(np.result_type(t.dtype, "f8")).astype(t.dtype)
     ),

@@ -1,10 +1,12 @@
-"""A wrong harness. Most are the right one, with something done to its question or to its answer."""
+"""A wrong harness: ours with a slip in its source or a misreading of its question, or one written anew."""
 
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
+from tools.faults.slips import Slip
 from tools.harness.operations import OPERATIONS, Json, Operation
 
 
@@ -16,6 +18,16 @@ class HarnessFault:
     name: str
     test: str
     answer: Operation
+    slip: Slip | None = None
+
+
+def slipping(test: str, module: ModuleType, **names: object) -> Callable[[str, str, str, str], HarnessFault]:
+    """Makes harnesses whose `module` has a `Slip`, each from a requirement, a name, `old` and `new`."""
+
+    def fault(requirement: str, name: str, old: str, new: str) -> HarnessFault:
+        return HarnessFault(requirement, name, test, OPERATIONS[test], Slip(module, old, new, names))
+
+    return fault
 
 
 def misreading(requirement: str, name: str, test: str, edit: Callable[[Json], object]) -> HarnessFault:

@@ -9,17 +9,18 @@ import numpy as np
 from onnx import ModelProto, NodeProto
 
 from onnx_conformance.corpus.files import read_vector_file, vector_files
-from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.corpus.vector import Vector, content_digest
 from onnx_conformance.evaluators.reference import ReferenceEvaluator
 from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.model.interface import input_names
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.types import element_type
-from tools.gate.faults import Caught
+from tools.gate.faults import FaultTrial
 
 Implementation = Callable[[ModelProto, Mapping[str, Value]], Sequence[Value]]
 
 _ENOUGH = 5  # catches of one fault, after which no more vectors are tried, since thousands cite these rules
+_SAMPLED_FILES, _SAMPLED_OF_A_FILE = 40, 4
 _OPERATIONS = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Cast": np.positive}
 
 
@@ -43,9 +44,12 @@ def _flushed(tensor: Array) -> Array:
 
 def _truncating(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
     """Rounds the result of a single operation towards zero. The reference evaluator gives the nearest."""
-    (node,) = model.graph.node
+    if len(model.graph.node) != 1 or (node := model.graph.node[0]).op_type not in _OPERATIONS:
+        return _right(model, feeds)
     values = ReferenceEvaluator(model).run(None, feeds, intermediate=True)
     nearest = values[node.output[0]]
+    if not element_type(nearest).is_float:
+        return [nearest]
     true = _OPERATIONS[node.op_type](*(values[name].astype(np.float64) for name in node.input))
     too_large = np.abs(nearest.astype(np.float64)) > np.abs(true)
     return [np.where(too_large, np.nextafter(nearest, np.zeros_like(nearest)), nearest)]
@@ -84,17 +88,19 @@ def _keeping() -> Implementation:
     def evaluate(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
         if not loaded or loaded[0][0] is not model:
             loaded[:] = [(model, feeds)]
-        *_, last = feeds
-        return _right(model, {**feeds, last: loaded[0][1][last]})
+        return _right(model, {**feeds, **dict(list(loaded[0][1].items())[-1:])})
 
     return evaluate
 
 
 @dataclass(frozen=True)
 class WrongImplementation:
+    """Catches are sought only in the folders whose names hold `near`."""
+
     requirement: str
     name: str
     evaluate: Implementation
+    near: str = ""
 
 
 FAULTS = (
@@ -111,42 +117,60 @@ FAULTS = (
     WrongImplementation(
         "evaluate.graph", "nodes merged whatever their attributes", _rewriting(_same_operands)
     ),
-    WrongImplementation("evaluate.graph", "any two Casts cancel", _rewriting(_undone("Cast"))),
-    WrongImplementation("evaluate.graph", "any two Transposes cancel", _rewriting(_undone("Transpose"))),
+    WrongImplementation("evaluate.graph", "any two Casts cancel", _rewriting(_undone("Cast")), "cast"),
+    WrongImplementation(
+        "evaluate.graph", "any two Transposes cancel", _rewriting(_undone("Transpose")), "transpose"
+    ),
     WrongImplementation("evaluate.again", "an operand is packed once", _keeping()),
 )
 
 
-def score(root: Path) -> Caught:
-    """For each requirement and fault, the first few vectors that cite it and catch the fault."""
-    scores: Caught = {}
+def trials(root: Path) -> Iterator[FaultTrial]:
+    """Each fault, with the first few vectors that catch it, and tried on a sample of the others."""
+    sample = [vector for vector in _sample(root) if _outcome(vector, _right)]
     for fault in FAULTS:
-        catching = (vector.id for vector in _citing(fault.requirement, root) if _catches(vector, fault))
-        scores.setdefault(fault.requirement, {})[fault.name] = list(islice(catching, _ENOUGH))
-    return scores
+        citing = _citing(fault, root)
+        catching = (v.id for v in citing if _outcome(v, fault.evaluate) is False and _outcome(v, _right))
+        others = [vector for vector in sample if fault.requirement not in vector.requirements]
+        broken = [vector.id for vector in others if not _outcome(vector, fault.evaluate)]
+        yield FaultTrial(fault.requirement, fault.name, list(islice(catching, _ENOUGH)), len(others), broken)
 
 
-def _citing(requirement: str, root: Path) -> Iterator[Vector]:
+def _sample(root: Path) -> list[Vector]:
+    """Counted vectors of ordinary size, from files that their paths' digests choose."""
+    paths = sorted(vector_files(root), key=lambda path: content_digest(path.relative_to(root).as_posix()))
+    chosen = (
+        [
+            v
+            for v in read_vector_file(path)
+            if v.kind == "evaluation" and not v.informative and "large" not in v.tags
+        ]
+        for path in paths[:_SAMPLED_FILES]
+    )
+    return [v for file in chosen for v in sorted(file, key=lambda v: v.digest)[:_SAMPLED_OF_A_FILE]]
+
+
+def _citing(fault: WrongImplementation, root: Path) -> Iterator[Vector]:
+    cited = f'"{fault.requirement}"'.encode()
     for path in vector_files(root):
-        if f'"{requirement}"'.encode() in path.read_bytes():  # far cheaper than parsing each file
+        if (
+            fault.near in path.parent.name and cited in path.read_bytes()
+        ):  # far cheaper than parsing each file
             yield from (
-                v for v in read_vector_file(path) if requirement in v.requirements and not v.informative
+                v for v in read_vector_file(path) if fault.requirement in v.requirements and not v.informative
             )
 
 
-def _catches(vector: Vector, fault: WrongImplementation) -> bool:
-    """The wrong implementation answers and fails, where the right one passes. An exception proves nothing."""
+def _outcome(vector: Vector, evaluate: Implementation) -> bool | None:
+    """Whether the vector passes; None for an exception, which is no pass and yet catches no fault."""
+    model = vector.model
     try:
         with np.errstate(all="ignore"):
-            return not _passes(vector, fault.evaluate) and _passes(vector, _right)
+            return not any(
+                compare_outputs(
+                    evaluate(model, dict(zip(input_names(model), one.inputs, strict=True))), one.outputs
+                )
+                for one in vector.data_sets
+            )
     except Exception:
-        return False
-
-
-def _passes(vector: Vector, evaluate: Implementation) -> bool:
-    model = vector.model
-    for data_set in vector.data_sets:
-        feeds = dict(zip(input_names(model), data_set.inputs, strict=True))
-        if compare_outputs(evaluate(model, feeds), data_set.outputs):
-            return False
-    return True
+        return None
