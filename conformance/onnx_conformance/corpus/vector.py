@@ -108,9 +108,17 @@ def content_digest(content: object) -> str:
 
 
 def least_format_version(vector: Vector) -> int:
-    """Version 2 brought weights and picks. Inside a string, a quotation mark would be escaped."""
-    text = canonical_json(vector.content)
-    return 2 if b'"weights":' in text or b'"picks":' in text else 1
+    """Version 2 brought weights and picks, and version 3 more harness tests."""
+    test = vector.content.get("test")
+    if test in ("produce", "statement") or (test == "check" and "vectors" in vector.content["given"]):
+        return 3
+    return 2 if _has_member(vector.content, {"weights", "picks"}) else 1
+
+
+def _has_member(stored: object, names: set[str]) -> bool:
+    if isinstance(stored, dict):
+        return not names.isdisjoint(stored) or any(_has_member(part, names) for part in stored.values())
+    return isinstance(stored, list | tuple) and any(_has_member(part, names) for part in stored)
 
 
 def store_vector(vector: Vector) -> JsonObject:
