@@ -178,7 +178,7 @@ class _Examination:
                     self.notices.append(problem.message)
                 else:
                     self.problems.append(problem)
-            yield version
+            yield version.confirmed(tally, self.runs.results)
 
     def _check_diagnostics(self, generated: Mapping[str, str], support: Mapping[str, Support]) -> None:
         for rule in RULES.values():
