@@ -17,7 +17,7 @@ PACKAGE = "onnx_conformance"
 ALL_FAMILIES = (*FAMILIES, *VENDORS.values())
 
 _FOLDERS = {PACKAGE: f"conformance/{PACKAGE}", "tools": "tools"}
-_LIBRARIES = "gmpy2 google-re2 jsonschema-rs ml_dtypes msgspec numpy onnx onnxruntime pillow protobuf".split()
+_LIBRARIES = "gmpy2 google-re2 jsonschema-rs ml_dtypes msgspec numpy onnx onnxruntime pillow protobuf"
 _BY_NAME = {"import_module", "__import__", "resolve_name"}
 # A module that imports by name rests on all of its package. These load only the definitions, the recipes,
 # the adapter or the score that they are asked for, so whoever asks names that module too.
@@ -114,7 +114,7 @@ def definitions_of(families: Iterable[str]) -> list[str]:
 
 @cache
 def _library_versions() -> list[str]:
-    return list(map(metadata.version, _LIBRARIES))
+    return list(map(metadata.version, _LIBRARIES.split()))
 
 
 def _reading(text: bytes, package: str) -> _Reading:

@@ -1,67 +1,26 @@
 """The vector files that the recipes give, and their writing."""
 
-import traceback
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import cache, partial
 from pathlib import Path
 
 from onnx_conformance.corpus.edition import read_errata, write_index
-from onnx_conformance.corpus.files import render_vector_file, vector_files
-from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.corpus.files import vector_files
+from onnx_conformance.corpus.filters import operator_of
+from onnx_conformance.corpus.manifest import Errata
 from onnx_conformance.errors import InputError
+from onnx_conformance.formats.escaping import plural
 from onnx_conformance.formats.schemas import FORMAT_PREFIX
 from onnx_conformance.formats.writing import write_atomically
-from onnx_conformance.generate.build import RecipeError, vectors_of
-from onnx_conformance.generate.library import recipes_by_triple, tags_by_operator
-from onnx_conformance.recipes.book import Recipe
+from onnx_conformance.generate.library import tags_by_operator
 from onnx_conformance.resources import VECTORS
 from tools.gate import records
 from tools.recipes import harness, validation
+from tools.recipes.evaluation import GeneratedFile, Order, operator_files, rendered
+from tools.recipes.ledger import Ledger
 
 _OTHER_KINDS = {"harness": harness.vectors, "validation": validation.vectors}
-
-
-@dataclass(frozen=True)
-class GeneratedFile:
-    """The file of one triple, or why there is none."""
-
-    triple: str
-    text: bytes = b""
-    count: int = 0
-    error: str = ""
-
-
-@cache
-def _question_by_triple() -> dict[str, str | None]:
-    return {triple: status.question for triple, status in records.statuses().items()}
-
-
-def _rendered(triple: str, vectors: Sequence[Vector]) -> GeneratedFile:
-    errata = read_errata()
-    revised = [replace(vector, revision=errata.revision_of(vector.id)) for vector in vectors]
-    return GeneratedFile(triple, render_vector_file(triple, revised), len(vectors))
-
-
-def _evaluation_files(seed: int, operator: str) -> list[GeneratedFile]:
-    """A triple that only tentative recipes have may turn out to have no vector, and then has no file."""
-    files = [_evaluation_file(seed, *item) for item in recipes_by_triple([operator]).items()]
-    return [file for file in files if file.count or file.error]
-
-
-def _evaluation_file(seed: int, triple: str, recipes: Sequence[Recipe]) -> GeneratedFile:
-    try:
-        return _rendered(triple, vectors_of(recipes, _question_by_triple().get(triple), seed))
-    except Exception as error:
-        cause = error.__cause__ or error
-        while cause.__cause__:
-            cause = cause.__cause__
-        frames = [f for f in traceback.extract_tb(cause.__traceback__) if "site-packages" not in f.filename]
-        places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[:-4:-1])
-        subject = "" if isinstance(error, RecipeError) else f"{triple}: {type(error).__name__}: "
-        return GeneratedFile(triple, error=f"{subject}{error} [{places}]")
 
 
 def known_operators() -> set[str]:
@@ -72,8 +31,13 @@ def known_tags() -> set[str]:
     return set(_OTHER_KINDS).union(*tags_by_operator().values())
 
 
-def generate(tags: Sequence[str], operators: Sequence[str], seed: int) -> Iterator[GeneratedFile]:
-    """The files of the whole corpus, or of these tags and operators. The seed moves evaluation vectors."""
+def generate(
+    tags: Sequence[str], operators: Sequence[str], seed: int, ledger: Ledger | None = None
+) -> Iterator[GeneratedFile]:
+    """The files of the whole corpus, or of these tags and operators. The seed moves evaluation vectors.
+
+    Those for which the `ledger` vouches are read and not made.
+    """
     kinds = [kind for kind in _OTHER_KINDS if not operators and (not tags or kind in tags)]
     chosen = [
         operator
@@ -82,14 +46,35 @@ def generate(tags: Sequence[str], operators: Sequence[str], seed: int) -> Iterat
     ]
     if not kinds and not chosen:
         raise InputError(f"no recipe of {' or '.join(operators)} has the tag {' or '.join(tags)}")
-    _question_by_triple()  # an unreadable record is one error, and not one for each triple
-    grouped = defaultdict(list)
+    errata, grouped, due = read_errata(), defaultdict(list), []
     for vector in (vector for kind in kinds for vector in _OTHER_KINDS[kind]()):
         grouped[vector.triple].append(vector)
-    yield from map(_rendered, grouped, grouped.values())
-    with ProcessPoolExecutor() if len(chosen) > 1 else ThreadPoolExecutor(1) as pool:
-        for files in pool.map(partial(_evaluation_files, seed), chosen):
+    yield from (rendered(triple, vectors, errata) for triple, vectors in grouped.items())
+    for order in _orders(chosen, seed, errata):
+        if ledger and (current := ledger.current_files(order)) is not None:
+            yield from current
+        else:
+            due.append(order)
+    with ProcessPoolExecutor() if len(due) > 1 else ThreadPoolExecutor(1) as pool:
+        for order, (files, families) in zip(due, pool.map(operator_files, due), strict=True):
             yield from files
+            if ledger:
+                ledger.note(order, files, families)
+    if ledger:
+        ledger.save()
+        print(f"Generated {len(due)} of {plural(len(chosen), 'operator')} and topics; the rest are current")
+
+
+def _orders(operators: Iterable[str], seed: int, errata: Errata) -> list[Order]:
+    """Each has only its own records, so that one on another operator changes nothing in it."""
+    questions: dict[str, dict[str, str]] = defaultdict(dict)
+    for triple, status in sorted(records.statuses().items()):
+        if status.question:
+            questions[operator_of(triple)][triple] = status.question
+    revisions: dict[str, dict[tuple[str, int], str]] = defaultdict(dict)
+    for id_, revision in sorted(errata.revisions):
+        revisions[operator_of(id_)][id_, revision] = ""
+    return [Order(name, seed, questions[name], Errata(revisions[name])) for name in operators]
 
 
 def check_root(root: Path, seed: int) -> None:
