@@ -65,6 +65,21 @@ def test_changed_or_lost_vector_breaks_the_edition(folders):
         edition.freeze_edition("2", *folders)
 
 
+def test_a_vector_stops_counting_only_by_a_revision(folders):
+    opened = replace(VECTORS[0], question="q")
+    (breach,) = breaches((opened, *VECTORS[1:]), folders[1])
+    assert "counted in edition 1, and has become informative without a new revision" in breach
+    (folders[1] / "errata.toml").write_text(ERRATA)
+    assert breaches((replace(opened, revision=2), *VECTORS[2:]), folders[1]) == []
+
+
+def test_editions_that_share_a_corpus_are_told_apart_by_name(folders):
+    for name in ("2", "2.1", "10"):
+        edition.freeze_edition(name, *folders)
+    assert edition.current_edition(*folders).name == "10"
+    assert edition.find_manifest(corpus_digest(VECTORS), *folders).names == ("1", "2", "2.1", "10")
+
+
 def test_withdrawn_id_is_never_used_again(folders):
     (folders[1] / "errata.toml").write_text(ERRATA)
     (breach,) = breaches((*LATER, VECTORS[1]), folders[1])
@@ -103,12 +118,13 @@ def test_old_report_validates_after_an_edition_that_adds_revises_and_withdraws(f
     ("name", "cause"),
     [
         ("1", "published already"),
-        ("2", "nothing to publish"),
+        ("0.9", "does not come after 1"),
+        ("01", "does not come after 1"),
         ("draft", "cannot name"),
         ("../x", "cannot name"),
     ],
 )
-def test_freezing_refuses_a_used_name_and_an_unchanged_corpus(folders, name, cause):
+def test_freezing_refuses_a_name_that_cannot_be_the_next(folders, name, cause):
     with pytest.raises(InputError, match=cause):
         edition.freeze_edition(name, *folders)
 

@@ -4,8 +4,8 @@ import gzip
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from onnx_conformance.corpus.files import iter_vectors
@@ -59,10 +59,10 @@ def write_index(root: Path = VECTORS) -> str:
 
 
 def current_edition(root: Path = VECTORS, editions: Path = EDITIONS) -> Edition:
-    """The corpus bears the name of the published edition that has its digest, and is `draft` otherwise."""
+    """The corpus bears the name of the newest edition that has its digest, and is `draft` otherwise."""
     index = root / INDEX
     digest = index.read_text().strip() if index.exists() else corpus_digest(iter_vectors(root))
-    return next((e for e in published_editions(editions) if e.digest == digest), Edition(DRAFT, digest))
+    return [Edition(DRAFT, digest), *(e for e in published_editions(editions) if e.digest == digest)][-1]
 
 
 def read_entries(root: Path = VECTORS) -> Iterator[Entry]:
@@ -77,13 +77,18 @@ def installed_vectors(entries: Iterable[Listed], root: Path = VECTORS) -> Iterat
 
 
 def published_editions(editions: Path = EDITIONS) -> list[Edition]:
-    """Names and digests, which stand on the first line of each manifest."""
+    """Names and digests, which stand on the first line of each manifest, from the oldest to the newest."""
     found = []
-    for path in sorted(editions.glob(f"*{_SUFFIX}")):
+    for path in editions.glob(f"*{_SUFFIX}"):
         with gzip.open(path) as file:
             head = json.loads(file.readline().rstrip(b",\n") + b"}")
         found.append(Edition(head["edition"], head["digest"]))
-    return found
+    return sorted(found, key=lambda edition: _rank(edition.name))
+
+
+def _rank(name: str) -> str:
+    """So that 2 comes before 2.1, and that before 10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(32), name)
 
 
 def published_manifest(name: str, editions: Path = EDITIONS) -> Manifest:
@@ -92,9 +97,8 @@ def published_manifest(name: str, editions: Path = EDITIONS) -> Manifest:
 
 def find_manifest(digest: str, root: Path = VECTORS, editions: Path = EDITIONS) -> Manifest | None:
     """The manifest with this digest, be it of a published edition or of the installed draft."""
-    for edition in published_editions(editions):
-        if edition.digest == digest:
-            return published_manifest(edition.name, editions)
+    if names := tuple(edition.name for edition in published_editions(editions) if edition.digest == digest):
+        return replace(published_manifest(names[0], editions), names=names)
     if (current := current_edition(root, editions)).digest != digest:
         return None
     return Manifest(current.name, digest, tuple(read_entries(root)), read_errata(editions))
@@ -116,7 +120,7 @@ def find_revisions(
 
 
 def read_errata(editions: Path = EDITIONS) -> Errata:
-    """The editors' `[[revisions]]` (id, revision, reason) and `[[withdrawals]]` (id, reason)."""
+    """The editors' `[[revisions]]`, `[[withdrawals]]` and `[[retirements]]`."""
     path = editions / ERRATA
     if not path.exists():
         return Errata()
@@ -146,15 +150,25 @@ def edition_breaches(published: Manifest, vectors: Iterable[Listed], errata: Err
         elif new.revision < old.revision:
             breaches.append(Breach(old.id, f"has revision {new.revision}, but {old.revision} in {edition}"))
         elif new.revision == old.revision and new.digest != old.digest:
-            cure = f"undo the change, or list revision {old.revision + 1} under [[revisions]] in {ERRATA}"
-            breaches.append(Breach(old.id, f"has changed since {edition} without a new revision; {cure}"))
+            breaches.append(unrevised(old, f"has changed since {edition}"))
+        elif new.revision == old.revision and new.informative and not old.informative:
+            breaches.append(unrevised(old, f"counted in {edition}, and has become informative"))
         elif new.revision > old.revision and (old.id, new.revision) not in errata.revisions:
             cure = f"give one under [[revisions]] in {ERRATA}"
             breaches.append(Breach(old.id, f"has revision {new.revision} without a reason; {cure}"))
     return breaches
 
 
-def corpus_breaches(vectors: Iterable[Listed], editions: Path = EDITIONS) -> list[Breach]:
+def unrevised(published: Entry, change: str) -> Breach:
+    cure = f"undo the change, or list revision {published.revision + 1} under [[revisions]] in {ERRATA}"
+    return Breach(published.id, f"{change} without a new revision; {cure}")
+
+
+def corpus_breaches(
+    vectors: Iterable[Listed],
+    editions: Path = EDITIONS,
+    rules: Callable[[Manifest, Sequence[Entry], Errata], list[Breach]] = edition_breaches,
+) -> list[Breach]:
     """How a corpus breaks any published edition, and any manifest that no longer has its own digest."""
     entries, errata = list(entries_of(vectors)), read_errata(editions)
     breaches = []
@@ -162,23 +176,28 @@ def corpus_breaches(vectors: Iterable[Listed], editions: Path = EDITIONS) -> lis
         manifest = published_manifest(edition.name, editions)
         if corpus_digest(manifest.entries) != manifest.digest:
             breaches.append(Breach(edition.name + _SUFFIX, "no longer has its digest; restore the file"))
-        breaches += edition_breaches(manifest, entries, errata)
+        breaches += rules(manifest, entries, errata)
     return list(dict.fromkeys(breaches))
+
+
+def check_name(name: str, editions: Path = EDITIONS) -> None:
+    """Refuse what cannot name the next edition."""
+    if name == DRAFT or not re.fullmatch(r"[0-9a-z][0-9a-z.-]{0,31}", name):
+        raise InputError(f"{name!r} cannot name an edition: use digits, lower-case letters, dots and hyphens")
+    for edition in published_editions(editions):
+        if edition.name == name:
+            raise InputError(f"edition {name} is published already, and a published edition never changes")
+        if _rank(edition.name) >= _rank(name):
+            raise InputError(f"the names of editions ascend, and {name} does not come after {edition.name}")
 
 
 def freeze_edition(name: str, root: Path = VECTORS, editions: Path = EDITIONS) -> Path:
     """Publish the corpus as an edition, and return the path of its manifest."""
-    if name == DRAFT or not re.fullmatch(r"[0-9a-z][0-9a-z.-]{0,31}", name):
-        raise InputError(f"{name!r} cannot name an edition: use digits, lower-case letters, dots and hyphens")
+    check_name(name, editions)
     entries = tuple(sorted(read_entries(root), key=lambda entry: entry.id))
     if not entries:
         raise InputError(f"there are no vectors in {root}")
     digest = corpus_digest(entries)
-    for edition in published_editions(editions):
-        if edition.name == name:
-            raise InputError(f"edition {name} is published already, and a published edition never changes")
-        if edition.digest == digest:
-            raise InputError(f"the corpus is that of edition {edition.name}; there is nothing to publish")
     if breaches := corpus_breaches(entries, editions):
         headline = f"the corpus breaks a published edition in {plural(len(breaches), 'place')}:"
         raise InputError("\n  ".join([headline, *map(str, breaches[:20])]))

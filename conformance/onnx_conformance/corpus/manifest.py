@@ -39,10 +39,11 @@ class _Erratum:
 
 @dataclass(frozen=True)
 class Errata:
-    """Why published vectors changed: reasons by id and new revision, and by the id of a withdrawn vector."""
+    """Reasons: by a vector's id and new revision, by a withdrawn vector, and by a retired requirement."""
 
     revisions: Mapping[tuple[str, int], str] = field(default_factory=dict)
     withdrawals: Mapping[str, str] = field(default_factory=dict)
+    retirements: Mapping[str, str] = field(default_factory=dict)
 
     def revision_of(self, vector_id: str) -> int:
         """The revision that a vector bears now."""
@@ -54,10 +55,13 @@ class Errata:
 
 @dataclass(frozen=True)
 class Manifest:
+    """`names`, which no file holds, are those of all the editions that are known to have this corpus."""
+
     edition: str
     digest: str
     entries: tuple[Entry, ...]
     errata: Errata = Errata()
+    names: tuple[str, ...] = ()
 
 
 def entry_of(vector: Listed) -> Entry:
@@ -129,5 +133,8 @@ def load_manifest(stored: Stored) -> Manifest:
 
 
 def load_errata(stored: Stored) -> Errata:
-    revised, withdrawn = (load(list[_Erratum], stored.get(key, ())) for key in ("revisions", "withdrawals"))
-    return Errata({(e.id, e.revision): e.reason for e in revised}, {e.id: e.reason for e in withdrawn})
+    members = ("revisions", "withdrawals", "retirements")
+    revised, *gone = (load(list[_Erratum], stored.get(member, ())) for member in members)
+    return Errata(
+        {(e.id, e.revision): e.reason for e in revised}, *({e.id: e.reason for e in own} for own in gone)
+    )
