@@ -11,9 +11,16 @@ project = "ONNX 1 Part 3: Conformance test package"
 author = "The onnx-conformance contributors"
 copyright = f"{author}. Prose under CC BY 4.0; code, schemas and vectors under Apache-2.0"
 release = __version__
+today = "2026-12-26"  # the date of the text, on its cover; never the clock's, so that builds agree
 language = "en"
 
-extensions = ["myst_parser", "tools.publish.sphinx", "tools.publish.pdf.builder"]
+extensions = [
+    "myst_parser",
+    "tools.publish.sphinx",
+    "tools.publish.sphinx.captions",
+    "tools.publish.sphinx.questions",
+    "tools.publish.pdf.builder",
+]
 gate_faults = ["tools.faults.harness:score", "tools.faults.checker:score", "tools.faults.operators:stored"]
 nitpicky = True
 smartquotes = False

@@ -130,7 +130,8 @@ class Project:
         project.write("spec/index.md", INDEX)
         project.write("spec/rules.md", RULES)
         for name in ("p-coverage", "q-results", "r-questions", "s-part1"):
-            project.write(f"spec/annexes/{name}.md", (ROOT / f"spec/annexes/{name}.md").read_text())
+            (page,) = ROOT.glob(f"spec/*/*{name[2:]}.md")
+            project.write(f"spec/annexes/{name}.md", page.read_text())
         project.write_vectors(vectors)
         project.seed({v.requirements[0]: {"a wrong answer": [v.id]} for v in vectors})
         return project

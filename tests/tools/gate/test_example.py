@@ -8,7 +8,7 @@ from onnx_conformance.evaluators.ort.evaluator import OnnxruntimeEvaluator
 from tools import ROOT
 from tools.publish.sphinx import executable_annex
 
-ANNEX = re.sub(r"\{clause\}`.*?`", "the text", (ROOT / "spec/annexes/h-example.md").read_text("utf-8"))
+ANNEX = re.sub(r"\{clause\}`.*?`", "the text", (ROOT / "spec/editors/example.md").read_text("utf-8"))
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
-"""The `pdf` builder."""
+"""The `pdf` builder: the standard alone, without the editors' material or the evidence of the build."""
 
 from collections.abc import Set
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from sphinx.builders import Builder
 
 from tools.publish.pdf.formulas import quoted
 from tools.publish.pdf.translate import Translator, label_of
-from tools.publish.sphinx.numbering import clause_name, clause_number
+from tools.publish.sphinx.numbering import clause_name, clause_number, listed_in
 
 FILE_NAME = "onnx-1-part-3.pdf"
 _TEMPLATE = Path(__file__).with_name("template.typ")
@@ -41,7 +42,7 @@ class PdfBuilder(Builder):
         trees = {
             docname: self.env.get_and_resolve_doctree(docname, self, tags=self.tags)
             for docname in self.env.collect_relations()
-            if docname in self.env.found_docs
+            if docname in self.env.found_docs and docname not in listed_in(self.env, "editors")
         }
         root = trees.pop(self.config.root_doc)
         labels = set(trees)
@@ -55,10 +56,11 @@ class PdfBuilder(Builder):
 
         # The root document, less its title, is the foot of the title page.
         front = next(root.findall(nodes.section)).children[1:]
-        title, edition = quoted(self.config.project), quoted(f"Package version {self.config.release}")
+        day = date.fromisoformat(self.config.today)
+        dated = f"datetime(year: {day.year}, month: {day.month}, day: {day.day})"
         cover = "".join(translate(self.config.root_doc, node) for node in front)
         body = "\n".join(translate(docname, tree) for docname, tree in trees.items())
-        return f"#standard(title: {title}, edition: {edition})[{body}][{cover}]\n"
+        return f"#standard(title: {quoted(self.config.project)}, date: {dated})[{body}][{cover}]\n"
 
     def _number(self, docname: str, section: nodes.section) -> str:
         number = clause_number(self.env, docname, section["ids"][0])

@@ -10,7 +10,6 @@
 // Long names may break after a separator.
 #let code(name) = text(font: "DejaVu Sans Mono", size: 0.82em, hyphenate: false,
   if name.len() > 18 { name.replace(regex("[/_.,|]"), found => found.text + sym.zws) } else { name })
-#let picture(png, alt) = block(stroke: 0.4pt + faint, image(png, alt: alt, width: 3.6cm, scaling: "pixelated"))
 #let fitted(formula) = layout(room => {
   let ratio = calc.min(1, room.width / measure(formula).width)
   align(center, scale(ratio * 100%, reflow: true, box(width: measure(formula).width, formula)))
@@ -26,9 +25,10 @@
 #let requirement(body) = block(
   width: 100%, inset: (left: 9pt, right: 6pt, y: 6pt), fill: luma(248), stroke: (left: 1.5pt + ink), body)
 #let requirement-head(body) = block(sticky: true, below: 0.7em, body)
-#let evidence(body) = block(above: 0.7em, text(size: 0.82em, fill: faint, body))
 #let note(title, body) = pad(left: 1.5em, text(size: 0.9em)[#upper(title)#h(0.8em)#body])
 
+#let caption(body) = block(sticky: true, width: 100%, above: 1.3em, below: 0.7em,
+  align(center, text(size: 0.92em, strong(body))))
 #let grid-table(widths, head, ..body) = {
   set text(size: 0.86em)
   set par(justify: false)
@@ -38,8 +38,8 @@
     ..if head.len() > 0 { (table.header(..head.map(strong)),) }, ..body.pos())
 }
 
-#let standard(title: "", edition: "", body, front) = {
-  set document(title: title, date: none)
+#let standard(title: "", date: none, body, front) = {
+  set document(title: title, date: date)
   set text(font: "Libertinus Serif", size: 10.5pt, lang: "en")
   set par(justify: true)
   set page(paper: "a4", margin: (x: 2.3cm, y: 2.6cm))
@@ -53,7 +53,7 @@
   text(size: 20pt, fill: faint, series)
   block(above: 14pt, text(size: 30pt, weight: "bold", subject))
   line(length: 100%, stroke: 1.5pt + ink)
-  text(size: 12pt, edition)
+  text(size: 12pt)[Working draft of #date.display()]
   v(1fr)
   front
 

@@ -1,6 +1,5 @@
 """A resolved doctree as Typst markup. The functions that it calls are those of template.typ."""
 
-import base64
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -101,17 +100,18 @@ class Translator:
         return f"#note[{_text(str(admonitionlabels[type(node).__name__]))}][{self._children(node)}]"
 
     def _node_paragraph(self, node: nodes.Element) -> str:
-        role = next((name for name in ("requirement-head", "evidence") if name in node["classes"]), None)
-        return f"#{role}[{self._children(node)}]" if role else f"{self._children(node)}#parbreak()"
+        content = self._children(node)
+        return (
+            f"#requirement-head[{content}]"
+            if "requirement-head" in node["classes"]
+            else f"{content}#parbreak()"
+        )
 
     def _node_literal(self, node: nodes.Element) -> str:
         return f"#code({quoted(' '.join(node.astext().split()))})"
 
     def _node_literal_block(self, node: nodes.Element) -> str:
         return f"#raw({quoted(node.astext())}, block: true, lang: {quoted(node.get('language', 'text'))})"
-
-    def _node_picture(self, node: nodes.Element) -> str:
-        return f"#picture(bytes({tuple(base64.b64decode(node['png']))}), {quoted(node['alt'])})"
 
     def _node_raw(self, node: nodes.Element) -> str:
         return "#linebreak()" if node.astext().startswith("<br") else ""
@@ -146,7 +146,7 @@ class Translator:
         rows = list(node.findall(nodes.row))
         head = [self._items(row) for row in rows if isinstance(row.parent, nodes.thead)]
         body = [self._items(row) for row in rows if not isinstance(row.parent, nodes.thead)]
-        caption = f"#rubric[{self._children(node[0])}]" if isinstance(node[0], nodes.title) else ""
+        caption = f"#caption[{self._children(node[0])}]" if isinstance(node[0], nodes.title) else ""
         widths = "".join(f"{width:.2f}fr, " for width in _column_widths(rows))
         return f"{caption}#grid-table(({widths}), cells(){''.join(head)}){''.join(body)}"
 

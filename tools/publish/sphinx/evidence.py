@@ -1,4 +1,4 @@
-"""Shows each requirement with its evidence, and writes the requirements' pages and coverage.json."""
+"""Shows each requirement's evidence on the site, and writes the requirements' pages and coverage.json."""
 
 from pathlib import Path
 
@@ -21,12 +21,12 @@ def _evidence(docname: str, id_: str, support: Support) -> nodes.paragraph:
     passed, caught = len(support.vectors), len(support.faults_caught)
     link = page_link(docname, requirement_url(id_), plural(passed, "vector"))
     faults = f"{caught} of {plural(len(support.faults), 'seeded fault')}"
-    words = nodes.Text(f" gave the expected result in this build, and caught {faults}.")
+    words = nodes.Text(f" gave the expected result, and caught {faults}.")
     return nodes.paragraph("", "", link, words, classes=["evidence", *([] if caught else ["unproven"])])
 
 
 def _add_evidence(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    if (gate := gate_of(app)) and gate.summary:
+    if app.builder.format == "html" and (gate := gate_of(app)) and gate.summary:
         for node in doctree.findall(requirement):
             node += _evidence(docname, node["requirement"], gate.summary.support_of(node["requirement"]))
 

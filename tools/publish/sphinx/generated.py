@@ -1,4 +1,4 @@
-"""The `generated` directive: a part of an annex that is drawn from what this build found."""
+"""The `generated` directive: a part of a page that is drawn from what this build found."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from tools.gate.summary import OUTCOMES, STATUSES, QuestionCoverage, Summary, Ve
 from tools.publish.pages.site import search_url, triple_url, vector_url
 from tools.publish.sphinx.gate import gate_of
 from tools.publish.sphinx.notes import fail
-from tools.publish.sphinx.tables import Cell, inline, paragraph, table
+from tools.publish.sphinx.tables import Cell, paragraph, table
 from tools.publish.sphinx.vectors import page_link
 
 _FAULT_GROUPS = {
@@ -44,8 +44,8 @@ class Blocks:
             words = f"This build failed its gate, with {plural(self.problems, 'problem')}. Do not publish it."
             yield nodes.error("", paragraph(words))
         yield paragraph(
-            f"This is edition `{found.edition}`, whose corpus has the digest `{found.digest[:16]}…` and "
-            f"{plural(len(found.purposes), 'vector')}."
+            f"This is edition `{found.edition}`, whose corpus has {plural(len(found.purposes), 'vector')} "
+            f"and the digest `{found.digest}`."
         )
 
     def vectors(self) -> Iterator[nodes.Node]:
@@ -139,14 +139,10 @@ class Blocks:
             if one.remark:
                 yield paragraph([nodes.strong("", f"{one.name} {one.version}. "), nodes.Text(one.remark)])
 
-    def questions(self, part: str) -> Iterator[nodes.Node]:
-        asked = [question for question in self.found.questions if str(question.part) == part]
-        for question in asked:
-            yield nodes.rubric("", "", *inline(question.title), ids=[f"question-{question.id}"])
-            yield paragraph(question.text)
-            yield nodes.paragraph("", "", *self._observed(question), classes=["observed"])
-        if not asked:
-            yield paragraph("There are none.")
+    def observed(self, id_: str) -> Iterator[nodes.Node]:
+        for question in self.found.questions:
+            if question.id == id_:
+                yield nodes.paragraph("", "", *self._observed(question), classes=["observed"])
 
     def _observed(self, question: QuestionCoverage) -> Iterator[nodes.Node]:
         if not question.vectors:
@@ -203,6 +199,8 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             blocks = Blocks(gate.summary, docname, len(gate.problems))
             block: Callable[..., Iterator[nodes.Node]] = getattr(blocks, node["block"])
             node.replace_self(list(block(*node["arguments"])))
+        elif node["block"] == "observed":
+            node.parent.remove(node)
         else:
             node.replace_self(
                 paragraph(nodes.emphasis("", "No vector ran in this build, so this part is missing."))

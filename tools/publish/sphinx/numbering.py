@@ -1,6 +1,7 @@
-"""Numbers the clauses, letters the annexes, and lets the `clause` role cite either by its number.
+"""Numbers the clauses and terms, letters the annexes, and lets the `clause` role cite them by number.
 
-The root document has a numbered toctree of clauses, and a numbered toctree with `:name: annexes`.
+The root document has a numbered toctree of clauses, and a numbered toctree with `:name: annexes`. One with
+`:name: editors` holds the pages of the site that are no part of the standard.
 """
 
 from typing import cast
@@ -15,10 +16,10 @@ from sphinx.util.nodes import make_refnode
 Number = tuple[int | str, ...]  # Sphinx expects whole numbers, and prints a letter just as well
 
 
-def annexes(env: BuildEnvironment) -> list[str]:
-    """The documents that are annexes, in order."""
+def listed_in(env: BuildEnvironment, name: str) -> list[str]:
+    """The documents of the root's toctree of that name, in order."""
     for toctree in env.tocs[env.config.root_doc].findall(addnodes.toctree):
-        if "annexes" in toctree.get("annex_names", ()):
+        if name in toctree.get("own_names", ()):
             return list(toctree["includefiles"])
     return []
 
@@ -35,9 +36,9 @@ def clause_name(number: str) -> str:
     return number if "." in number else f"{'Clause' if number.isdigit() else 'Annex'} {number}"
 
 
-def _mark_annexes(app: Sphinx, doctree: nodes.document) -> None:
+def _name_toctrees(app: Sphinx, doctree: nodes.document) -> None:
     for toctree in doctree.findall(addnodes.toctree):
-        toctree["annex_names"] = list(toctree.parent["names"])
+        toctree["own_names"] = list(toctree.parent["names"])
 
 
 def _lettered(letter: str, number: Number) -> Number:
@@ -45,7 +46,7 @@ def _lettered(letter: str, number: Number) -> Number:
 
 
 def _letter_annexes(app: Sphinx, env: BuildEnvironment) -> list[str]:
-    for place, docname in enumerate(annexes(env)):
+    for place, docname in enumerate(listed_in(env, "annexes")):
         letter = chr(ord("A") + place)
         numbers = cast(dict[str, Number], env.toc_secnumbers.get(docname, {}))
         numbers.update({anchor: _lettered(letter, number) for anchor, number in numbers.items() if number})
@@ -54,6 +55,13 @@ def _letter_annexes(app: Sphinx, env: BuildEnvironment) -> list[str]:
                 reference["secnumber"] = _lettered(letter, reference["secnumber"])
         env.titles[docname]["secnumber"] = _lettered(letter, (0,))
     return []
+
+
+def _number_terms(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    for glossary in doctree.findall(addnodes.glossary):
+        section = clause_number(app.env, docname, glossary.parent["ids"][0])
+        for place, term in enumerate(glossary.findall(nodes.term), 1):
+            term.insert(0, nodes.inline("", f"{section}.{place}\N{EN SPACE}", classes=["section-number"]))
 
 
 def _resolve(
@@ -80,7 +88,8 @@ def _note_section_ids(app: Sphinx, doctree: nodes.document) -> None:
 
 def setup(app: Sphinx) -> None:
     app.add_role("clause", XRefRole(lowercase=True, innernodeclass=nodes.inline, warn_dangling=True))
-    app.connect("doctree-read", _mark_annexes, priority=100)
+    app.connect("doctree-read", _name_toctrees, priority=100)
     app.connect("doctree-read", _note_section_ids)
     app.connect("env-get-updated", _letter_annexes, priority=900)
+    app.connect("doctree-resolved", _number_terms)
     app.connect("missing-reference", _resolve)

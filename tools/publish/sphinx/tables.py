@@ -22,14 +22,20 @@ def paragraph(content: Cell) -> nodes.paragraph:
     return nodes.paragraph("", "", *(inline(content) if isinstance(content, str) else content))
 
 
+def title(caption: str) -> nodes.title:
+    return nodes.title("", "", *inline(caption))
+
+
 def table(
-    headers: Sequence[Cell], rows: Iterable[Sequence[Cell]], classes: Sequence[str] = ()
+    headers: Sequence[Cell], rows: Iterable[Sequence[Cell]], classes: Sequence[str] = (), caption: str = ""
 ) -> nodes.table:
     """A table whose cells are inline nodes, or text as `inline` reads it."""
     group = nodes.tgroup("", *(nodes.colspec(colwidth=1) for _ in headers), cols=len(headers))
     group += nodes.thead("", _row(headers))
     group += nodes.tbody("", *map(_row, rows))
-    return nodes.table("", group, classes=["colwidths-auto", *classes])
+    return nodes.table(
+        "", *([title(caption)] if caption else []), group, classes=["colwidths-auto", *classes]
+    )
 
 
 def _row(cells: Sequence[Cell]) -> nodes.row:
