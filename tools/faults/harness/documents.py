@@ -1,101 +1,25 @@
-"""Harnesses that read, decode or check documents wrongly."""
+"""Harnesses that read, decode or check JSON files wrongly."""
 
-import hashlib
-import json
 import re
 from collections.abc import Callable
-from functools import partial
-from typing import Any
 
-import numpy as np
-
-from onnx_conformance.values import Array, Value
-from onnx_conformance.values.stored import decode_bytes, encode_bytes, load_value
-from onnx_conformance.values.types import element_type
-from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading
-from tools.harness import operations
-from tools.harness.listing import listing
+from onnx_conformance.corpus import file_rules, validation
+from onnx_conformance.formats import canonical, schemas, strict_json
+from onnx_conformance.values import picks, proto, raw, stored
+from onnx_conformance.values.stored import decode_bytes, encode_bytes
+from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading, slipping
 from tools.harness.operations import Json
 
-# Each of these is one check on a document, and the likeliest fault is that nobody wrote it.
-_CHECKS = """
-    json.format vectors.schema vector.count vector.digest vector.id vector.unique vector.model vector.data-set
-    vector.tolerance vector.expected vector.validation vector.features value.malformed
-    vector.version vector.weight-fits
-"""
-_canonical: Callable[..., str] = partial(
-    json.dumps, sort_keys=True, separators=(",", ":"), ensure_ascii=False
-)
+
+def _without_trailing_commas(text: str) -> str:
+    return encode_bytes(re.sub(rb",\s*([]}])", rb"\1", decode_bytes(text)))
 
 
-def _without_check(requirement: str) -> HarnessFault:
-    def answer(given: Json) -> Json:
-        return operations.refusal_for(
-            p for p in operations.problems_of(given) if p.requirement != requirement
-        )
-
-    return HarnessFault(requirement, "never checked", "check", answer)
-
-
-def _preprocessing(requirement: str, name: str, change: Callable[[bytes], bytes]) -> HarnessFault:
-    edit = changing("text", lambda text: encode_bytes(change(decode_bytes(text))))
-    return misreading(requirement, name, "read", edit)
-
-
-def _stock_parser(
-    requirement: str, parse: Callable[[bytes], object] = json.loads, name: str = "a stock parser"
-) -> HarnessFault:
-    def answer(given: Json) -> Json:
-        try:
-            value = parse(decode_bytes(given["text"]))
-        except ValueError:
-            return {"refusal": "json.syntax"}
-        return {"canonical": _canonical(value)}
-
-    return HarnessFault(requirement, name, "read", answer)
-
-
-def _hashing(name: str, **options: object) -> HarnessFault:
-    def answer(given: Json) -> Json:
-        return {"digest": hashlib.sha256(_canonical(given["value"], **options).encode()).hexdigest()}
-
-    return HarnessFault("digest.canonical", name, "digest", answer)
-
-
-def _decoding(requirement: str, name: str, change: Callable[[Any], Value]) -> HarnessFault:
-    def answer(given: Json) -> Json:
-        with np.errstate(all="ignore"):
-            return {"listing": listing(change(load_value(given["value"])))}
-
-    return HarnessFault(requirement, name, "decode", answer)
-
-
-def _high_bits_first(tensor: Array) -> Array:
-    per_byte = 8 // element_type(tensor).bits
-    order = np.arange(tensor.size) ^ (per_byte - 1)
-    return np.take(tensor, order, mode="clip").reshape(tensor.shape)
-
-
-def _each_string(change: Callable[[str], str]) -> Callable[[Array], Array]:
-    return lambda tensor: np.vectorize(change, otypes=[object])(tensor)
-
-
-def _picking(
-    name: str, copy: Callable[[list[int], int, int], list[int]], *, paired: bool = False
-) -> HarnessFault:
-    """`copy` gives what a distance and a count append to a list. With `paired`, lists are read in step."""
-
-    def answer(given: Json) -> Json:
-        stored = given["value"]
-        base = np.asarray(load_value({"tensor": stored["base"]}))
-        lists: list[list[int]] = []
-        for extent, items in zip(base.shape, stored["picks"], strict=True):
-            lists.append([])
-            for item in range(extent) if items is None else items:
-                lists[-1] += copy(lists[-1], *item) if isinstance(item, list) else [item]
-        return {"listing": listing(base[tuple(lists)] if paired else base[np.ix_(*lists)])}
-
-    return HarnessFault("value.picks", name, "decode", answer)
+def _known_members_only(given: Json) -> None:
+    known = "id revision kind purpose question tags requirements features digest content".split()
+    for vector in given["document"].get("vectors", ()) if given["as"] == "vectors" else ():
+        for member in vector.keys() - known:
+            del vector[member]
 
 
 def _as_published(member: str) -> Callable[[Json], None]:
@@ -120,57 +44,92 @@ def _any_reason(given: Json) -> None:
     ]
 
 
-FAULTS = (
-    _stock_parser("json.variants", lambda data: json.loads(data.decode()), "UTF-8 without a mark only"),
-    _stock_parser("json.variants", name="an exponent makes a float"),
-    _preprocessing(
-        "json.encoding", "bad bytes replaced", lambda data: data.decode(errors="replace").encode()
-    ),
-    _stock_parser("json.encoding"),
-    _stock_parser(
-        "json.syntax", lambda data: json.JSONDecoder().raw_decode(data.decode())[0], "stops after one value"
-    ),
-    _preprocessing(
-        "json.syntax", "trailing commas allowed", lambda data: re.sub(rb",\s*([]}])", rb"\1", data)
-    ),
-    *map(_stock_parser, ("json.number", "json.duplicate-key", "json.limits")),
-    _hashing("members left in their order", sort_keys=False),
-    _hashing("white space after separators", separators=(", ", ": ")),
-    _hashing("all but ASCII escaped", ensure_ascii=True),
-    *map(_without_check, _CHECKS.split()),
-    misreading("json.format", "version ignored", "check", changing("format_version", lambda _: 1)),
-    _decoding(
-        "value.bits", "through float64", lambda t: t.astype(np.result_type(t.dtype, "f8")).astype(t.dtype)
-    ),
-    _decoding("value.bits", "most significant byte first", lambda t: t.byteswap()),
-    _decoding("value.packed", "first element in the high bits", _high_bits_first),
-    _decoding("value.string", "cut at a zero byte", _each_string(lambda text: text.partition("\0")[0])),
-    _decoding(
-        "value.string",
-        "bad bytes replaced",
-        _each_string(lambda text: text.encode(errors="replace").decode()),
-    ),
-    _decoding("value.fill", "added to zeros", lambda t: np.zeros_like(t) + t),
-    misreading("value.fill", "shape ignored", "decode", changing("shape", lambda _: [])),
-    _picking(
-        "a copy ends where the list ended", lambda indices, distance, count: indices[-distance:][:count]
-    ),
-    _picking(
-        "a copy starts at the front", lambda indices, distance, count: (indices[:distance] * count)[:count]
-    ),
-    _picking("the count is of whole repeats", lambda indices, distance, count: indices[-distance:] * count),
-    _picking(
-        "the axes pick in step",
-        lambda indices, distance, count: (indices[-distance:] * count)[:count],
-        paired=True,
-    ),
+_parse = slipping("read", strict_json)
+_digest = slipping("digest", canonical)
+_format = slipping("check", schemas)
+_file = slipping("check", file_rules)
+_bytes = slipping("decode", raw)
+_message = slipping("decode", proto)
+_stored = slipping("decode", stored)
+_picks = slipping("decode", picks)
+
+_DATA = "json.loads( data,"
+_COPY = "np.tile(source[:count], -(-count // distance))[:count]"
+
+_JSON = (
+    _parse("json.variants", "UTF-8 without a mark only", _DATA, "json.loads(data.decode(),"),
+    _parse("json.variants", "an exponent makes a float", "if number.is_integer() and", "if False and"),
+    _parse("json.encoding", "bad bytes replaced", _DATA, "json.loads(data.decode(json.detect_encoding(data), 'replace'),"),
+    _parse("json.encoding", "half of a surrogate pair allowed", "value.encode()", "pass"),
+    _parse("json.syntax", "stops after one value", _DATA,
+        "(lambda text, **hooks: json.JSONDecoder(**hooks).raw_decode(text)[0])"
+        "(data.decode(json.detect_encoding(data)).lstrip(),"),
+    misreading("json.syntax", "trailing commas allowed", "read", changing("text", _without_trailing_commas)),
+    _parse("json.number", "NaN read as null", "parse_constant=no_constant", "parse_constant=lambda _: None"),
+    _parse("json.number", "overflow saturates", "number = float(literal)", "number = min(float(literal), 1.7e308)"),
+    _parse("json.duplicate-key", "the last one counts", "object_pairs_hook=unique_members,", ""),
+    _parse("json.limits", "one level too many", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH + 1)"),
+    _parse("json.limits", "one level too few", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH - 1)"),
+    _format("json.format", "only version 1 is read", "max(format_versions(names[stated]))",
+        "1 if names[stated] == 'vectors' and members.get('vectors') else 99"),
+    _digest("digest.canonical", "members left in their order", "sort_keys=True", "sort_keys=False"),
+    _digest("digest.canonical", "white space after separators", 'separators=(",", ":"),', ""),
+    _digest("digest.canonical", "all but ASCII escaped", "ensure_ascii=False", "ensure_ascii=True"),
+)
+
+_FILES = (
+    misreading("vectors.schema", "unknown members ignored", "check", _known_members_only),
+    _file("vector.count", "only lost vectors noticed", '"count"] != len', '"count"] > len'),
+    _file("vector.digest", "the stored digest trusted", "digest := content_digest(content)", "digest := vector.digest"),
+    _file("vector.id", "only the domain compared", "vector.triple != triple",
+        "id_.split('/')[0] != triple.split('/')[0]"),
+    _file("vector.id", "the stated kind trusted", '_KIND_OF_DOMAIN.get(id_.partition("/")[0], "evaluation")', "vector.kind"),
+    _file("vector.unique", "ids sought among ids with revisions", "seen.add(vector.id)",
+        "seen.add((vector.id, vector.revision))"),
+    slipping("check", stored)("vector.model", "stray characters skipped", "validate=True", "validate=False"),
+    _file("vector.data-set", "only the inputs counted", ', "outputs": len(model.graph.output)', ""),
+    _file("vector.data-set", "an initializer needs an input", "len(fed_inputs(model))", "len(model.graph.input)"),
+    _file("vector.tolerance", "bounds taken to fit", "[lower, upper]", "[]"),
+    _file("vector.tolerance", "the rank is an axis", "group.axis < len(shape)", "group.axis <= len(shape)"),
+    _file("vector.tolerance", "a deviation of 0 allowed", "law.parameters[1] > 0", "law.parameters[1] >= 0"),
+    _file("vector.expected", "only intervals tried", "Interval | NumericString", "Interval"),
+    slipping("check", validation)("vector.validation", "a twin is optional", "bool(diagnostics) != bool(twin)",
+        "bool(diagnostics) < bool(twin)"),
+    slipping("check", validation)("vector.validation", "a path may start with a dot", "_PATH.fullmatch(path)",
+        "_PATH.fullmatch(path.lstrip('./'))"),
+    _file("vector.features", "subgraphs not searched", "all_nodes(model)", "model.graph.node"),
+    _file("vector.features", "a listed operator need not be used", "used ^ listed", "used - listed"),
+    _file("vector.version", "only weights need version 2", "!= least_format_version(vector)",
+        "and 'weights' in vector.content"),
+    _file("vector.weight-fits", "a node's output may be a weight", ".union(*map(written, graph.node))", ""),
+    _file("vector.weight-fits", "weights not compared with one another", "taken.add(name)", "pass"),
     misreading("vector.weights", "weights are not sent", "request", dropping("weights")),
-    _decoding("value.container", "empty taken for absent", lambda value: value or None),
-    _decoding(
-        "value.container",
-        "keys sorted without their values",
-        lambda m: dict(zip(sorted(m.keys()), m.values(), strict=True)),
-    ),
+    slipping("check", raw)("value.malformed", "surplus bytes ignored", "count = math.prod(shape)",
+        "data = data[: byte_length(type_, count := math.prod(shape))]"),
+    slipping("check", proto)("value.malformed", "the last of two keys counts", "== len(set(keys)) ==", "=="),
+)
+
+_VALUES = (
+    _bytes("value.bits", "signalling NaNs made quiet", "np.frombuffer(data, type_.dtype).reshape(shape)",
+        "(np.frombuffer(data, type_.dtype) * np.ones((), type_.dtype)).reshape(shape)"),
+    _bytes("value.bits", "complex numbers read from the wrong end", "np.frombuffer(data, type_.dtype).reshape(shape)",
+        "np.frombuffer(data[::-1] if type_.kind == 'complex' else data, type_.dtype).reshape(shape)"),
+    _bytes("value.packed", "first element in the high bits", 'count=count * type_.bits, bitorder="little"',
+        "count=count * type_.bits"),
+    _bytes("value.string", "cut at a zero byte", "bytes(element))", "bytes(element).split(b'\\0')[0])"),
+    _bytes("value.string", "bad bytes replaced", 'data.decode("utf-8", "surrogateescape")', 'data.decode("utf-8", "replace")'),
+    _stored("value.fill", "added to zeros", "np.broadcast_to(element, shape).copy()", "np.zeros(shape, element.dtype) + element"),
+    _stored("value.fill", "an extent of 0 read as 1", "np.broadcast_to(element, shape)",
+        "np.broadcast_to(element, [extent or 1 for extent in shape])"),
+    _picks("value.picks", "a copy ends where the list ended", _COPY, "np.pad(source, (0, count))[:count]"),
+    _picks("value.picks", "a copy starts at the front", "indices[at - distance : at]", "indices[:distance]"),
+    _picks("value.picks", "only one axis picks", "-axis)):", "-axis))[:1]:"),
+    _message("value.container", "empty taken for absent", 'from_proto(getattr(proto, f"{present[0]}_value")) if',
+        '(v if np.size(v := from_proto(getattr(proto, f"{present[0]}_value"))) else None) if'),
+    _message("value.container", "keys sorted without their values", "zip(keys, values", "zip(sorted(keys), values"),
+)
+
+_EDITIONS = (
     misreading("edition.digest", "informative vectors not marked", "edition-digest", dropping("question")),
     misreading("edition.digest", "tags sorted", "edition-digest", changing("tags", sorted)),
     misreading("edition.revision", "digests not compared", "succession", _as_published("digest")),
@@ -178,3 +137,5 @@ FAULTS = (
     misreading("edition.withdrawal", "lost vectors not noticed", "succession", _only_survivors),
     misreading("edition.withdrawal", "withdrawals ignored", "succession", dropping("withdrawals")),
 )
+
+FAULTS = (*_JSON, *_FILES, *_VALUES, *_EDITIONS)
