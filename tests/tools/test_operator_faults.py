@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +11,14 @@ from onnx_conformance.resources import VECTORS
 from tools import ROOT
 from tools.commands import main, options
 from tools.faults import operators
-from tools.faults.operators import renewal, scoring, tables, trial
+from tools.faults.operators import renewal, scoring, staleness, tables, trial
+from tools.faults.operators.catches import GRAPHS, UpstreamCatches
 from tools.faults.operators.excuses import Excuse, apply_excuses, read_excuses
 from tools.faults.operators.fault import OperatorFault, on_results
 from tools.faults.operators.numbers import ten_bits, through_double
-from tools.faults.operators.result import GRAPHS, Score, StoredScores, UpstreamCatches, read_result
+from tools.faults.operators.result import Score, StoredScores, read_result
 from tools.faults.operators.scoring import score_cases, score_corpus
 from tools.faults.operators.seeding import WRITTEN, faults_of
-from tools.faults.operators.staleness import meaning_digest
 
 ROUND = "ai.onnx/Round/22"
 TIES = "rounds ties away from zero"
@@ -191,49 +190,36 @@ def test_a_damaged_result_is_refused(tmp_path):
         read_result(tmp_path / "result.json")
 
 
-def test_the_digest_of_code_ignores_layout_comments_and_docstrings():
-    source = 'def f(x):\n    return f"{x:>{x}}" + "é"\n'
-    reworded = 'def f(\n  x,\n):\n  """Why."""\n  return (f"{x:>{x}}"  # so\n + \'é\')\n'
-    assert meaning_digest(source) == meaning_digest(reworded)
-    assert meaning_digest(source) != meaning_digest(source.replace("é", ""))
-    assert meaning_digest(source).startswith("4d21b50db4a14f2f")  # on every release of Python
-
-
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     """The command in a project that has one operator version."""
-    key = {"corpus": "1", "code": "1", "onnx": "1"}
     (tmp_path / "faults.md").write_text("<!-- scores -->\n<!-- end of scores -->\n")
     scored(tmp_path, vectors_of(ROUND))
-    for name, value in {
-        "MANUAL": tmp_path / "faults.md",
-        "VECTORS": tmp_path,
-        "operator_versions": lambda: {ROUND: operator_versions()[ROUND]},
-    }.items():
-        monkeypatch.setattr(renewal, name, value)
+    monkeypatch.setattr(renewal, "MANUAL", tmp_path / "faults.md")
     for module in (operators, renewal):
         monkeypatch.setattr(module, "RESULT", tmp_path / "result.json")
+        monkeypatch.setattr(module, "VECTORS", tmp_path)
         monkeypatch.setattr(module, "read_excuses", list)
-        monkeypatch.setattr(module, "current_key", key.copy)
+    for module in (options, staleness):
+        monkeypatch.setattr(module, "operator_versions", lambda: {ROUND: operator_versions()[ROUND]})
     monkeypatch.setattr(scoring, "try_optimisers", lambda _: {})
-    monkeypatch.setattr(options, "operator_versions", renewal.operator_versions)
 
     def run(*words):
         upstream = str(BUG_CASES / "exp_of_nan")
-        status = main(["faults", "--graphs", "--op", "Round", "--upstream", upstream, *words])
+        status = main(["faults", "--upstream", upstream, *words])
         return status, "".join(capsys.readouterr())
 
-    run.key = key
     return run
 
 
-def test_check_passes_after_a_run_and_fails_once_a_catch_is_lost(run, tmp_path):
+def test_check_passes_after_a_run_and_trusts_no_stamp(run, tmp_path):
     assert run()[0] == run("--check")[0] == 0
     assert "| 100.0% | 0 | 0.0% |" in (tmp_path / "faults.md").read_text()
-    scored(tmp_path, [v for v in vectors_of(ROUND) if "rank_0" not in v.name])
+    result = tmp_path / "result.json"
+    result.write_text(result.read_text().replace('"float32_shape_rank_0"', '"forged"'))
     status, text = run("--check")
     assert status == 1
-    assert "'gives rank 1 for rank 0': the stored result has float32_shape_rank_0, this run no vector" in text
+    assert "'gives rank 1 for rank 0': the stored result has forged, this run float32_shape_rank_0" in text
 
 
 def test_a_missed_target_fails(run, tmp_path):
@@ -244,13 +230,14 @@ def test_a_missed_target_fails(run, tmp_path):
         assert "and the target is 99%" in text
 
 
-def test_a_stale_result_is_refused(run, tmp_path):
-    run()
-    assert json.loads((tmp_path / "result.json").read_text())["key"] == run.key
-    run.key["corpus"] = "2"
+def test_a_stale_score_is_refused_and_only_that_is_renewed(run, tmp_path, monkeypatch):
+    assert "Scored 2 of 2" in run()[1] and "Scored 0 of 2" in run()[1] and "Scored 2 of 2" in run("--all")[1]
+    scored(tmp_path, [v for v in vectors_of(ROUND) if "rank_0" not in v.name])
     status, text = run("--check")
-    assert status == 2
-    assert "the stored score of the operator faults is stale: the corpus changed" in text
+    assert status == 2 and f"is stale: the vectors or the code of {ROUND} changed" in text
+    monkeypatch.setattr(renewal, "open_source", None)  # upstream's cases rest on none of our vectors
+    text = run()[1]
+    assert "Scored 1 of 2" in text and f"survives: {ROUND} gives rank 1 for rank 0" in text
 
 
 def test_an_unknown_operator_is_named(run):

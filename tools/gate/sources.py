@@ -9,7 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from onnx_conformance.operators import FAMILIES, VENDORS
+from onnx_conformance.model.features import OperatorUse
+from onnx_conformance.operators import FAMILIES, VENDORS, family_of
 from tools import ROOT
 from tools.gate.cache import Shelf, key_of
 
@@ -28,6 +29,7 @@ _ON_REQUEST = {
     f"{PACKAGE}.adapters.base",
     "tools.gate.faults",
 }
+_version = cache(metadata.version)
 
 
 class _Reading(NamedTuple):
@@ -54,14 +56,15 @@ class Sources:
         self._imports: dict[str, set[str]] = {}
         self._readings: dict[str, _Reading] = {}
 
-    def digest(self, *modules: str, without: Collection[str] = (), meaning: bool = False) -> str:
-        """Of the `closure`, and the versions of the libraries.
-
-        With `meaning`, layout, comments and docstrings do not count.
-        """
+    def digest(self, *modules: str, without: Collection[str] = ()) -> str:
+        """Of the `closure`, and the versions of the libraries."""
         names = sorted(self.closure(*modules, without=without))
-        digests = (self._read(name).meaning if meaning else self._digests[name] for name in names)
-        return key_of(*zip(names, digests, strict=True), *_library_versions())
+        return key_of([(name, self._digests[name]) for name in names], *map(_version, _LIBRARIES.split()))
+
+    def meaning(self, *modules: str, without: Collection[str] = ()) -> str:
+        """Of the `closure` less its layout, comments and docstrings, and the version of `onnx`."""
+        names = sorted(self.closure(*modules, without=without))
+        return key_of([(name, self._read(name).meaning) for name in names], _version("onnx"))
 
     def closure(self, *modules: str, without: Collection[str] = ()) -> set[str]:
         """The modules, what they import short of those in `without`, and the packages that hold them."""
@@ -112,9 +115,8 @@ def definitions_of(families: Iterable[str]) -> list[str]:
     return [f"{PACKAGE}.operators.{family}.definitions" for family in families]
 
 
-@cache
-def _library_versions() -> list[str]:
-    return list(map(metadata.version, _LIBRARIES.split()))
+def families_of(uses: Iterable[OperatorUse]) -> set[str]:
+    return {family for use in uses if (family := family_of(use.operator, use.domain))}
 
 
 def _reading(text: bytes, package: str) -> _Reading:

@@ -1,20 +1,26 @@
 """Seeded faults of operator versions and optimisers. See docs/faults.md."""
 
 from onnx_conformance.errors import InputError
+from onnx_conformance.resources import VECTORS
+from tools.faults.operators.catches import GRAPHS
 from tools.faults.operators.excuses import read_excuses
-from tools.faults.operators.result import GRAPHS, RESULT, Score, read_result
-from tools.faults.operators.staleness import current_key
+from tools.faults.operators.result import RESULT, Score, read_result
+from tools.faults.operators.staleness import SUITES, Basis, subjects
 from tools.gate.faults import Caught, FaultScore
+from tools.gate.sources import sources
 
 _GRAPH_REQUIREMENT = "evaluate.graph"
-_SUBJECTS = {"corpus": "the corpus", "code": "the code of the evaluator, judge or faults", "onnx": "onnx"}
 
 
 def current_score() -> Score:
     """The stored score, unless it is stale."""
     result = read_result(RESULT)
-    if moved := [_SUBJECTS[part] for part, value in current_key().items() if result.key.get(part) != value]:
-        raise InputError(f"the stored score of the operator faults is stale: {' and '.join(moved)} changed")
+    basis = Basis(VECTORS, sources())
+    if stale := sorted(
+        {triple for suite in SUITES for triple in basis.stale(result.stamps, suite, subjects())}
+    ):
+        others = f" and {len(stale) - 1} more" if stale[1:] else ""
+        raise InputError(f"the stored score is stale: the vectors or the code of {stale[0]}{others} changed")
     return Score.of(result, read_excuses())
 
 

@@ -6,9 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from onnx_conformance.errors import InputError
+from tools.faults.operators.catches import Key
 from tools.gate import records
-
-Key = tuple[str, str]
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from onnx_conformance.corpus.collect import open_source
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.writing import write_atomically
-from onnx_conformance.model.catalogue import operator_versions
 from onnx_conformance.resources import VECTORS
 from tools import ROOT
+from tools.faults.operators.catches import UpstreamCatches
 from tools.faults.operators.excuses import read_excuses
-from tools.faults.operators.result import GRAPHS, RESULT, Score, StoredScores, read_result
+from tools.faults.operators.result import RESULT, Score, StoredScores, read_result
 from tools.faults.operators.scoring import score_cases, score_corpus
-from tools.faults.operators.staleness import current_key
+from tools.faults.operators.staleness import SUITES, Basis, subjects
+from tools.gate.sources import sources
 
 MANUAL = ROOT / "docs" / "faults.md"
 TARGET_PERCENT = 99
@@ -23,21 +24,38 @@ def _manual_with(score: Score) -> str:
     return _TABLE.sub(lambda _: f"{score.table()}\n", MANUAL.read_text("utf-8"))
 
 
-def renew(triples: Sequence[str], upstream: str, jobs: int) -> Score:
-    """A partial run keeps the stored key: it cannot vouch for the other operators."""
-    whole = set(triples) == {GRAPHS, *operator_versions()}
-    before = StoredScores(current_key(), {}) if whole else read_result(RESULT)
-    excuses = read_excuses()
-    with open_source(upstream) as source:
-        if not source.upstream:
-            raise InputError(f"{upstream} holds no cases in upstream's layout")
-        theirs = score_cases(source.cases, triples, jobs)
-    own = {**before.own, **score_corpus(VECTORS, triples, jobs)}
-    result = StoredScores(before.key, own, before.upstream.updated(triples, theirs))
+def renew(triples: Sequence[str], upstream: str, jobs: int, *, only_stale: bool) -> Score:
+    """Upstream's cases rest on none of our vectors, so a change to those does not make their part stale."""
+    try:
+        before = read_result(RESULT)
+    except InputError:
+        before = StoredScores({}, {})
+    basis, excuses = Basis(VECTORS, sources()), read_excuses()
+    ours, theirs = (basis.stale(before.stamps, suite, triples) if only_stale else triples for suite in SUITES)
+    stamps = before.stamps | {(triple, "own"): basis.own_stamp(triple) for triple in ours}
+    cases = _try_upstream(upstream, theirs, jobs) if theirs else UpstreamCatches()
+    for triple, families in cases.families.items():
+        stamps[triple, "upstream"] = basis.stamp(triple, "upstream", families)
+    own, known = {**before.own, **score_corpus(VECTORS, ours, jobs)}, set(subjects())
+    if not basis.code.are_current() or basis.stale(stamps, "own", ours):
+        raise InputError("the code or the vectors changed while the faults were tried; try again")
+    result = StoredScores(
+        {subject: stamp for subject, stamp in stamps.items() if subject[0] in known},
+        {triple: faults for triple, faults in own.items() if triple in known},
+        before.upstream.updated({*theirs, *own.keys() - known}, cases),
+    )
     score = Score.of(result, excuses)
     write_atomically(RESULT, result.render())
     write_atomically(MANUAL, _manual_with(score))
+    print(f"Scored {len({*ours, *theirs})} of {len(known)}: the operator versions, and the graphs as one")
     return score
+
+
+def _try_upstream(location: str, triples: Sequence[str], jobs: int) -> UpstreamCatches:
+    with open_source(location) as source:
+        if not source.upstream:
+            raise InputError(f"{location} holds no cases in upstream's layout")
+        return score_cases(source.cases, triples, jobs)
 
 
 def differences(score: Score, triples: Sequence[str], jobs: int) -> Iterator[str]:

@@ -1,42 +1,30 @@
 """The stored result, and the scores that follow from it."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.formats.writing import render_json
-from onnx_conformance.recipes.book import GRAPH_DOMAIN
-from tools.faults.operators.excuses import Excuse, Key, apply_excuses
+from tools.faults.operators.catches import GRAPHS, Key, UpstreamCatches
+from tools.faults.operators.excuses import Excuse, apply_excuses
 from tools.faults.operators.fault import Kind, kind_of_fault
+from tools.faults.operators.staleness import Stamp, Stamps
 
 RESULT = Path(__file__).with_name("result.json")
-GRAPHS = GRAPH_DOMAIN  # stands in place of a triple for the faults of optimisers
 _KINDS: dict[Kind, str] = {"plain": "Plain", "size": "Size", "later run": "Later run", "graph": "Graph"}
-_HEADER = header("operator-faults", 1)
-
-
-@dataclass(frozen=True)
-class UpstreamCatches:
-    """The faults that upstream's cases catch, and the versions that they test other than in an expansion."""
-
-    caught: frozenset[Key] = frozenset()
-    tested: frozenset[str] = frozenset()
-
-    def updated(self, triples: Collection[str], new: "UpstreamCatches") -> "UpstreamCatches":
-        kept = {key for key in self.caught if key[0] not in triples}
-        return UpstreamCatches(new.caught | kept, new.tested | self.tested.difference(triples))
+_FORMAT, _VERSION = "operator-faults", 2  # version 1 has no stamps, and so is stale
 
 
 @dataclass(frozen=True)
 class StoredScores:
     """`own` has the name of the vector that caught each fault, or None, by triple and fault."""
 
-    key: Mapping[str, str]
+    stamps: Stamps
     own: Mapping[str, Mapping[str, str | None]]
-    upstream: UpstreamCatches = UpstreamCatches()
+    upstream: UpstreamCatches = field(default_factory=UpstreamCatches)
 
     def render(self) -> str:
         """A line for each fault: the triple, the name, our vector, and whether upstream's cases catch it."""
@@ -45,23 +33,23 @@ class StoredScores:
             for triple, faults in sorted(self.own.items())
             for fault, catcher in sorted(faults.items())
         ]
-        lists = {"tested_upstream": sorted(self.upstream.tested), "faults": rows}
-        return render_json({**_HEADER, "key": self.key, **lists}, by_line=lists)
+        stamps = [[*subject, *stamp] for subject, stamp in sorted(self.stamps.items())]
+        lists = {"stamps": stamps, "tested_upstream": sorted(self.upstream.tested), "faults": rows}
+        return render_json({**header(_FORMAT, _VERSION), **lists}, by_line=lists)
 
 
 def read_result(path: Path = RESULT) -> StoredScores:
     own: dict[str, dict[str, str | None]] = {}
     try:
         document = json.loads(path.read_bytes())
-        if {name: document[name] for name in _HEADER} != _HEADER:
+        if not any(header(_FORMAT, v).items() <= document.items() for v in range(1, _VERSION + 1)):
             raise ValueError("it has another format, or a newer version")
         for triple, fault, catcher, _ in document["faults"]:
             own.setdefault(triple, {})[fault] = catcher
         caught = frozenset((triple, fault) for triple, fault, _, is_caught in document["faults"] if is_caught)
-        return StoredScores(
-            dict(document["key"]), own, UpstreamCatches(caught, frozenset(document["tested_upstream"]))
-        )
-    except (OSError, ValueError, TypeError, KeyError) as error:
+        stamps = {(t, suite): Stamp(key, tuple(used)) for t, suite, key, used in document.get("stamps", ())}
+        return StoredScores(stamps, own, UpstreamCatches(caught, frozenset(document["tested_upstream"])))
+    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"{path} cannot be read ({error}); run `make faults`") from None
 
 

@@ -9,9 +9,10 @@ from typing import TypeVar
 from onnx_conformance.corpus.files import read_vector_file, vector_files
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.model.catalogue import version_of
-from onnx_conformance.model.walking import imports
+from onnx_conformance.model.walking import all_nodes, imports
+from onnx_conformance.operators import family_of
+from tools.faults.operators.catches import GRAPHS, UpstreamCatches
 from tools.faults.operators.optimiser.trial import try_optimisers
-from tools.faults.operators.result import GRAPHS, UpstreamCatches
 from tools.faults.operators.seeding import faults_of
 from tools.faults.operators.trial import try_faults
 
@@ -25,7 +26,7 @@ _LIKELY_TYPES = ("float32_", "float64_", "int64_")
 
 
 def _spread(work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iterator[R]:
-    if jobs == 1:
+    if jobs == 1 or len(items) < 2:
         yield from map(work, items)
     else:
         with ProcessPoolExecutor(jobs) as pool:
@@ -74,4 +75,9 @@ def score_cases(cases: Sequence[Vector], triples: Sequence[str], jobs: int = 1) 
         graphs = try_optimisers(case for case in cases if case.operator == "graph")
         caught |= {(GRAPHS, fault) for fault, id_ in graphs.items() if id_}
     tested = (versions[case] for case in cases if "_expanded" not in case.name)
-    return UpstreamCatches(frozenset(caught), frozenset().union(*tested))
+    families: dict[str, set[str]] = {triple: set() for triple in triples}
+    for case in single_nodes_first:
+        used = {family_of(node.op_type, node.domain) for node in all_nodes(case.model)}
+        for triple in versions[case]:
+            families[triple].update(filter(None, used))
+    return UpstreamCatches(frozenset(caught), frozenset().union(*tested), families)

@@ -1,64 +1,62 @@
-"""The key under which a stored score holds."""
+"""What the score of each operator version rests on, and which scores no longer hold."""
 
-import ast
-import hashlib
-from collections.abc import Iterator
-from importlib import metadata
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from onnx_conformance.corpus.edition import current_edition
-from tools import ROOT
+from onnx_conformance.corpus.files import read_vector_file
+from onnx_conformance.model.catalogue import operator_versions
+from tools.faults.operators.catches import GRAPHS
+from tools.gate.cache import files_digest, key_of
+from tools.gate.sources import ALL_FAMILIES, Sources, definitions_of, families_of
 
-_CODE = (
-    "conformance/onnx_conformance/arithmetic",
-    "conformance/onnx_conformance/operators",
-    "conformance/onnx_conformance/model",
-    "conformance/onnx_conformance/judge",
-    "tools/faults/operators",
-)
+Suite = Literal["own", "upstream"]
+SUITES: tuple[Suite, ...] = ("own", "upstream")
 
-
-def _is_filler(node: object) -> bool:
-    """A docstring, or the empty text that some Pythons put in an f-string."""
-    match node:
-        case ast.Expr(value=ast.Constant(value=str())):
-            return True
-        case ast.Constant(value=""):
-            return True
-    return False
+_SCORING = f"{__package__}.scoring"
+_OPTIMISER = f"{__package__}.optimiser.trial"
+_READERS = ("onnx_conformance.corpus.upstream", "onnx_conformance.corpus.upstream_writing")
+_DIGITS = 24
 
 
-def _tokens(node: object) -> Iterator[str]:
-    """Fields that are empty are left out, since each release of Python adds some."""
-    if not isinstance(node, ast.AST):
-        yield ascii(node)
-        return
-    yield f"{type(node).__name__}("
-    for name, value in sorted(ast.iter_fields(node), key=lambda field: field[0]):
-        members = value if isinstance(value, list) else [] if value is None else [value]
-        if name == "body" or isinstance(node, ast.JoinedStr):
-            members = [member for member in members if not _is_filler(member)]
-        for member in members:
-            yield name
-            yield from _tokens(member)
-    yield ")"
+class Stamp(NamedTuple):
+    """`families` are those whose definitions the vectors use."""
+
+    key: str = ""
+    families: tuple[str, ...] = ()
 
 
-def meaning_digest(source: str) -> str:
-    """The same for sources that differ only in layout, comments and docstrings."""
-    return hashlib.sha256(" ".join(_tokens(ast.parse(source))).encode()).hexdigest()
+Stamps = dict[tuple[str, Suite], Stamp]
 
 
-def code_digest(root: Path = ROOT) -> str:
-    paths = sorted(
-        path.relative_to(root).as_posix()
-        for folder in _CODE
-        for path in (root / folder).rglob("*.py")
-        if path.name != "recipes.py"
-    )
-    lines = (f"{path} {meaning_digest((root / path).read_text('utf-8'))}\n" for path in paths)
-    return hashlib.sha256("".join(lines).encode()).hexdigest()
+def subjects() -> list[str]:
+    """All that has faults."""
+    return [GRAPHS, *operator_versions()]
 
 
-def current_key() -> dict[str, str]:
-    return {"corpus": current_edition().digest, "code": code_digest(), "onnx": metadata.version("onnx")}
+@dataclass(frozen=True)
+class Basis:
+    """A corpus and the code, as they are now. Comments and layout do not count."""
+
+    root: Path
+    code: Sources
+
+    def own_stamp(self, triple: str) -> Stamp:
+        path = self.root / f"{triple}.json"
+        vectors = read_vector_file(path) if path.is_file() else ()
+        return self.stamp(triple, "own", families_of(use for v in vectors for use in v.features.operators))
+
+    def stamp(self, triple: str, suite: Suite, families: Collection[str]) -> Stamp:
+        """A rewrite may bring in any operator, so the score of the graphs rests on every family."""
+        is_graph, is_own = triple == GRAPHS, suite == "own"
+        modules = [_SCORING, *definitions_of(ALL_FAMILIES if is_graph else families)]
+        code = self.code.meaning(
+            *modules, *(() if is_own else _READERS), without=() if is_graph else [_OPTIMISER]
+        )
+        vectors = is_own and files_digest(self.root, f"{triple}/*/*.json" if is_graph else f"{triple}.json")
+        return Stamp(key_of(triple, code, vectors)[:_DIGITS], () if is_graph else tuple(sorted(families)))
+
+    def stale(self, stamps: Stamps, suite: Suite, triples: Iterable[str]) -> list[str]:
+        stored = {triple: stamps.get((triple, suite), Stamp()) for triple in triples}
+        return [triple for triple, old in stored.items() if old != self.stamp(triple, suite, old.families)]
