@@ -12,17 +12,19 @@ from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.runner.replies import Failed, Outputs, Refused, Reply, Verdict
 
 
-def evaluation_result(vector_id: str, data_sets: Sequence[DataSet], reply: Reply) -> Result:
+def evaluation_result(
+    vector_id: str, data_sets: Sequence[DataSet], reply: Reply, *, accuracy: bool = True
+) -> Result:
     if not isinstance(reply, Outputs):
         return unanswered(vector_id, reply)
-    accuracy: dict[str, float] = {}
+    errors: dict[str, float] = {}
     pairs = list(zip(reply.sets, (data_set.outputs for data_set in data_sets), strict=True))
     for actual, expected in pairs:
         if compare_outputs(actual, expected):
             return Result(vector_id, Outcome.FAIL, gravest_deviation(pairs))
-        for type_name, error in largest_errors(actual, expected).items():
-            accuracy[type_name] = max(error, accuracy.get(type_name, 0.0))
-    return Result(vector_id, Outcome.PASS, accuracy=accuracy)
+        for type_name, error in largest_errors(actual, expected).items() if accuracy else ():
+            errors[type_name] = max(error, errors.get(type_name, 0.0))
+    return Result(vector_id, Outcome.PASS, accuracy=errors)
 
 
 def validation_result(

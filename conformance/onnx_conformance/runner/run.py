@@ -61,14 +61,21 @@ def run_vectors(
 
 
 def run_trials(
-    connection: Connection, vectors: Iterable[Vector], claim: Claim | Terms | None = None
+    connection: Connection,
+    vectors: Iterable[Vector],
+    claim: Claim | Terms | None = None,
+    *,
+    accuracy: bool = True,
 ) -> Generator[Trial, None, None]:
-    """Like `run_vectors`, for a caller who also wants to see what the implementation answered."""
+    """Like `run_vectors`, for a caller who also wants to see what the implementation answered.
+
+    Without `accuracy`, the errors of a pass are not measured.
+    """
     terms = claim or Terms()
     for kind, group in itertools.groupby(vectors, lambda vector: vector.kind):
         if kind == "evaluation":
             connection.require("evaluate")
-            yield from _evaluations(connection, group, terms)
+            yield from _evaluations(connection, group, terms, accuracy)
         elif kind == "validation":
             connection.require("validate")
             yield from _validations(connection, group, terms.rejection_only)
@@ -82,6 +89,7 @@ class _Evaluation:
 
     vector: Vector
     data_sets: tuple[DataSet, ...] = ()
+    accuracy: bool = True
     seconds: float = 0.0
     _judged: tuple[Reply, Result] | None = None
 
@@ -93,7 +101,7 @@ class _Evaluation:
     def result(self, replies: Sequence[Reply]) -> Result:
         (reply,) = replies
         if self._judged is None or self._judged[0] is not reply:
-            self._judged = reply, evaluation_result(self.name, self.data_sets, reply)
+            self._judged = reply, evaluation_result(self.name, self.data_sets, reply, accuracy=self.accuracy)
         return self._judged[1]
 
     def passes(self, reply: Reply) -> bool:
@@ -106,10 +114,12 @@ class _Evaluation:
         return fed and not by_path and any(tensor.size > 1 for tensor in self._expected)
 
 
-def _evaluations(connection: Connection, vectors: Iterable[Vector], terms: Claim | Terms) -> Iterator[Trial]:
+def _evaluations(
+    connection: Connection, vectors: Iterable[Vector], terms: Claim | Terms, accuracy: bool
+) -> Iterator[Trial]:
     def prepare(vector: Vector) -> tuple[_Evaluation, Message | Reply]:
         try:
-            job = _Evaluation(vector, vector.data_sets)
+            job = _Evaluation(vector, vector.data_sets, accuracy)
             if connection.folder:
                 return job, connection.folder.reply(vector, job.data_sets)
             request = vector_request(vector, job.data_sets, terms.opsets, terms.ir_version)
