@@ -168,3 +168,24 @@ def test_names_stay_text_in_the_report(reduce, layer, folder):
     reduce(layer, op="Tanh")
     report = (folder / "report.md").read_text()
     assert "\x1b" not in report and report.count("````text") == 2
+
+
+def test_saved_failures_of_a_run_come_with_bug_reports(command, folder):
+    wanted = r"Tanh/13/float32_values$|/tanh_gelu/17/float32_plain$"
+    words = ("run", "--jobs", 1, "--impl", FAULTY, "--op", "Tanh", "--op", "tanh_gelu", "-k", wanted)
+    assert command(*words, "--save-failures", folder, fault="scale", op="Tanh").status == 1
+    alone, graph = sorted(folder.iterdir(), key=lambda case: len(operators(case)))
+    assert (alone / "report.md").exists()
+    assert not (alone / "reduced").exists()
+    assert (len(operators(graph)) > 5, operators(graph / "reduced")) == (True, ["Tanh"])
+    assert (
+        command("run", "--vectors", graph / "reduced", "--impl", FAULTY, fault="scale", op="Tanh").status == 1
+    )
+
+
+def test_a_probed_refusal_that_stays_an_error_is_saved(command, folder):
+    words = ("run", "--jobs", 1, "--impl", "onnxruntime", "--op", "relu_clip", "--op", "Clip", "--op", "Relu")
+    assert command(*words, "-k", "/float64_(plain|values)$", "--save-failures", folder).status == 1
+    assert [path.parent.parent.name for path in folder.rglob("report.md")] == [
+        "test_conformance_graph_relu_clip_17_float64_plain"
+    ]

@@ -88,7 +88,7 @@ def save_reduced(
     except KeyboardInterrupt:
         interrupted = True
     best, first = shrinker.best, comparison.first_divergence
-    setup = Setup(dict(arguments.option), vars(arguments).get("python"))
+    setup = Setup(dict(arguments.option), arguments.python)
     report = save_sighting(folder, best, observer, setup, f"node_{first.index}" if first else "reduced")
     nodes, before = len(best.example.model.graph.node), len(subject.example.model.graph.node)
     lines = [

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from onnx_conformance.claims.claim import Claim
 from onnx_conformance.cli import INTERRUPTED
 from onnx_conformance.cli.progress import Progress
 from onnx_conformance.cli.publishing import given_baseline, publish
@@ -17,28 +19,33 @@ from onnx_conformance.cli.run_plan import Plan, make_plan
 from onnx_conformance.corpus.collect import open_source
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
-from onnx_conformance.formats.writing import check_destination
 from onnx_conformance.reports.assembly import assemble
 from onnx_conformance.reports.files import write_report
 from onnx_conformance.reports.report import Report
-from onnx_conformance.reports.rerun import rerun_command
-from onnx_conformance.reports.results import Result
+from onnx_conformance.reports.results import Outcome, Result
+from onnx_conformance.reports.verification import FINDINGS, findings_of, outgrown
 from onnx_conformance.runner.connection import Connection
-from onnx_conformance.runner.run import Trial, run_trials
+from onnx_conformance.runner.run import run_trials
+
+if TYPE_CHECKING:
+    from onnx_conformance.cli.run_failures import FailureFolders
 
 CHECKPOINT_SECONDS = 30.0  # the most work that is lost if the process is killed outright
 
 
 def execute(arguments: argparse.Namespace, connection: Connection) -> int:
     baseline = given_baseline(arguments)
+    folders = None
     if arguments.save_failures:
-        _prepare_folder(arguments.save_failures)
+        from onnx_conformance.cli.run_failures import FailureFolders
+
+        folders = FailureFolders(arguments, connection)
     with open_source(arguments.vectors) as source:
         plan = make_plan(arguments, connection, source)
         results = dict(plan.settled)
         try:
             with _termination_interrupts():
-                _send(plan, results, arguments, connection)
+                _send(plan, results, arguments.report, connection, folders)
         except (KeyboardInterrupt, InputError, OSError) as stop:
             connection.close()
             if len(results) == len(plan.settled):
@@ -50,11 +57,21 @@ def execute(arguments: argparse.Namespace, connection: Connection) -> int:
             if not isinstance(stop, KeyboardInterrupt):
                 raise
             return INTERRUPTED
-        return publish(_report(plan, results), arguments, baseline, plan.vectors)
+        report = _report(plan, results)
+        status = publish(report, arguments, baseline, plan.vectors)
+        if folders:
+            folders.finish(report, plan.vectors)
+        if arguments.try_excluded and report.claim:
+            _try_excluded(report, report.claim, plan, connection)
+        return status
 
 
 def _send(
-    plan: Plan, results: dict[str, Result], arguments: argparse.Namespace, connection: Connection
+    plan: Plan,
+    results: dict[str, Result],
+    checkpoint: Path | None,
+    connection: Connection,
+    folders: "FailureFolders | None",
 ) -> None:
     pending = plan.pending
     others = f" ({len(results):,} more are excluded or done)" if results else ""
@@ -62,7 +79,6 @@ def _send(
     print(one_line(heading), file=sys.stderr)
     trials = run_trials(connection, plan.vectors(pending), plan.head.claim)
     progress, saved = Progress(len(pending)), time.monotonic()
-    checkpoint = arguments.report
     if checkpoint and checkpoint.exists() and not checkpoint.is_file():
         checkpoint = None  # a pipe takes one report only
     try:
@@ -72,8 +88,8 @@ def _send(
                 progress.advance(trial.result)
                 if trial.result.failed:
                     plan.at_hand[trial.result.id] = trial.vector
-                if arguments.save_failures:
-                    _save_failure(arguments.save_failures, trial, plan.head, connection)
+                if folders:
+                    folders.add(trial, plan.head)
                 if checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:
                     write_report(checkpoint, _report(plan, results))
                     saved = time.monotonic()
@@ -88,21 +104,15 @@ def _report(plan: Plan, results: dict[str, Result]) -> Report:
     return assemble(replace(plan.head, run=run), results.values(), plan.selected)
 
 
-def _prepare_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot create the directory {folder}: {error.strerror}") from None
-    check_destination(folder / "failure")
-
-
-def _save_failure(folder: Path, trial: Trial, head: Report, connection: Connection) -> None:
-    """A probed refusal is on its way to being an exclusion, and is no bug to report."""
-    result = trial.result
-    if result.failed and not trial.vector.informative and not (result.refused and head.run.probed):
-        from onnx_conformance.runner.bug_report import save_failure
-
-        save_failure(folder, trial, connection.identity, head.claim, rerun_command(head, result.id))
+def _try_excluded(report: Report, claim: Claim, plan: Plan, connection: Connection) -> None:
+    """What these vectors do is told, and reaches neither the report nor the exit status."""
+    excluded = {result.id: result for result in report.results if result.outcome is Outcome.UNSUPPORTED}
+    observed = [trial.result for trial in run_trials(connection, plan.vectors(excluded.keys()), claim)]
+    findings = findings_of(excluded, observed)
+    counts = [f"{len(reruns):,} {FINDINGS[finding][0]}" for finding, reruns in findings.items() if reruns]
+    lines = [f"exclusion outgrown: {line}" for line in outgrown(claim, findings, plan.selected.values())]
+    lines.append(f"Tried outside the report: {'; '.join(counts) or 'nothing, since nothing is excluded'}")
+    print(*map(one_line, lines), sep="\n", file=sys.stderr)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto
 
 from onnx_conformance.model.excerpts import Excerpts
 from onnx_conformance.model.walking import initializer_names, read, written
-from onnx_conformance.values import Value
+from onnx_conformance.values import Value, tensors_in
 from onnx_conformance.values.proto import tensor_to_proto
 
 Values = Mapping[str, Value]
@@ -20,6 +20,12 @@ class Example:
 
     model: ModelProto
     sets: tuple[Values, ...]
+
+    @property
+    def size(self) -> int:
+        """The bytes of the model and of its inputs."""
+        inputs = tensors_in([value for feeds in self.sets for value in feeds.values()])
+        return self.model.ByteSize() + sum(tensor.nbytes for tensor in inputs)
 
 
 def loose_ends(graph: GraphProto, nodes: Sequence[NodeProto]) -> list[str]:

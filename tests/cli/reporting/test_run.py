@@ -215,3 +215,13 @@ def test_closed_pipe_gives_no_traceback(shell):
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_excluded_vectors_that_have_begun_to_pass_are_told_and_change_nothing(shell):
+    done = shell(f"{CLAIMED} --try-excluded --report r.json", refuse="Abs/13/int8")
+    assert "exclusion outgrown: element type int8: 1 of the 2 tried now pass" in done.err
+    assert (done.status, shell.read("r.json")["totals"]["unsupported"]) == (0, 2)
+    unchanged = shell(f"{CLAIMED} --try-excluded", crash="int8")
+    assert (unchanged.status, "outgrown" in unchanged.err) == (0, False)
+    assert "2 excluded, and crashed" in unchanged.err
+    assert shell(f"{PROBED} --try-excluded").status == 2

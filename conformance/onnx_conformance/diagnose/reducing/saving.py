@@ -83,11 +83,18 @@ def save_sighting(
     if as_vector:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, content)
+    return write_bug_report(place, found, observer, setup, Path("." if is_first else ".."))
+
+
+def write_bug_report(
+    place: Path, found: Sighting, observer: Observer, setup: Setup, case: Path = Path()
+) -> Path:
+    """The report and any script, beside the model in `place`. `case` is the folder to rerun, from there."""
     connection, blamed = observer.asker.connection, ""
     identity = connection.identity
     if identity.name == "onnxruntime" and write_script(place, found, identity.settings):
         blamed = blame(place, setup.python or sys.executable, observer.effort.seconds)
-    command = rerun_command(Path("." if is_first else ".."), connection, setup)
+    command = rerun_command(case, connection, setup)
     write_atomically(place / REPORT, "\n\n".join(_paragraphs(found, connection, command, blamed)) + "\n")
     return place / REPORT
 
