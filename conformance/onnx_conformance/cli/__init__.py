@@ -38,6 +38,7 @@ COMMANDS = {
     "check-inference": "hold a shape-inference function against the vectors",
     "compare": "find the first node of a model at which an implementation goes wrong",
     "reduce": "shrink a model that goes wrong, and save it as a bug report",
+    "fuzz": "look for bugs with fresh vectors, and save a small example of each",
     "bench": "time a model, after checking its outputs",
 }
 

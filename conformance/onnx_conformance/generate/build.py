@@ -32,7 +32,7 @@ from onnx_conformance.values import Array, tensors_in
 from onnx_conformance.values.types import ElementType, element_type
 
 _DRAWS, _TENTATIVE_DRAWS = 30, 8
-_INVALID = (Impossible, NodeError, checker.ValidationError, shape_inference.InferenceError)
+INVALID = (Impossible, NodeError, checker.ValidationError, shape_inference.InferenceError)
 _TAG_OF_TRAIT = {"non-finite": "nan_inf", "empty": "empty", "symbolic": "inference"}
 
 
@@ -58,15 +58,11 @@ def vectors_of(recipes: Sequence[Recipe], question: str | None = None, seed: int
 
 def _cooked(recipe: Recipe, type_: ElementType, question: str | None, seed: int) -> Iterator[Vector]:
     """Each case of a recipe, from the first draw whose inputs the oracle does not refuse."""
-    _, topic, version = recipe.triple.split("/")
     done: set[str] = set()
     for attempt in range(_TENTATIVE_DRAWS if recipe.tentative else _DRAWS):
-        rng = random.Random(f"{topic}/{recipe.name}/{type_}/{attempt}" + (f"/{seed}" if seed else ""))
         name, refusal = f"{type_}_{recipe.name}", ""
         try:
-            cases = recipe.cook(Subject(recipe.entry, int(version), type_, rng))
-            for case in [cases] if isinstance(cases, AnyCase) else cases or ():
-                name = "_".join(part for part in (type_.name, recipe.name, case.suffix) if part)
+            for name, case in named_cases(recipe, type_, attempt, seed):
                 if name not in done and applies(case, recipe.entry):
                     try:
                         yield from _twins(recipe, case, name, case.question or question)
@@ -75,7 +71,7 @@ def _cooked(recipe: Recipe, type_: ElementType, question: str | None, seed: int)
                     else:
                         done.add(name)
         except Exception as error:
-            if recipe.tentative and isinstance(error, _INVALID):
+            if recipe.tentative and isinstance(error, INVALID):
                 return
             raise RecipeError(f"{recipe.triple}/{name}: {type(error).__name__}: {error}") from error
         if not refusal:
@@ -84,23 +80,41 @@ def _cooked(recipe: Recipe, type_: ElementType, question: str | None, seed: int)
         raise RecipeError(refusal)
 
 
+def named_cases(
+    recipe: Recipe, type_: ElementType, attempt: int, seed: object
+) -> Iterator[tuple[str, AnyCase]]:
+    """One draw of a recipe's cases, each with the name of its vector."""
+    topic = recipe.triple.split("/")[1]
+    rng = random.Random(f"{topic}/{recipe.name}/{type_}/{attempt}" + (f"/{seed}" if seed else ""))
+    cases = recipe.cook(Subject(recipe.entry, recipe.version, type_, rng))
+    for case in [cases] if isinstance(cases, AnyCase) else cases or ():
+        yield "_".join(part for part in (type_.name, recipe.name, case.suffix) if part), case
+
+
+def fresh_vector(recipe: Recipe, case: AnyCase, name: str, *, dynamic: bool = False) -> Vector:
+    """A vector that is never published. Raises UnfairInputs, or one of `INVALID`."""
+    drafted = draft(case, recipe.entry, recipe.version, dynamic=dynamic)
+    return _vector(recipe, case, name, drafted, case.question, fresh=True)
+
+
 def _twins(recipe: Recipe, case: AnyCase, name: str, question: str | None) -> list[Vector]:
-    version = int(recipe.triple.rpartition("/")[2])
-    static = draft(case, recipe.entry, version, dynamic=False)
+    static = draft(case, recipe.entry, recipe.version, dynamic=False)
     twins = [_vector(recipe, case, name, static, question)]
     if case.has_dynamic_twin and static.settings:
-        dynamic = draft(case, recipe.entry, version, dynamic=True)
+        dynamic = draft(case, recipe.entry, recipe.version, dynamic=True)
         twins.append(_vector(recipe, case, f"{name}_dynamic", dynamic, question))
     return twins
 
 
-def _vector(recipe: Recipe, case: AnyCase, name: str, drafted: Draft, question: str | None) -> Vector:
+def _vector(
+    recipe: Recipe, case: AnyCase, name: str, drafted: Draft, question: str | None, *, fresh: bool = False
+) -> Vector:
     purpose = case.purpose or recipe.purpose
     if not re.fullmatch(r"[a-z0-9_]+", name) or not purpose:
         raise ValueError("a vector needs a purpose, and a name of lower-case letters, digits and underscores")
     model = drafted.model
     graph = RunnableGraph(model.graph, Environment.of(model))
-    answers = [answer(graph, f, case, informative=bool(question)) for f in drafted.feeds]
+    answers = [answer(graph, f, case, informative=bool(question), fresh=fresh) for f in drafted.feeds]
     met = sorted(frozenset().union(*(a.questions for a in answers)).difference(case.cancelled_questions))
     if met and not question and not set(met) <= set(case.possible_questions):
         raise Impossible(f"the result rests on the open questions {met}: change the inputs, or use may_ask")
@@ -121,7 +135,8 @@ def _vector(recipe: Recipe, case: AnyCase, name: str, drafted: Draft, question: 
     tags = {recipe.tag, *case.tags, *(_TAG_OF_TRAIT[t] for t in features.traits if t in _TAG_OF_TRAIT)}
     tags |= set() if recipe.entry else {"graph", "inference"}
     requirements = (recipe.triple if recipe.entry else "evaluate.graph", *sorted(set(case.requirements)))
-    content = evaluation_content(model, drafted.feeds, outputs, compact=case.is_large or case.is_rewritable)
+    compact = (case.is_large or case.is_rewritable) and not fresh
+    content = evaluation_content(model, drafted.feeds, outputs, compact=compact)
     identifier = f"{recipe.triple}/{name}"
     return Vector(
         identifier, "evaluation", purpose, content, features, requirements, tuple(sorted(tags)), question

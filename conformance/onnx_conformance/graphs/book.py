@@ -196,10 +196,15 @@ class Pattern:
     forms: Sequence[Form]
     types: Sequence[str]
 
-    def variations(self) -> Iterator[Variation]:
+    def calls(self, tracer: type[Tracer] = Tracer) -> variations.Calls:
+        """The nodes of the plain pattern."""
+        g = tracer(Subject(None, self.opset, FLOAT32, random.Random(0)))
+        self.body(g, g.fed(*self.shape))
+        return g.calls
+
+    def variations(self, tracer: type[Tracer] = Tracer) -> Iterator[Variation]:
         plain = Variation("plain", "", (self.shape,))
-        tracer, _ = self._trace(plain, Subject(None, self.opset, FLOAT32, random.Random(0)), self.shape)
-        calls, layouts = tracer.calls, {"": self.shape, **self.layouts(self.shape)}
+        calls, layouts = self.calls(tracer), {"": self.shape, **self.layouts(self.shape)}
         yield plain
         for form in self.forms:
             yield Variation(
@@ -253,13 +258,9 @@ class Pattern:
                 return case.named("", purpose).tagged(*variation.tags).rewritable()
         raise Impossible("; ".join(causes))
 
-    def _trace(self, variation: Variation, s: Subject, shape: Shape, run: int = 0) -> tuple[Tracer, Results]:
-        g = Tracer(s, variation.hook, run=run, varying=variation.later_runs)
-        return g, variation.place(g, g.fed(*shape), variation.body or self.body)
-
     def _case(self, variation: Variation, s: Subject, shape: Shape, run: int = 0) -> Graph:
-        g, results = self._trace(variation, s, shape, run)
-        return g.case(results)
+        g = Tracer(s, variation.hook, run=run, varying=variation.later_runs)
+        return g.case(variation.place(g, g.fed(*shape), variation.body or self.body))
 
     def _runs(self, variation: Variation, s: Subject) -> Graph:
         """Other extents where the same model serves them, then other values, and then the first run again."""
@@ -272,13 +273,13 @@ class Pattern:
                 )
             except (Impossible, NodeError):
                 continue
-            if axes and _model_of(other) == _model_of(first):
+            if axes and model_of(other) == model_of(first):
                 later.append(other)
                 break
         return in_turn([first, *later])
 
 
-def _model_of(case: Graph) -> object:
+def model_of(case: Graph) -> object:
     """All that two runs of one model have in common. The values of weights are those of the first."""
     leaves = {
         name: leaf.value.tolist()

@@ -15,6 +15,7 @@ from onnx import FunctionProto, GraphProto, NodeProto, ValueInfoProto, helper
 
 from onnx_conformance.arithmetic.context import Context
 from onnx_conformance.arithmetic.enclosures import plain_value
+from onnx_conformance.arithmetic.numbers import Numbers
 from onnx_conformance.arithmetic.reproducible import REPRODUCIBLE
 from onnx_conformance.model.attributes import make_attribute
 from onnx_conformance.model.catalogue import OperatorVersion, selected, versions_of
@@ -119,17 +120,20 @@ def several(results: Results) -> tuple[Traced, ...]:
 class Tracer:
     """`run` counts the data sets. With `varying`, a subgraph declares ranks and no extents."""
 
+    numbers: Numbers = REPRODUCIBLE
+
     def __init__(self, s: Subject, hook: Hook | None = None, *, run: int = 0, varying: bool = False) -> None:
         self.s, self.run, self.varying = s, run, varying
         self.calls: list[tuple[NodeCall, tuple[Traced, ...]]] = []
         self.states_extents = False
         self.further_outputs: list[Traced] = []
-        self._hook: Hook | None = hook or Tracer.emit
+        self._hook: Hook | None = hook or type(self).emit
         self._values: dict[str, Traced] = {}
         self._scopes: list[list[NodeProto]] = [[]]
         self._functions: list[FunctionProto] = []
         self._shared: Iterator[Traced] = iter(())
-        self._counts = Counter[str]()
+        self._counts, self._sites = Counter[str](), Counter[str]()
+        self._earlier = 0  # the values that were there before the present piece
 
     # Leaves
 
@@ -193,11 +197,27 @@ class Tracer:
         call = NodeCall("", entry, operands, keywords, outputs, len(self._scopes) > 1)
         if self._hook is None:
             return self.emit(call)
-        call, hook = replace(call, site=self._numbered(operator.lower())), self._hook
+        call, hook = replace(call, site=_numbered(self._sites, operator.lower())), self._hook
         with self.unhooked():
             results = hook(self, call)
         self.calls.append((call, results))
         return results
+
+    @contextmanager
+    def piece(self, hook: Hook | None = None) -> Iterator[None]:
+        """A pattern among others, with sites, leaves and a hook of its own. An exception takes it out again."""
+        before = self._hook, list(self._scopes[0]), dict(self._values), list(self._functions)
+        calls, further = len(self.calls), len(self.further_outputs)
+        self._hook, self._sites, self._earlier = hook or type(self).emit, Counter(), len(self._values)
+        try:
+            yield
+        except Exception:
+            _, nodes, self._values, self._functions = before
+            self._scopes, self._shared = [nodes], iter(())
+            del self.calls[calls:], self.further_outputs[further:]
+            raise
+        finally:
+            self._hook, self._earlier = before[0], 0
 
     @contextmanager
     def unhooked(self) -> Iterator[None]:
@@ -240,12 +260,14 @@ class Tracer:
         """
         inputs = [self._named("b", example) for example in examples]
         self._scopes.append([])
-        outputs = several(body(*inputs))
+        further, outputs = len(self.further_outputs), several(body(*inputs))
+        if len(self.further_outputs) > further:
+            raise Impossible("a value inside a subgraph cannot be an output of the model")
         own = {name for node in self._scopes[-1] for name in written(node)}
         with self.unhooked():
             outputs = tuple(self.Identity(v) if copies and v.name not in own else v for v in outputs)
         return GraphProto(
-            name=self._numbered("body"),
+            name=_numbered(self._counts, "body"),
             node=self._scopes.pop(),
             input=map(self._declared, inputs),
             output=map(self._declared, outputs),
@@ -281,7 +303,9 @@ class Tracer:
         """
         graph = self.subgraph(body)
         arguments = read(NodeProto(attribute=[helper.make_attribute("body", graph)]))
-        function = FunctionProto(domain=LOCAL, name=self._numbered("f"), input=arguments, node=graph.node)
+        function = FunctionProto(
+            domain=LOCAL, name=_numbered(self._counts, "f"), input=arguments, node=graph.node
+        )
         function.output.extend(value.name for value in graph.output)
         if spare_input:
             function.input.append("spare")
@@ -295,7 +319,7 @@ class Tracer:
     # The result
 
     def leaves(self) -> list[Traced]:
-        return [value for value in self._values.values() if value.role]
+        return [value for value in list(self._values.values())[self._earlier :] if value.role]
 
     def case(self, results: Results) -> Graph:
         """The graph as written so far, less the leaves that nothing reads."""
@@ -317,10 +341,10 @@ class Tracer:
         return {DEFAULT_DOMAIN: self.s.version, ML_DOMAIN: ML_BESIDE, LOCAL: 1}
 
     def _append(self, node: NodeProto, outputs: int) -> tuple[Traced, ...]:
-        node.output.extend(self._numbered("v", always=True) for _ in range(outputs))
+        node.output.extend(_numbered(self._counts, "v", always=True) for _ in range(outputs))
         environment = Environment(self._opsets, {function_key(f): f for f in self._functions})
         step = Step(node, RunnableGraph(GraphProto(), environment, steps=False))
-        with Context(REPRODUCIBLE).active() as context:
+        with Context(self.numbers).active() as context:
             values = step.outputs({name: self._values[name].value for name in read(node)})
         if context.questions:
             raise Impossible(f"{node.op_type} meets the open questions {sorted(context.questions)}")
@@ -329,12 +353,8 @@ class Tracer:
             self._values[name] = Traced(self, name, plain_value(value))
         return tuple(self._values[name] for name in node.output)
 
-    def _numbered(self, stem: str, *, always: bool = False) -> str:
-        self._counts[stem] += 1
-        return f"{stem}{self._counts[stem]}" if always or self._counts[stem] > 1 else stem
-
     def _named(self, stem: str, value: Value, role: Role | None = None) -> Traced:
-        name = self._numbered(stem, always=True)
+        name = _numbered(self._counts, stem, always=True)
         return self._values.setdefault(name, Traced(self, name, value, role))
 
     def _declared(self, value: Traced) -> ValueInfoProto:
@@ -342,6 +362,11 @@ class Tracer:
         if isinstance(value.value, np.ndarray):
             shape = [None] * value.ndim if self.varying else value.shape
         return ValueInfoProto(name=value.name, type=parse_type(notation_of(value.value) or "", shape))
+
+
+def _numbered(counts: Counter[str], stem: str, *, always: bool = False) -> str:
+    counts[stem] += 1
+    return f"{stem}{counts[stem]}" if always or counts[stem] > 1 else stem
 
 
 def _operand(leaf: Traced) -> Array | Const | Setting:

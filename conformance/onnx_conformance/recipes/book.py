@@ -37,6 +37,10 @@ class Recipe:
     tentative: bool = False
 
     @property
+    def version(self) -> int:
+        return int(self.triple.rpartition("/")[2])
+
+    @property
     def purpose(self) -> str:
         return " ".join((inspect.getdoc(self.cook) or "").split("\n\n")[0].split())
 

@@ -1,0 +1,1 @@
+"""Fresh vectors: drawn from a seed, never published, and judged like any others."""
