@@ -6,7 +6,6 @@ from onnx_conformance.checker.check import check_model
 from onnx_conformance.checker.codes import RULES
 from onnx_conformance.corpus.validation import laid_out, load_case
 from onnx_conformance.judge.validation import Reply, judge_validation
-from tools.faults.checker import score
 from tools.gate import records
 from tools.recipes.validation import vectors
 
@@ -48,13 +47,6 @@ def test_one_verdict_for_everything_fails_every_vector_that_expects_rejection(va
     for case in CASES.values():
         deviation = judge_validation(case.conforms, case.diagnostics, [Reply(valid)] * len(case.specimens))
         assert (deviation is None) == (valid and case.conforms)
-
-
-def test_every_seeded_fault_is_caught_and_none_without_vectors():
-    caught = score(VECTORS).caught
-    assert caught.keys() == {rule.requirement for rule in RULES.values()}
-    assert [(id_, name) for id_, faults in caught.items() for name, by in faults.items() if not by] == []
-    assert not any(by for faults in score([]).caught.values() for by in faults.values())
 
 
 def test_open_questions_exist_and_show_existing_vectors():

@@ -19,7 +19,7 @@ SPECIFIC = 95
 
 @dataclass(frozen=True)
 class FaultTrial:
-    """`caught_by` cite the requirement. So do none of the `others` that were tried, of which `broken` failed."""
+    """`caught_by` cite the requirement. `others` counts the vectors that do not, of which `broken` fail."""
 
     requirement: str
     name: str

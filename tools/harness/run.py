@@ -11,7 +11,7 @@ _PARTIAL = ("deviation", "covered", "uncovered")
 
 
 def check(vector: Vector, operation: Operation | None = None) -> str | None:
-    """None if this package, or else `operation`, gives the vector's expected result, and otherwise why not."""
+    """None if this package, or else `operation`, gives the expected result, and otherwise why not."""
     content = vector.content
     try:
         return mismatch((operation or OPERATIONS[content["test"]])(content["given"]), content["expect"])

@@ -4,15 +4,21 @@ import re
 from collections.abc import Callable
 
 from onnx_conformance.corpus import file_rules, validation
-from onnx_conformance.formats import canonical, schemas, strict_json
+from onnx_conformance.formats import canonical, strict_json
+from onnx_conformance.formats.schemas import format_versions
 from onnx_conformance.values import picks, proto, raw, stored
 from onnx_conformance.values.stored import decode_bytes, encode_bytes
-from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading, slipping
+from tools.faults.harness.fault import changing, dropping, misreading, slipping
 from tools.harness.operations import Json
 
 
 def _without_trailing_commas(text: str) -> str:
     return encode_bytes(re.sub(rb",\s*([]}])", rb"\1", decode_bytes(text)))
+
+
+def _as_first_version(given: Json) -> None:
+    if given["document"].get("format_version", 0) > max(format_versions(given["as"])):
+        given["document"]["format_version"] = 1
 
 
 def _known_members_only(given: Json) -> None:
@@ -46,7 +52,7 @@ def _any_reason(given: Json) -> None:
 
 _parse = slipping("read", strict_json)
 _digest = slipping("digest", canonical)
-_format = slipping("check", schemas)
+
 _file = slipping("check", file_rules)
 _bytes = slipping("decode", raw)
 _message = slipping("decode", proto)
@@ -59,19 +65,31 @@ _COPY = "np.tile(source[:count], -(-count // distance))[:count]"
 _JSON = (
     _parse("json.variants", "UTF-8 without a mark only", _DATA, "json.loads(data.decode(),"),
     _parse("json.variants", "an exponent makes a float", "if number.is_integer() and", "if False and"),
-    _parse("json.encoding", "bad bytes replaced", _DATA, "json.loads(data.decode(json.detect_encoding(data), 'replace'),"),
-    _parse("json.encoding", "half of a surrogate pair allowed", "value.encode()", "pass"),
-    _parse("json.syntax", "stops after one value", _DATA,
+    _parse(
+        "json.encoding",
+        "bad bytes replaced",
+        _DATA,
+        "json.loads(data.decode(json.detect_encoding(data), 'replace'),",
+    ),
+    _parse(
+        "json.syntax",
+        "stops after one value",
+        _DATA,
         "(lambda text, **hooks: json.JSONDecoder(**hooks).raw_decode(text)[0])"
-        "(data.decode(json.detect_encoding(data)).lstrip(),"),
+        "(data.decode(json.detect_encoding(data)).lstrip(),",
+    ),
     misreading("json.syntax", "trailing commas allowed", "read", changing("text", _without_trailing_commas)),
     _parse("json.number", "NaN read as null", "parse_constant=no_constant", "parse_constant=lambda _: None"),
-    _parse("json.number", "overflow saturates", "number = float(literal)", "number = min(float(literal), 1.7e308)"),
+    _parse(
+        "json.number",
+        "overflow saturates",
+        "number = float(literal)",
+        "number = min(float(literal), 1.7e308)",
+    ),
     _parse("json.duplicate-key", "the last one counts", "object_pairs_hook=unique_members,", ""),
     _parse("json.limits", "one level too many", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH + 1)"),
     _parse("json.limits", "one level too few", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH - 1)"),
-    _format("json.format", "only version 1 is read", "max(format_versions(names[stated]))",
-        "1 if names[stated] == 'vectors' and members.get('vectors') else 99"),
+    misreading("json.format", "a later version read as the first", "check", _as_first_version),
     _digest("digest.canonical", "members left in their order", "sort_keys=True", "sort_keys=False"),
     _digest("digest.canonical", "white space after separators", 'separators=(",", ":"),', ""),
     _digest("digest.canonical", "all but ASCII escaped", "ensure_ascii=False", "ensure_ascii=True"),
@@ -80,53 +98,115 @@ _JSON = (
 _FILES = (
     misreading("vectors.schema", "unknown members ignored", "check", _known_members_only),
     _file("vector.count", "only lost vectors noticed", '"count"] != len', '"count"] > len'),
-    _file("vector.digest", "the stored digest trusted", "digest := content_digest(content)", "digest := vector.digest"),
-    _file("vector.id", "only the domain compared", "vector.triple != triple",
-        "id_.split('/')[0] != triple.split('/')[0]"),
-    _file("vector.id", "the stated kind trusted", '_KIND_OF_DOMAIN.get(id_.partition("/")[0], "evaluation")', "vector.kind"),
-    _file("vector.unique", "ids sought among ids with revisions", "seen.add(vector.id)",
-        "seen.add((vector.id, vector.revision))"),
+    _file(
+        "vector.digest",
+        "the stored digest trusted",
+        "digest := content_digest(content)",
+        "digest := vector.digest",
+    ),
+    _file(
+        "vector.id",
+        "only the domain compared",
+        "vector.triple != triple",
+        "id_.split('/')[0] != triple.split('/')[0]",
+    ),
+    _file(
+        "vector.id",
+        "the stated kind trusted",
+        '_KIND_OF_DOMAIN.get(id_.partition("/")[0], "evaluation")',
+        "vector.kind",
+    ),
+    _file(
+        "vector.unique",
+        "an id may come again with another revision",
+        "if vector.id in seen:",
+        "if (vector.id, vector.revision) in [(r['id'], r['revision']) for r in records[:position]]:",
+    ),
     slipping("check", stored)("vector.model", "stray characters skipped", "validate=True", "validate=False"),
     _file("vector.data-set", "only the inputs counted", ', "outputs": len(model.graph.output)', ""),
-    _file("vector.data-set", "an initializer needs an input", "len(fed_inputs(model))", "len(model.graph.input)"),
+    _file(
+        "vector.data-set", "an initializer needs an input", "len(fed_inputs(model))", "len(model.graph.input)"
+    ),
     _file("vector.tolerance", "bounds taken to fit", "[lower, upper]", "[]"),
     _file("vector.tolerance", "the rank is an axis", "group.axis < len(shape)", "group.axis <= len(shape)"),
     _file("vector.tolerance", "a deviation of 0 allowed", "law.parameters[1] > 0", "law.parameters[1] >= 0"),
     _file("vector.expected", "only intervals tried", "Interval | NumericString", "Interval"),
-    slipping("check", validation)("vector.validation", "a twin is optional", "bool(diagnostics) != bool(twin)",
-        "bool(diagnostics) < bool(twin)"),
-    slipping("check", validation)("vector.validation", "a path may start with a dot", "_PATH.fullmatch(path)",
-        "_PATH.fullmatch(path.lstrip('./'))"),
+    slipping("check", validation)(
+        "vector.validation",
+        "a twin is optional",
+        "bool(diagnostics) != bool(twin)",
+        "bool(diagnostics) < bool(twin)",
+    ),
     _file("vector.features", "subgraphs not searched", "all_nodes(model)", "model.graph.node"),
     _file("vector.features", "a listed operator need not be used", "used ^ listed", "used - listed"),
-    _file("vector.version", "only weights need version 2", "!= least_format_version(vector)",
-        "and 'weights' in vector.content"),
+    _file(
+        "vector.version",
+        "only weights need version 2",
+        "!= least_format_version(vector)",
+        "and 'weights' in vector.content",
+    ),
     _file("vector.weight-fits", "a node's output may be a weight", ".union(*map(written, graph.node))", ""),
     _file("vector.weight-fits", "weights not compared with one another", "taken.add(name)", "pass"),
     misreading("vector.weights", "weights are not sent", "request", dropping("weights")),
-    slipping("check", raw)("value.malformed", "surplus bytes ignored", "count = math.prod(shape)",
-        "data = data[: byte_length(type_, count := math.prod(shape))]"),
+    slipping("check", raw)(
+        "value.malformed",
+        "surplus bytes ignored",
+        "count = math.prod(shape)",
+        "data = data[: byte_length(type_, count := math.prod(shape))]",
+    ),
     slipping("check", proto)("value.malformed", "the last of two keys counts", "== len(set(keys)) ==", "=="),
 )
 
 _VALUES = (
-    _bytes("value.bits", "signalling NaNs made quiet", "np.frombuffer(data, type_.dtype).reshape(shape)",
-        "(np.frombuffer(data, type_.dtype) * np.ones((), type_.dtype)).reshape(shape)"),
-    _bytes("value.bits", "complex numbers read from the wrong end", "np.frombuffer(data, type_.dtype).reshape(shape)",
-        "np.frombuffer(data[::-1] if type_.kind == 'complex' else data, type_.dtype).reshape(shape)"),
-    _bytes("value.packed", "first element in the high bits", 'count=count * type_.bits, bitorder="little"',
-        "count=count * type_.bits"),
+    _bytes(
+        "value.bits",
+        "signalling NaNs made quiet",
+        "np.frombuffer(data, type_.dtype).reshape(shape)",
+        "(np.frombuffer(data, type_.dtype) * np.ones((), type_.dtype)).reshape(shape)",
+    ),
+    _bytes(
+        "value.bits",
+        "complex numbers read from the wrong end",
+        "np.frombuffer(data, type_.dtype).reshape(shape)",
+        "np.frombuffer(data[::-1] if type_.kind == 'complex' else data, type_.dtype).reshape(shape)",
+    ),
+    _bytes(
+        "value.packed",
+        "first element in the high bits",
+        'count=count * type_.bits, bitorder="little"',
+        "count=count * type_.bits",
+    ),
     _bytes("value.string", "cut at a zero byte", "bytes(element))", "bytes(element).split(b'\\0')[0])"),
-    _bytes("value.string", "bad bytes replaced", 'data.decode("utf-8", "surrogateescape")', 'data.decode("utf-8", "replace")'),
-    _stored("value.fill", "added to zeros", "np.broadcast_to(element, shape).copy()", "np.zeros(shape, element.dtype) + element"),
-    _stored("value.fill", "an extent of 0 read as 1", "np.broadcast_to(element, shape)",
-        "np.broadcast_to(element, [extent or 1 for extent in shape])"),
+    _bytes(
+        "value.string",
+        "bad bytes replaced",
+        'data.decode("utf-8", "surrogateescape")',
+        'data.decode("utf-8", "replace")',
+    ),
+    _stored(
+        "value.fill",
+        "added to zeros",
+        "np.broadcast_to(element, shape).copy()",
+        "np.zeros(shape, element.dtype) + element",
+    ),
+    _stored(
+        "value.fill",
+        "an extent of 0 read as 1",
+        "np.broadcast_to(element, shape)",
+        "np.broadcast_to(element, [extent or 1 for extent in shape])",
+    ),
     _picks("value.picks", "a copy ends where the list ended", _COPY, "np.pad(source, (0, count))[:count]"),
     _picks("value.picks", "a copy starts at the front", "indices[at - distance : at]", "indices[:distance]"),
     _picks("value.picks", "only one axis picks", "-axis)):", "-axis))[:1]:"),
-    _message("value.container", "empty taken for absent", 'from_proto(getattr(proto, f"{present[0]}_value")) if',
-        '(v if np.size(v := from_proto(getattr(proto, f"{present[0]}_value"))) else None) if'),
-    _message("value.container", "keys sorted without their values", "zip(keys, values", "zip(sorted(keys), values"),
+    _message(
+        "value.container",
+        "empty taken for absent",
+        'from_proto(getattr(proto, f"{present[0]}_value")) if',
+        '(v if np.size(v := from_proto(getattr(proto, f"{present[0]}_value"))) else None) if',
+    ),
+    _message(
+        "value.container", "keys sorted without their values", "zip(keys, values", "zip(sorted(keys), values"
+    ),
 )
 
 _EDITIONS = (

@@ -44,6 +44,17 @@ def vectors() -> Iterator[Vector]:
         "a",
     )
     yield _next("revised_silently", "A revision has a reason.", "edition.revision", [revised, b], "a")
+    opened = {"informative": True}
+    yield _next(
+        "opened_silently", "A vector does not just stop counting.", "edition.counted", [a | opened, b], "a"
+    )
+    yield _next(
+        "opened",
+        "A revision can make it informative.",
+        "edition.counted",
+        [revised | opened, b],
+        revisions=reason,
+    )
     yield _next("withdrawn", "A vector can be withdrawn.", "edition.withdrawal", [b], withdrawals=withdrawal)
     yield _next("lost", "A vector does not just vanish.", "edition.withdrawal", [b], "a")
     yield _next(

@@ -1,0 +1,102 @@
+"""Seeded faults for the diagnostics, and which validation vectors catch them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from onnx_conformance.checker.check import inspect_model
+from onnx_conformance.checker.codes import RULES
+from onnx_conformance.checker.outline import Outline
+from onnx_conformance.corpus.files import iter_vectors
+from onnx_conformance.corpus.validation import Specimen, ValidationCase, laid_out, load_case
+from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.judge.validation import Reply, judge_validation
+from tools import ROOT
+from tools.faults.checker import data, structure, values
+from tools.faults.checker.fault import CheckerFault, Stage
+from tools.gate.cache import files_digest, key_of, remembered
+from tools.gate.faults import FaultScore, FaultTrial
+from tools.gate.sources import sources
+
+FAULTS = (*structure.FAULTS, *values.FAULTS, *data.FAULTS)
+_NO_FOLDER = Path(__file__)  # in which no external data is found
+
+
+@dataclass(eq=False)
+class _Model:
+    """A specimen, with its outline and the results of stages as the sound checker has them."""
+
+    data: bytes
+    folder: Path
+    outline: Outline | None
+    sound: dict[Stage, object] = field(default_factory=dict)
+
+    def result(self, stage: Stage) -> object:
+        try:
+            return stage(self.data, self.outline)
+        except Exception as error:  # which equals no other
+            return error
+
+    def reply(self) -> Reply:
+        check, _ = inspect_model(self.data, self.folder)
+        return Reply(check.valid, tuple((found.code, found.severity) for found in check.diagnostics))
+
+
+@dataclass(frozen=True)
+class _Case:
+    vector: Vector
+    content: ValidationCase
+    models: list[_Model]
+
+    def passes(self) -> bool | None:
+        """None for an exception, which is no pass and yet catches no fault."""
+        try:
+            replies = [model.reply() for model in self.models]
+        except Exception:
+            return None
+        return not judge_validation(self.content.conforms, self.content.diagnostics, replies)
+
+
+def score() -> FaultScore:
+    key = key_of(
+        sources().digest(__name__), files_digest(ROOT, "vectors/conformance.model/**/*", "schemas/*")
+    )
+    path = ROOT / "_build" / "cache" / "checker-faults.pickle"
+    return remembered(path, key, lambda: FaultScore.of(trials(iter_vectors(operators=RULES))))
+
+
+def trials(vectors: Iterable[Vector], faults: Iterable[CheckerFault] = FAULTS) -> Iterator[FaultTrial]:
+    """Each fault, tried on every vector that the sound checker passes.
+
+    The whole checker runs again only on models for which the fault changes the result of its own stage.
+    """
+    with ExitStack() as folders:
+        cases = [case for case in _cases(vectors, folders) if case.passes()]
+        models = {model for case in cases for model in case.models}
+        for fault in faults:
+            for model in models:
+                if fault.stage not in model.sound:
+                    model.sound[fault.stage] = model.result(fault.stage)
+            with fault.slip.made():
+                moved = {model for model in models if model.result(fault.stage) != model.sound[fault.stage]}
+                tried = [(case.vector, case.passes()) for case in cases if not moved.isdisjoint(case.models)]
+            id_ = RULES[fault.code].requirement
+            caught = [vector.id for vector, passes in tried if id_ in vector.requirements and passes is False]
+            broken = [vector.id for vector, passes in tried if id_ not in vector.requirements and not passes]
+            others = sum(id_ not in case.vector.requirements for case in cases)
+            yield FaultTrial(id_, fault.name, caught, others, broken)
+
+
+def _cases(vectors: Iterable[Vector], folders: ExitStack) -> Iterator[_Case]:
+    known: dict[str, _Model] = {}
+
+    def model(specimen: Specimen) -> _Model:
+        if (key := repr(specimen)) not in known:
+            folder = folders.enter_context(laid_out(specimen)).parent if specimen.files else _NO_FOLDER
+            known[key] = _Model(specimen.model, folder, inspect_model(specimen.model, folder)[1])
+        return known[key]
+
+    for vector in vectors:
+        content = load_case(vector.content)
+        yield _Case(vector, content, list(map(model, content.specimens)))
