@@ -70,7 +70,8 @@ class Shelf(Generic[T]):
         return value
 
     def save(self) -> None:
-        if self._now != self._before:
+        now, before = self._now, self._before
+        if now.keys() != before.keys() or any(now[key] is not before[key] for key in now):
             keep(*self._place, self._now)
 
 

@@ -14,9 +14,10 @@ from onnx_conformance.values.types import ELEMENT_TYPES
 from tools import ROOT
 from tools.gate import operators, records
 from tools.gate.applying import KINDS, REFERENCE
-from tools.gate.corpus import Corpus, check_files, read_corpus
+from tools.gate.corpus import Corpus, read_corpus
 from tools.gate.disagreements import is_pinned, reference_problems, witness_problems
 from tools.gate.faults import Caught, start_scoring, total_score
+from tools.gate.file_checks import check_files
 from tools.gate.part1 import decide_clauses
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.reports import read_reports
@@ -72,12 +73,12 @@ def _keys(vector: Vector, runs: Runs) -> list[str]:
 class _Examination:
     def __init__(self, settings: Settings, pool: Executor) -> None:
         self.settings = settings
-        files, self.problems = check_files(settings, pool)
+        files, self.problems = check_files(settings.root / "vectors", settings.cache, pool)
         self.notices: list[str] = []
         scoring, running = start_scoring(settings, pool), Running(settings, files, pool)
         self.corpus, problems = read_corpus(settings, files, whole=not self.problems)
         self.problems += problems
-        reported = read_reports(settings.root, self.corpus, _KEY_NAMES | KINDS.keys())
+        reported = read_reports(settings, self.corpus, _KEY_NAMES | KINDS.keys())
         self.runs = Runs(running.results() | reported.results)
         self.score, self.refused_scores = total_score(scoring)
         self.problems += [*self.refused_scores, *reported.problems]

@@ -1,12 +1,13 @@
 """The reports in results/, by which any implementation joins the results matrix."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from onnx_conformance.corpus.edition import find_manifest
+from onnx_conformance.corpus.edition import Edition, find_manifest
 from onnx_conformance.corpus.manifest import DRAFT, Manifest, entry_of
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
@@ -15,9 +16,13 @@ from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.rerun import rerun_command
 from onnx_conformance.reports.results import Result
-from onnx_conformance.reports.validation import report_problems
+from onnx_conformance.reports.validation import FindManifest, report_problems
+from tools import ROOT
+from tools.gate.cache import Shelf, file_digest, files_digest, key_of
 from tools.gate.corpus import Corpus
 from tools.gate.problem import BuildProblem
+from tools.gate.settings import Settings
+from tools.gate.sources import sources
 from tools.gate.summary import ANY_VECTOR, Circumstances, ImplementationResults
 
 _CURE = "Replace the file with a report that `onnx-conformance validate` accepts, or remove it"
@@ -64,41 +69,69 @@ def _described(report: Report, key: str, file: str, newer: frozenset[str]) -> Im
     return ImplementationResults(key, _name(report, key), version, file, _remark(report, len(newer)), how)
 
 
-def read_reports(root: Path, corpus: Corpus, taken: set[str]) -> Reported:
+class _Checked(NamedTuple):
+    """`listed` has the digest of each vector of its edition. A report on an unknown draft has none."""
+
+    report: Report
+    listed: Mapping[str, str] | None
+
+
+def _check(path: Path, manifest_of: FindManifest) -> _Checked:
+    document = read_json(path)
+    format_of(document, ["report"], path.name)
+    assert isinstance(document, dict)
+    problems = report_problems(document, manifest_of)
+    unknown_edition = [problem.requirement for problem in problems] == ["report.edition"]
+    if unknown_edition and (report := load_report(document)).package.edition == DRAFT:
+        return _Checked(replace(report, results=(), observations=()), None)
+    if problems:
+        raise InputError(f"it has {plural(len(problems), 'problem')}, the first being {problems[0]}")
+    report = load_report(document)
+    if not (manifest := manifest_of(report.package.digest)):
+        raise InputError("its vectors are not those of an edition")
+    return _Checked(report, {entry.id: entry.digest for entry in manifest.entries})
+
+
+def read_reports(settings: Settings, corpus: Corpus, taken: set[str]) -> Reported:
     """`taken` are the keys that no report may have. One on another draft is left out, with a notice."""
+    root, editions = settings.root, settings.root / "editions"
 
     @cache
     def manifest_of(digest: str) -> Manifest | None:
-        if digest == corpus.edition.digest:
-            return Manifest(corpus.edition.name, digest, tuple(map(entry_of, corpus.vectors)))
-        return find_manifest(digest, root / "vectors", root / "editions")
+        if Edition(DRAFT, digest) == corpus.edition:
+            return Manifest(DRAFT, digest, tuple(map(entry_of, corpus.vectors)))
+        return find_manifest(digest, root / "vectors", editions)
+
+    code = sources().digest(report_problems.__module__, find_manifest.__module__), sources().texts[__name__]
+    data = files_digest(ROOT, "schemas/*"), files_digest(editions, "*")
+    shelf = Shelf[_Checked](settings.cache / "reports.pickle", key_of(code, data))
+
+    def checked(path: Path) -> _Checked:
+        """The check of a report on a draft holds while the corpus stays that draft, or stays another."""
+        if kept := shelf.get(key := file_digest(path)):
+            package = kept.report.package
+            if package.edition != DRAFT or (package.digest == corpus.edition.digest) == bool(kept.listed):
+                return kept
+        return shelf.put(key, _check(path, manifest_of))
 
     found, taken = Reported(), set(taken)
     digests = {vector.id: vector.digest for vector in corpus.vectors}
     for path in sorted([*root.glob("results/*.json"), *root.glob("results/*.json.gz")]):
         try:
-            document = read_json(path)
-            format_of(document, ["report"], path.name)
-            assert isinstance(document, dict)
-            problems = report_problems(document, manifest_of)
-            unknown_edition = [problem.requirement for problem in problems] == ["report.edition"]
-            if unknown_edition and load_report(document).package.edition == DRAFT:
-                found.notices.append(f"results/{path.name} is left out: it reports on another draft")
-                continue
-            if problems:
-                raise InputError(f"it has {plural(len(problems), 'problem')}, the first being {problems[0]}")
-            report = load_report(document)
-            if not (manifest := manifest_of(report.package.digest)):
-                raise InputError("its vectors are not those of an edition")
+            report, listed = checked(path)
         except InputError as error:
             found.problems.append(
                 BuildProblem("report", str(path), 1, f"the report is refused: {error}", _CURE)
             )
             continue
+        if listed is None:
+            found.notices.append(f"results/{path.name} is left out: it reports on another draft")
+            continue
         # A result on an earlier edition holds for the vectors that have not been revised since.
-        same = {entry.id for entry in manifest.entries if digests.get(entry.id) == entry.digest}
+        same = {id_ for id_, digest in listed.items() if digests.get(id_) == digest}
         key = next(_keys(taken, path))
         taken.add(key)
         results = {result.id: result for result in report.results + report.observations if result.id in same}
         found.results[_described(report, key, path.name, frozenset(digests.keys() - same))] = results
+    shelf.save()
     return found

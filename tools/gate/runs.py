@@ -1,34 +1,35 @@
 """Applies every vector to our own implementation and to the witnesses."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
+
+from numpy._core._multiarray_umath import __cpu_features__
 
 from onnx_conformance._version import __version__
+from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.reports.results import Outcome, Result
-from tools import ROOT
+from onnx_conformance.runner.implementations import ADAPTERS
+from tools.gate import applying
 from tools.gate.applying import KINDS, REFERENCE, Answers, apply_files
-from tools.gate.cache import keep, recall
-from tools.gate.settings import Settings, digest_of, package_digest
+from tools.gate.cache import Shelf, file_digest, key_of
+from tools.gate.file_checks import SoundFile
+from tools.gate.settings import Settings
+from tools.gate.sources import PACKAGE, Sources, definitions_of, sources
 from tools.gate.summary import ImplementationResults, Tally
 from tools.gate.witnesses import remark_on
+from tools.harness.run import check
 
-# Folders of the package.
-_NO_PART_OF_A_WITNESS = (
-    "arithmetic",
-    "operators",
-    "graphs",
-    "recipes",
-    "generate",
-    "checker",
-    "cli",
-    "diagnose",
-)
-_FILES_IN_A_JOB = 6
+_CHECKER = f"{PACKAGE}.checker.check"
+# A worker imports these only for another adapter, or for a validation vector.
+_NOT_ALWAYS = (f"{PACKAGE}.adapters.backend", f"{PACKAGE}.adapters.transform", _CHECKER)
+_BYTES_IN_A_JOB = 2**19
 
 
 @dataclass(frozen=True)
@@ -64,48 +65,93 @@ def installed_version(name: str) -> str:
     return __version__ if name == REFERENCE else metadata.version(name.partition(".")[0])
 
 
-def _code_key(name: str) -> str:
-    """The package digest has the versions of the witnesses in it."""
-    tools = [Path(__file__).with_name(f"{module}.py") for module in ("runs", "applying", "witnesses")]
-    if name == REFERENCE:
-        return digest_of([*tools, *ROOT.glob("tools/harness/**/*.py")], package_digest())
-    return digest_of(tools, package_digest(without=_NO_PART_OF_A_WITNESS))
+def modules_of(name: str, file: SoundFile, code: Sources) -> set[str]:
+    """All that runs, in the gate or in the worker, when an implementation is given a file."""
+    adapter = (f"{PACKAGE}.adapters.{module}" for module in ("worker", ADAPTERS[name][0]))
+    own = definitions_of(file.families) if "evaluation" in file.kinds else [_CHECKER]
+    shared = code.closure(applying.__name__, *adapter, without=_NOT_ALWAYS)
+    return shared | code.closure(*own) if name == REFERENCE else shared
 
 
-def _lasting(answers: Answers) -> Answers:
-    return {id_: r for id_, r in answers.items() if not r or r.outcome is not Outcome.ERROR or r.refused}
+class _Kept(NamedTuple):
+    """Unless it is `whole`, some vectors of the file have to be run again."""
+
+    answers: Answers
+    whole: bool = False
+
+    @classmethod
+    def of(cls, answers: Answers) -> "_Kept":
+        lasting = {
+            id_: r for id_, r in answers.items() if not r or r.outcome is not Outcome.ERROR or r.refused
+        }
+        return cls(lasting, len(lasting) == len(answers))
+
+
+def _harness_answers(paths: Iterable[Path]) -> dict[Path, dict[str, Answers]]:
+    def answer(id_: str, wrong: str | None) -> Result | None:
+        return Result(id_, Outcome.FAIL, message=wrong) if wrong else None
+
+    return {p: {REFERENCE: {v.id: answer(v.id, check(v)) for v in read_vector_file(p)}} for p in paths}
+
+
+def _jobs(paths: Iterable[Path]) -> Iterable[list[Path]]:
+    """The largest files first, so that the last jobs are short."""
+    job, total = [], 0
+    for size, path in sorted(((path.stat().st_size, path) for path in paths), reverse=True):
+        job.append(path)
+        if (total := total + size) > _BYTES_IN_A_JOB:
+            yield job
+            job, total = [], 0
+    yield job
 
 
 class Running:
-    """Starts the runs of sound files, given with their digests, and returns at once.
+    """Starts the runs of sound files, and returns at once.
 
-    A result is reused only for the same file, code and witness. A crash or a hang is never reused.
+    A result is reused only for the same file, code, libraries and processor. A crash or a hang is never
+    reused, nor the answer to a harness vector.
     """
 
-    def __init__(self, settings: Settings, files: Mapping[Path, bytes], pool: Executor) -> None:
-        self._files = files
-        self._caches = {name: (settings.cache / f"{name}.pickle", _code_key(name)) for name in KINDS}
-        kept = {name: recall(*place, dict) or {} for name, place in self._caches.items()}
-        paths = sorted(files, key=lambda path: -path.stat().st_size)  # so that the last jobs are short
-        jobs = (
-            {
-                path: {name: kept[name].get(files[path], {}) for name in KINDS}
-                for path in paths[start : start + _FILES_IN_A_JOB]
-            }
-            for start in range(0, len(paths), _FILES_IN_A_JOB)
-        )
-        self._done = pool.map(apply_files, jobs)
+    def __init__(self, settings: Settings, files: Mapping[Path, SoundFile], pool: Executor) -> None:
+        code, self._files = sources(), files
+        setting = key_of(code.texts[__name__], sys.version, __cpu_features__)
+        self._shelves = {name: Shelf[_Kept](settings.cache / f"{name}.pickle", setting) for name in KINDS}
+        self._keys: dict[tuple[Path, str], str] = {}
+        self._answers: dict[Path, dict[str, Answers]] = {path: {} for path in files}
+        harness = [path for path, file in files.items() if "harness" in file.kinds]
+        due: dict[Path, dict[str, Answers]] = {}
+        digests: dict[object, str] = {}
+        for path, file in files.items():
+            for name in (name for name, kinds in KINDS.items() if (file.kinds - {"harness"}) & set(kinds)):
+                if (like := (name, file.kinds, name == REFERENCE and file.families)) not in digests:
+                    digests[like] = code.digest_of(modules_of(name, file, code))
+                key = self._keys[path, name] = file.digest + digests[like]
+                kept = self._shelves[name].get(key) or _Kept({})
+                self._answers[path][name] = kept.answers
+                if not kept.whole:
+                    due.setdefault(path, {})[name] = kept.answers
+        self._done = [
+            *(pool.submit(apply_files, {path: due[path] for path in job}) for job in _jobs(due)),
+            pool.submit(_harness_answers, harness),
+        ]
 
     def results(self) -> dict[ImplementationResults, dict[str, Result]]:
         """Waits for them all."""
-        answers = {path: found for job in self._done for path, found in job.items()}
-        passed = cache(partial(Result, outcome=Outcome.PASS))
-        results = {}
-        for name, place in self._caches.items():
-            keep(*place, {digest: _lasting(answers[path][name]) for path, digest in self._files.items()})
-            results[ImplementationResults(name, name, installed_version(name), remark=remark_on(name))] = {
-                id_: result or passed(id_)
-                for path in self._files
-                for id_, result in answers[path][name].items()
+        for path, found in (item for job in self._done for item in job.result().items()):
+            unchanged = file_digest(path) == self._files[path].digest
+            for name, answers in found.items():
+                self._answers[path][name] = dict(sorted(answers.items()))
+                if unchanged and (key := self._keys.get((path, name))):
+                    self._shelves[name].put(key, _Kept.of(self._answers[path][name]))
+        for shelf in self._shelves.values() if sources().are_current() else ():
+            shelf.save()
+        passes = {id_ for own in self._answers.values() for answers in own.values() for id_ in answers}
+        passed = {id_: Result(id_, Outcome.PASS) for id_ in passes}
+        return {
+            ImplementationResults(name, name, installed_version(name), remark=remark_on(name)): {
+                id_: result or passed[id_]
+                for own in self._answers.values()
+                for id_, result in own.get(name, {}).items()
             }
-        return results
+            for name in KINDS
+        }

@@ -1,16 +1,15 @@
 """What the gate examines, and the digests under which its work may be reused."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
 from tools import ROOT
+from tools.gate.cache import file_digest, files_digest, key_of
+from tools.gate.sources import PACKAGE, sources
 
-_PACKAGE = ROOT / "conformance" / "onnx_conformance"
-_LIBRARIES = ("jsonschema-rs", "ml_dtypes", "numpy", "onnx", "onnxruntime", "protobuf")
-_INPUTS = ("vectors/**/*.*", "spec/records/**/*.*", "editions/*.*", "results/*.*", "constraints.txt")
+_INPUTS = ("vectors/**/*.*", "editions/*.*", "results/*.*", "constraints.txt")
+_NOT_READ = "wording"  # of the records: Sphinx itself holds the text to them
 
 
 @dataclass(frozen=True)
@@ -35,27 +34,29 @@ class Settings:
         return self.root / "spec" / "records"
 
     def digest(self) -> str:
-        """Of everything that a summary depends on. The prose is no part of it."""
-        inputs = [path for pattern in _INPUTS for path in self.root.glob(pattern)]
-        tools = [path for path in ROOT.glob("tools/**/*.*") if "__pycache__" not in path.parts]
-        return digest_of([*inputs, *tools], repr(self), package_digest())
+        """Of everything that a summary depends on. The prose is no part of it.
+
+        Its problems name files, so unlike the work behind it a summary does not move with the checkout.
+        """
+        records = [path.name for path in self.records.glob("*") if path.stem != _NOT_READ]
+        return key_of(
+            self,
+            files_digest(self.root, *_INPUTS),
+            files_digest(self.records, *records, *(f"{name}/**/*" for name in records)),
+            files_digest(ROOT, "tools/**/*.*"),
+            package_digest(),
+        )
 
 
-def digest_of(paths: Iterable[Path], *words: str) -> str:
-    total = hashlib.sha256(repr(words).encode())
-    for path in sorted(paths):
-        if path.is_file():
-            total.update(bytes(path) + hashlib.sha256(path.read_bytes()).digest())
-    return total.hexdigest()
-
-
-def package_digest(without: Iterable[str] = ()) -> str:
-    """Of the package, less some of its folders, with the schemas and the versions of what it stands on."""
-    left_out = {_PACKAGE / folder for folder in without}
-    modules = [path for path in _PACKAGE.rglob("*.py") if left_out.isdisjoint(path.parents)]
-    return digest_of([*modules, *ROOT.glob("schemas/*.json")], *map(metadata.version, _LIBRARIES))
+def package_digest() -> str:
+    """Of the whole package, with the schemas and the versions of what it stands on."""
+    return key_of(sources().digest_of(sources().inside(PACKAGE)), files_digest(ROOT, "schemas/*.json"))
 
 
 def code_digest() -> str:
     """Of the package and the tools."""
-    return digest_of(ROOT.glob("tools/**/*.py"), package_digest())
+    return key_of(sources().digest_of(sources().inside("tools")), package_digest())
+
+
+def digest_of(paths: Iterable[Path], *words: str) -> str:
+    return key_of([(path.name, file_digest(path)) for path in sorted(paths)], words)

@@ -58,8 +58,11 @@ class Sources:
 
     def digest(self, *modules: str, without: Collection[str] = ()) -> str:
         """Of the `closure`, and the versions of the libraries."""
-        names = sorted(self.closure(*modules, without=without))
-        return key_of([(name, self._digests[name]) for name in names], *map(_version, _LIBRARIES.split()))
+        return self.digest_of(self.closure(*modules, without=without))
+
+    def digest_of(self, closure: Iterable[str]) -> str:
+        digests = [(name, self._digests[name]) for name in sorted(closure)]
+        return key_of(digests, *map(_version, _LIBRARIES.split()))
 
     def meaning(self, *modules: str, without: Collection[str] = ()) -> str:
         """Of the `closure` less its layout, comments and docstrings, and the version of `onnx`."""
