@@ -3,7 +3,7 @@
 import ast
 import hashlib
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -43,15 +43,16 @@ class _Reading(NamedTuple):
 class Sources:
     """The Python files of a checkout as they were when this was made. It imports none of them."""
 
-    def __init__(self, root: Path = ROOT) -> None:
-        self._root, self._packages = root, set[str]()
+    def __init__(self, root: Path = ROOT, edits: Mapping[str, bytes] = {}) -> None:
+        """`edits` take the place of the text of some modules."""
+        self._root, self._edits, self._packages = root, edits, set[str]()
         self.texts: dict[str, bytes] = {}
         for package, folder in _FOLDERS.items():
             for path in (root / folder).rglob("*.py"):
                 name = ".".join((package, *path.relative_to(root / folder).with_suffix("").parts))
                 if path.stem == "__init__":
                     self._packages.add(name := name.rpartition(".")[0])
-                self.texts[name] = path.read_bytes()
+                self.texts[name] = edits.get(name) or path.read_bytes()
         self._digests = {name: hashlib.sha256(text).hexdigest() for name, text in self.texts.items()}
         self._imports: dict[str, set[str]] = {}
         self._readings: dict[str, _Reading] = {}
@@ -93,7 +94,7 @@ class Sources:
 
     def are_current(self) -> bool:
         """Work that was done while its code was being edited must not be kept."""
-        return Sources(self._root).texts == self.texts
+        return Sources(self._root, self._edits).texts == self.texts
 
     def _read(self, module: str) -> _Reading:
         if not self._readings:

@@ -1,27 +1,35 @@
 """Who is given which vector, and which results are reused."""
 
-import hashlib
 import os
-from concurrent.futures import ProcessPoolExecutor
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from onnx_conformance.corpus.files import iter_vectors, vector_files
-from onnx_conformance.reports.results import Outcome
+from onnx_conformance.corpus.files import iter_vectors
+from onnx_conformance.reports.results import Outcome, store_result
+from onnx_conformance.resources import VECTORS
 from onnx_conformance.runner.replies import Failed, Refused
+from tests.tools.edited_code import edited
 from tests.tools.gate.small_project import Project, good_vectors
+from tools import ROOT
 from tools.commands import main
-from tools.gate import applying, runs
+from tools.gate import applying, file_checks, runs
+from tools.gate.file_checks import check_files
 from tools.gate.settings import Settings
+from tools.gate.sources import sources
 from tools.gate.witnesses import results_of
 
 
 def run(root, vectors, pool):
     Project(root).write_vectors(vectors)
-    files = {path: hashlib.sha256(path.read_bytes()).digest() for path in vector_files(root / "vectors")}
+    files, problems = check_files(root / "vectors", root / "_build", pool)
+    assert not problems
     return runs.Runs(runs.Running(Settings(root), files, pool).results())
 
 
@@ -34,13 +42,15 @@ def sent(tmp_path, monkeypatch):
 
         def connection(key):
             def exchange(requests):
-                asked[key] += [vector.id for vector, _ in requests]
-                return [(v, Failed("crash") if v.name == "crash" else Refused()) for v, _ in requests]
+                for job, _ in requests:
+                    asked[key].append(job.name)
+                    yield job, Failed("crash") if job.name.endswith("/crash") else Refused()
 
-            return SimpleNamespace(exchange=exchange)
+            return SimpleNamespace(exchange=exchange, folder=None, require=id)
 
         monkeypatch.setattr(applying, "_connection", connection)
-        results = run(tmp_path, vectors, SimpleNamespace(map=map))
+        with ThreadPoolExecutor(1) as pool:
+            results = run(tmp_path, vectors, pool)
         assert results.of("reference").keys() == {vector.id for vector in vectors}
         return sorted(asked[name])
 
@@ -52,15 +62,62 @@ def tagged():
     return [replace(plain, id=f"{plain.triple}/{tag}", tags=(tag,)) for tag in ("a", "large", "variation")]
 
 
-def test_a_result_is_reused_only_for_the_same_file_and_code(sent, monkeypatch):
+def test_a_result_is_reused_only_for_the_same_file_and_never_after_a_crash(sent):
     first = good_vectors()[0]
     crashing, other = replace(first, id=f"{first.triple}/crash"), replace(first, id="ai.onnx/Not/2/other")
-    monkeypatch.setattr(runs, "package_digest", lambda without=(): "one version")
     assert sent("onnxruntime", first, crashing, other) == sorted([first.id, crashing.id, other.id])
     assert sent("onnxruntime", first, crashing, other) == [crashing.id]
     assert sent("onnxruntime", first, crashing, replace(other, tags=("new",))) == [crashing.id, other.id]
-    monkeypatch.setattr(runs, "package_digest", lambda without=(): "another")
-    assert sent("onnxruntime", first, crashing) == sorted([first.id, crashing.id])
+
+
+@pytest.mark.parametrize(
+    ("module", "again"),
+    [
+        ("judge.compare", "reference onnxruntime"),
+        ("runner.wire", "reference onnxruntime"),
+        ("evaluators.ort.session", "onnxruntime"),
+        ("operators.logic.definitions", "reference"),
+        ("operators.interpreter", "reference"),
+        ("operators.convolution.definitions", ""),
+        ("operators.logic.recipes", ""),
+        ("checker.rules.names", ""),
+    ],
+)
+def test_a_change_to_code_runs_again_only_what_rests_on_it(sent, monkeypatch, module, again):
+    vector = good_vectors()[0]
+    for name in ("reference", "onnxruntime"):
+        monkeypatch.setattr(runs, "sources", sources)
+        sent(name, vector)
+        monkeypatch.setattr(runs, "sources", lambda: edited(f"onnx_conformance.{module}"))
+        assert sent(name, vector) == [vector.id] * (name in again.split())
+
+
+def test_results_move_with_the_checkout(sent, tmp_path, tmp_path_factory, monkeypatch):
+    assert sent("onnxruntime", good_vectors()[0])
+    moved = shutil.copytree(tmp_path, tmp_path_factory.mktemp("moved") / "here", copy_function=shutil.copy)
+    monkeypatch.setattr(applying, "_connection", None)
+    monkeypatch.setattr(file_checks, "_examine", None)
+    with ThreadPoolExecutor(1) as pool:
+        assert run(moved, good_vectors()[:1], pool).of("onnxruntime")[good_vectors()[0].id].refused
+
+
+@pytest.mark.parametrize("name", applying.KINDS)
+def test_the_key_of_a_result_covers_every_module_that_a_run_loads(name, tmp_path):
+    script = (
+        "import sys, pathlib; from tools.gate import applying as a; "
+        "from onnx_conformance.adapters import create_adapter, in_process; "
+        "a._connection = lambda name: in_process.InProcess(create_adapter(name, {})); "
+        "a.apply_files({pathlib.Path(sys.argv[1]): {sys.argv[2]: {}}}); print(*sys.modules)"
+    )
+    validation = next((VECTORS / "conformance.model").glob("*/*.json"))
+    source = validation if name == "onnx.checker" else VECTORS / "ai.onnx/Loop/11.json"
+    path = tmp_path / source.relative_to(VECTORS)
+    path.parent.mkdir(parents=True)
+    shutil.copy(source, path)
+    (file,) = check_files(tmp_path, tmp_path / "cache", ThreadPoolExecutor(1))[0].values()
+    loaded = subprocess.check_output([sys.executable, "-c", script, path, name], cwd=ROOT, text=True).split()
+    unkeyed = (set(loaded) & sources().texts.keys()) - runs.modules_of(name, file, sources())
+    assert unkeyed - {"onnx_conformance._version"} == {"onnx_conformance.adapters.in_process"}
 
 
 @pytest.mark.parametrize(("name", "count"), [("reference", 3), ("onnxruntime", 3), ("onnx.reference", 1)])
@@ -100,4 +157,5 @@ def test_the_gate_has_the_results_of_an_ordinary_run_and_leaves_no_worker(tmp_pa
     assert found.of("reference")[vectors[-1].id].deviation.data_set == len(sets) - 1
     assert {result.outcome for result in found.of("onnxruntime").values()} >= {Outcome.PASS, Outcome.ERROR}
     for name in ("reference", "onnxruntime"):
-        assert found.of(name) == {result.id: result for result in results_of(name, vectors, 1)}
+        ordinary = {result.id: store_result(result) for result in results_of(name, vectors, 1)}
+        assert {id_: store_result(result) for id_, result in found.of(name).items()} == ordinary
