@@ -8,7 +8,7 @@ from onnx_conformance.reports.results import Result
 
 
 class Progress:
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int | None) -> None:
         self._total, self._done = total, 0
         self._counts: Counter[str] = Counter()
         self._terminal = sys.stderr.isatty()
@@ -27,5 +27,6 @@ class Progress:
     def _show(self, end: str) -> None:
         self._shown = time.monotonic()
         counts = ", ".join(f"{self._counts[name]:,} {name}" for name in ("pass", "fail", "refused", "error"))
-        line = f"{self._done:,}/{self._total:,} in {self._shown - self._started:.1f} s: {counts}"
+        done = f"{self._done:,}" + ("" if self._total is None else f"/{self._total:,}")
+        line = f"{done} in {self._shown - self._started:.1f} s: {counts}"
         print(f"\r\x1b[K{line}" if self._terminal else line, end=end, file=sys.stderr, flush=True)

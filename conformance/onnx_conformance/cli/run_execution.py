@@ -1,18 +1,16 @@
 """Carrying out a run, so that its results survive whatever stops it."""
 
 import argparse
-import signal
 import sys
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from onnx_conformance.claims.claim import Claim
 from onnx_conformance.cli import INTERRUPTED
+from onnx_conformance.cli.interrupts import termination_interrupts
 from onnx_conformance.cli.progress import Progress
 from onnx_conformance.cli.publishing import given_baseline, publish
 from onnx_conformance.cli.run_plan import Plan, make_plan
@@ -44,7 +42,7 @@ def execute(arguments: argparse.Namespace, connection: Connection) -> int:
         plan = make_plan(arguments, connection, source)
         results = dict(plan.settled)
         try:
-            with _termination_interrupts():
+            with termination_interrupts():
                 _send(plan, results, arguments.report, connection, folders)
         except (KeyboardInterrupt, InputError, OSError) as stop:
             connection.close()
@@ -113,19 +111,3 @@ def _try_excluded(report: Report, claim: Claim, plan: Plan, connection: Connecti
     lines = [f"exclusion outgrown: {line}" for line in outgrown(claim, findings, plan.selected.values())]
     lines.append(f"Tried outside the report: {'; '.join(counts) or 'nothing, since nothing is excluded'}")
     print(*map(one_line, lines), sep="\n", file=sys.stderr)
-
-
-@contextmanager
-def _termination_interrupts() -> Iterator[None]:
-    """A cancelled CI job gets SIGTERM, and a lost terminal SIGHUP. Both keep the results, as Ctrl-C does."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    endings = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
-    heeded = [s for s in endings if signal.getsignal(s) is not signal.SIG_IGN]
-    previous = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

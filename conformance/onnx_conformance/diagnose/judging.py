@@ -10,6 +10,7 @@ from onnx import NodeProto
 
 from onnx_conformance.arithmetic.context import Context
 from onnx_conformance.arithmetic.enclosures import Enclosure, Operand, expected, map_tensors
+from onnx_conformance.arithmetic.own_rounding import for_our_rounding
 from onnx_conformance.diagnose.findings import Finding, NodeStatus
 from onnx_conformance.diagnose.limits import OutOfTime, memory_limit, time_limit
 from onnx_conformance.judge.compare import compare_outputs, compare_structure
@@ -86,7 +87,8 @@ class Oracle:
 
     def expect_together(self, nodes: Sequence[NodeProto], names: Sequence[str], feeds: Scope) -> Expectation:
         """Bounds through all the nodes, which allow for an optimiser that regroups them. Raises NoResult."""
-        context, done = Context(bounds=True, rewritable=len(nodes) > 1), expiring(nodes, names)
+        rewritable = len(nodes) > 1 or any(map(self.is_composite, nodes))
+        context, done = Context(bounds=True, rewritable=rewritable), expiring(nodes, names)
         scope: dict[str, Operand] = {**self.initializers, **feeds}
         for position, node in enumerate(nodes):
             scope.update(zip(written(node), self._limited(node, self._graph, scope, context), strict=True))
@@ -139,7 +141,7 @@ class Oracle:
 
 def _expectation(results: Sequence[Operand], context: Context) -> Expectation:
     with context.active():
-        outputs = tuple(_for_our_rounding(expected(result)) for result in results)
+        outputs = tuple(for_our_rounding(expected(result)) for result in results)
     doubts = [f"the text leaves the result open ({question})" for question in sorted(context.questions)]
     return Expectation(outputs, next(iter([*doubts, *context.unbounded]), ""), bool(doubts))
 
@@ -238,17 +240,3 @@ def _numbers(value: Value) -> Iterator[Array]:
 def _finite_maximum(sizes: Array) -> float:
     top = float(np.max(sizes, initial=0.0))
     return top if top <= sys.float_info.max else float(np.max(sizes, initial=0.0, where=np.isfinite(sizes)))
-
-
-def _for_our_rounding(output: Expected) -> Expected:
-    """In float64, our own result may be as far from the true one as theirs, so the bounds double."""
-    if not isinstance(bounds := output.tolerance, Interval):
-        return output
-
-    def doubled(value: Array, end: Array) -> Array:
-        if value.dtype not in (np.float64, np.complex128):
-            return end
-        return np.where(np.isfinite(end - value), end + (end - value), end)
-
-    ends = (map_tensors(doubled, output.value, end) for end in (bounds.lower, bounds.upper))
-    return Expected(output.value, Interval(*ends))
