@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from onnx_conformance.claims.claim import EVALUATING, PRODUCER, VALIDATING
+from onnx_conformance.claims.common import LEAST_OPSET, is_common
 from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, is_standard
 from onnx_conformance.model.features import Features
 
@@ -12,7 +13,8 @@ class Profile:
     """`domain` is the one that a claim of this profile must name.
 
     With `only_domain`, a vector imports no other standard domain; with `uses_domain`, it uses an operator of
-    this one. `levels` are the values of a vector's `profile` feature that the profile owes.
+    this one. `levels` are the values of a vector's `profile` feature that the profile owes. With
+    `common_uses`, every use of an operator is on the list of `claims.common`.
     """
 
     description: str
@@ -21,6 +23,9 @@ class Profile:
     uses_domain: bool = False
     barred_traits: frozenset[str] = frozenset()
     levels: tuple[str, ...] = ()
+    common_uses: bool = False
+    least_opset: int = 0
+    exclusions_allowed: bool = True
 
     def admits(self, features: Features) -> bool:
         return (
@@ -28,6 +33,7 @@ class Profile:
             and (not self.levels or features.profile in self.levels)
             and (not self.only_domain or all(d == self.domain for d in features.opsets if is_standard(d)))
             and (not self.uses_domain or any(use.domain == self.domain for use in features.operators))
+            and (not self.common_uses or all(map(is_common, features.operators)))
         )
 
 
@@ -51,6 +57,14 @@ PROFILES: dict[str, dict[str, Profile]] = {
             "The core profile with every shape fixed when the model is loaded.",
             only_domain=True,
             barred_traits=_BEYOND_STATIC,
+        ),
+        "common": Profile(
+            "What mainstream exported models use. It allows no exclusions.",
+            only_domain=True,
+            barred_traits=frozenset({"function", "map", "optional", "sequence", "training"}),
+            common_uses=True,
+            least_opset=LEAST_OPSET,
+            exclusions_allowed=False,
         ),
         "ml": Profile("The operators of ai.onnx.ml.", domain=ML_DOMAIN, uses_domain=True),
     },
