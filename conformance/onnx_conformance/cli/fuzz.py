@@ -114,7 +114,7 @@ def main(arguments: argparse.Namespace) -> int:
 def _trials(
     connection: "Connection", source: "FreshVectors", claim: "Claim", total: int | None, deadline: float
 ) -> "Iterator[Trial]":
-    """In the order of their numbers, whichever worker answers first, so that the findings follow from the seed."""
+    """In their own order, whichever worker answers first, so that the findings follow from the seed."""
     from onnx_conformance.runner.run import run_trials
 
     numbers = takewhile(lambda number: not number or time.monotonic() < deadline, islice(count(), total))
@@ -144,8 +144,7 @@ def _report(findings: "Findings", seed: int, tried: int, refused: int, *, as_jso
         print(f"    {one_line(str(discovery.folder))}, of {plural(discovery.nodes, 'node')}")
     for result in findings.unrepeated:
         print(one_line(f"Failed once, and not again: {result.id}: {result.explanation}", 300))
-    print(
-        f"{plural(len(found), 'cause')} in {plural(tried, 'vector')}; --seed {seed} --count {tried} draws them again."
-    )
+    again = f"--seed {seed} --count {tried} draws them again"
+    print(f"{plural(len(found), 'cause')} in {plural(tried, 'vector')}; {again}.")
     if tried and refused == tried:
         print("Every vector was refused, so nothing was computed.")

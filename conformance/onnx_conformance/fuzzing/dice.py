@@ -1,4 +1,4 @@
-"""The choices that decide a fresh model: extents, shapes and axes. Its values have a generator of their own."""
+"""The choices that decide a fresh model, such as extents and axes. Its values are drawn apart."""
 
 import math
 import random

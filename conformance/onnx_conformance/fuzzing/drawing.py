@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from onnx_conformance.fuzzing.moves import MOVES
-from onnx_conformance.fuzzing.sketch import Float64Tracer, Sketch
+from onnx_conformance.fuzzing.sketch import Float64Tracer, Sketch, is_finite
 from onnx_conformance.graphs.book import Pattern, Variation
 from onnx_conformance.graphs.tracing import Traced, several
 from onnx_conformance.operators.interpreter import NodeError
@@ -30,7 +30,7 @@ class Piece:
 
     @cached_property
     def variations(self) -> list[Variation]:
-        """Those of the nodes and the place. Type, operator set and later runs are drawn for the whole graph."""
+        """Of the nodes and the place. Type, operator set and later runs are drawn for the whole graph."""
         plain, *others = self.pattern.variations(Float64Tracer)
         return [plain, *(v for v in others if v.hook or v.body or v.place is not plain.place)]
 
@@ -54,7 +54,7 @@ def single(operator: str, g: Sketch, stretch: int) -> Sequence[Traced]:
 
 def spliced(pieces: Sequence[Piece], operators: Sequence[str], g: Sketch, stretch: int) -> Sequence[Traced]:
     """Each part reads a result of an earlier one, mostly the last. What none reads is an output."""
-    dice = g.dice
+    dice, g.stays_finite = g.dice, True
     parts = [dice.pick(pieces) for _ in range(dice.pick((1, 1, 2, 2, 3)) if pieces else 0)]
     moves = [None] * (dice.between(len(parts) == 1, 2) + 2 * (not parts)) if operators else []
     shape = (
@@ -101,18 +101,11 @@ def _varied(g: Sketch, piece: Piece, x: Traced) -> Sequence[Traced]:
 
 def _moved(g: Sketch, operator: str, x: Traced) -> Sequence[Traced]:
     move = MOVES[operator]
-    if x.ndim not in move.ranks:
-        raise Impossible(f"{operator} does not take this rank")
+    if x.ndim not in move.ranks or not (x.array.size or move.empty):
+        raise Impossible(f"{operator} does not take this shape")
     with g.piece():
-        results = several(move.write(g, operator, x))
-        if not all(map(_is_finite, results)):
-            raise Impossible("the input is outside the operator's domain")
-        return results
-
-
-def _is_finite(y: Traced) -> bool:
-    return not y.type.is_float or bool(np.isfinite(y.array).all())
+        return several(move.write(g, operator, x))
 
 
 def _is_ordinary(y: Traced) -> bool:
-    return isinstance(y.value, np.ndarray) and y.type.kind != "string" and y.value.size > 0 and _is_finite(y)
+    return isinstance(y.value, np.ndarray) and y.type.kind != "string" and y.value.size > 0 and is_finite(y)

@@ -42,7 +42,7 @@ _SELF_EXPLAINING = {
 
 @dataclass(eq=False)
 class Discovery:
-    """A cause, with its smallest example. A later vector has it too if it shows `symptom` and holds `makeup`."""
+    """A cause with its example. A later vector has it too if it shows `symptom` and holds `makeup`."""
 
     cause: str
     symptom: str
@@ -154,7 +154,7 @@ class Findings:
         self.save()
 
     def _counted(self, symptom: str, example: Example) -> bool:
-        """The fault of one node is not that of a graph whose nodes all go right alone, unless it holds them."""
+        """The nodes of a flat graph have all gone right alone, so no fault of one node explains it."""
         parts, model = makeup(example.model), example.model
         is_flat = 1 < len(model.graph.node) == len(working_nodes(model))
         for known in self.discoveries:

@@ -13,8 +13,8 @@ from onnx_conformance.model.catalogue import OperatorVersion, formal_at, selecte
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
 from onnx_conformance.recipes.cases import Impossible, as_setting
 from onnx_conformance.recipes.subject import Subject, allowed_types
-from onnx_conformance.values import Array
-from onnx_conformance.values.types import ElementType
+from onnx_conformance.values import Array, tensors_in
+from onnx_conformance.values.types import ElementType, element_type
 
 _FLAGS = (
     "align_corners ceil_mode count_include_pad detect_negative detect_positive exclusive interleaved "
@@ -37,14 +37,15 @@ class Float64Tracer(Tracer):
 
 
 class Sketch(Float64Tracer):
-    """With `operators`, it writes no others. `whole` values are small integers, so sums are exact and ties many."""
+    """With `operators`, it writes no others. `run` is None unless the model is to have several."""
 
     def __init__(
         self, s: Subject, dice: Dice, operators: Collection[str] = (), run: int | None = None
     ) -> None:
         super().__init__(s, run=run or 0, varying=run is not None)
         self.dice, self._operators = dice, operators
-        self.whole = dice.chance(0.3)
+        self.stays_finite = False
+        self._whole = dice.chance(0.3)  # small integers, whose sums are exact and whose ties are many
 
     def entry(self, operator: str) -> OperatorVersion:
         if entry := selected(DEFAULT_DOMAIN, operator, self.s.version):
@@ -57,7 +58,7 @@ class Sketch(Float64Tracer):
     def values(self, shape: Sequence[int], type_: ElementType) -> Array:
         if not (type_.is_integer or type_.is_float) or type_.bits < (8 if type_.is_integer else 16):
             draw = partial(self.s.data, type_=type_)
-        elif self.whole:
+        elif self._whole:
             draw = partial(self.s.integers, low=-3, high=3, type_=type_)
         else:
             draw = partial(self.s.numbers, type_=type_)
@@ -105,7 +106,21 @@ class Sketch(Float64Tracer):
                 if value.type.tensor_type not in formal.allowed:
                     raise Impossible(f"{call.entry.triple} does not take {value.type}")
                 _check_size(value.shape)
-        return super().emit(call)
+        results = super().emit(call)
+        # A runtime that keeps an inner value in a wider type does not overflow where we do.
+        if (
+            self.stays_finite
+            and not all(map(is_finite, results))
+            and all(map(is_finite, filter(None, call.inputs)))
+        ):
+            raise Impossible(f"{call.entry.operator} overflows, or its input is outside its domain")
+        return results
+
+
+def is_finite(value: Traced) -> bool:
+    return all(
+        np.isfinite(tensor).all() for tensor in tensors_in(value.value) if element_type(tensor).is_float
+    )
 
 
 def _check_size(shape: Sequence[int]) -> None:

@@ -43,7 +43,7 @@ _PURPOSE = "A fresh vector."
 
 
 class FreshVectors:
-    """With `topics`, only these operators and patterns. Those that have no move get twins of their vectors."""
+    """With `topics`, only these operators and patterns. One that has no move gets twins of its vectors."""
 
     def __init__(self, claim: Claim, seed: int, topics: Collection[str] = ()) -> None:
         self._claim, self._seed, self._exclusions = claim, seed, ExclusionIndex(claim.exclusions)
@@ -121,7 +121,7 @@ class FreshVectors:
         return twin_of(Dice(seed).pick(originals), seed) if originals else None
 
     def _case(self, write: Writer, opset: int, type_: ElementType, seed: str) -> Graph:
-        """Some get later runs: the same choices on other values, and on another extent if the model serves it."""
+        """Some get later runs: the same choices on other values, and on another extent if that serves."""
 
         def traced(run: int | None = None, stretch: int = 0) -> Graph:
             s = Subject(None, opset, type_, random.Random(f"{seed}/values {run}"))

@@ -205,7 +205,7 @@ class Tracer:
 
     @contextmanager
     def piece(self, hook: Hook | None = None) -> Iterator[None]:
-        """A pattern among others, with sites, leaves and a hook of its own. An exception takes it out again."""
+        """A pattern among others, with sites, leaves and a hook of its own. An exception undoes it."""
         before = self._hook, list(self._scopes[0]), dict(self._values), list(self._functions)
         calls, further = len(self.calls), len(self.further_outputs)
         self._hook, self._sites, self._earlier = hook or type(self).emit, Counter(), len(self._values)

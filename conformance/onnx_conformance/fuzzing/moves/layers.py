@@ -15,7 +15,7 @@ _ROUNDINGS = ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil", None)
 
 
 def window(g: Sketch, x: Traced, *, most_pad: int = 0) -> tuple[list[int], dict[str, Any]]:
-    """A kernel's shape and the attributes that place it. No pad passes `most_pad`, or else reaches the kernel."""
+    """A kernel's shape and the attributes that place it. By default a pad is shorter than the kernel."""
     dice, sizes = g.dice, x.shape[2:]
     kernel = [min(dice.pick((1, 2, 2, 3, 3, 4, 5)), size + dice.chance(0.2)) for size in sizes]
     attributes: dict[str, Any] = {
