@@ -110,7 +110,9 @@ def content_digest(content: object) -> str:
 def least_format_version(vector: Vector) -> int:
     """Version 2 brought weights and picks, and version 3 more harness tests."""
     test = vector.content.get("test")
-    if test in ("produce", "statement") or (test == "check" and "vectors" in vector.content["given"]):
+    if test in ("produce", "statement", "publish") or (
+        test == "check" and "vectors" in vector.content["given"]
+    ):
         return 3
     return 2 if _has_member(vector.content, {"weights", "picks"}) else 1
 

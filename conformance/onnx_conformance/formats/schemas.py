@@ -140,9 +140,12 @@ def _explain(error: "ValidationError", name: str) -> Iterator[tuple[str, str]]:
         yield f"must be of type {' or '.join(error.kind.value)}", f"found {quoted(found)}"
     elif keyword in _BOUNDS:
         yield _BOUNDS[keyword].format(schema[keyword]), f"found {quoted(found)}"
-    elif keyword == "anyOf" and all(form.keys() == {"required"} for form in schema["anyOf"]):
+    elif keyword == "anyOf" and all(form.keys() == {"properties", "required"} for form in schema["anyOf"]):
         members = (quoted(member) for form in schema["anyOf"] for member in form["required"])
         yield f"needs one of the members {', '.join(members)}", ""
+    elif keyword == "anyOf" and all(form.keys() == {"type"} for form in schema["anyOf"]):
+        names = " or ".join(form["type"] for form in schema["anyOf"])
+        yield f"must be of type {names}", f"found {quoted(found)}"
     else:
         described = f" ({schema['description'].rstrip('.')})" if "description" in schema else ""
         yield "has no form that the schema allows here", f"found {quoted(found)}{described}"
