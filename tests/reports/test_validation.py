@@ -109,8 +109,8 @@ def test_message_of_any_bytes_makes_a_valid_report():
         ((3, 0, 1, 0), [], "conforms-with-exclusions (25.0% excluded: 1 of 4 vectors)"),
         ((3, 1, 0, 0), [], "does-not-conform"),
         ((3, 0, 0, 1), [], "does-not-conform"),
-        ((0, 0, 4, 0), [], "none (nothing passed)"),
-        ((3, 0, 0, 0), ["filtered"], "none (the run was filtered)"),
+        ((0, 0, 4, 0), [], "none (nothing passed; 100.0% excluded: 4 of 4 vectors)"),
+        ((3, 0, 0, 0), ["the run was filtered"], "none (the run was filtered)"),
     ],
 )
 def test_verdict_follows_from_the_totals(counts, restrictions, verdict):
@@ -133,17 +133,18 @@ def test_value_of_the_wrong_sort_anywhere_is_a_problem_and_no_crash(data, odd):
     assert problems(document)
 
 
-@pytest.mark.parametrize("after", [(), ("ai.onnx/Abs/13/float64",)])
+@pytest.mark.parametrize("after", [(), ("ai.onnx/Abs/13/float64_plain",)])
 def test_only_a_report_that_needs_version_2_has_it(after):
-    made = report(Result("ai.onnx/Abs/13/float32_other", Outcome.ERROR, message="crash", after=after))
-    assert (stored()["format_version"], stored(made)["format_version"]) == (1, 2)
+    crash = Result("ai.onnx/Abs/13/float32_other", Outcome.ERROR, message="crash", after=after)
+    made = report(crash, interrupted=True)
+    assert (stored(report(interrupted=True))["format_version"], stored(made)["format_version"]) == (1, 2)
     assert problems(stored(made)) == set()
     assert load_report(stored(made)) == made
     assert problems(stored(made) | {"format_version": 1}) == {("report.version", "$.results[0]")}
 
 
 def test_report_that_names_an_interpreter_needs_version_2():
-    made = report()
+    made = report(interrupted=True)
     document = stored(replace(made, run=replace(made.run, python="gpu/bin/python")))
     assert problems(document) == set()
     assert problems(document | {"format_version": 1}) == {("report.version", "$.run.python")}

@@ -1,8 +1,10 @@
 """What our harness answers to each test: a function from a vector's `given` to its `expect`."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
+from onnx_conformance.checker.producer import judge_produced_model
 from onnx_conformance.claims.claim import load_claim
 from onnx_conformance.claims.drafting import draft_exclusions
 from onnx_conformance.claims.evidence import Refusal
@@ -12,7 +14,7 @@ from onnx_conformance.corpus.edition import edition_breaches
 from onnx_conformance.corpus.file_rules import vector_file_problems
 from onnx_conformance.corpus.filters import Shard
 from onnx_conformance.corpus.manifest import Manifest, corpus_digest, load_entry, load_errata, load_manifest
-from onnx_conformance.corpus.validation import load_case
+from onnx_conformance.corpus.validation import Specimen, laid_out, load_case
 from onnx_conformance.corpus.vector import Vector, content_digest, load_vector
 from onnx_conformance.formats.canonical import canonical_json
 from onnx_conformance.formats.problems import Problem
@@ -23,6 +25,8 @@ from onnx_conformance.judge.deviation import Deviation, store_deviation
 from onnx_conformance.judge.tolerances import Expected, load_expected
 from onnx_conformance.model.features import load_features
 from onnx_conformance.model.reading import parse_model
+from onnx_conformance.reports.report import load_report
+from onnx_conformance.reports.statement import render_statement
 from onnx_conformance.reports.validation import report_problems
 from onnx_conformance.runner import replies, requests, wire
 from onnx_conformance.runner.outcomes import evaluation_result, validation_result
@@ -64,10 +68,11 @@ def problems_of(given: Json) -> list[Problem]:
     """Everything that is wrong with the document of a `check` test."""
     document = given["document"]
     manifests = {stored["digest"]: load_manifest(stored) for stored in given.get("manifests", ())}
+    held = [replace(_vector(stored), id=stored["id"]) for stored in given.get("vectors", ())]
     checks: dict[str, FindProblems] = {
         "vectors": vector_file_problems,
         "claim": claim_problems,
-        "report": lambda report: report_problems(report, manifests.get),
+        "report": lambda report: report_problems(report, manifests.get, lambda _: held),
     }
     try:
         return checks[format_of(document, [given["as"]])](document)
@@ -136,6 +141,17 @@ def probe(given: Json) -> Json:
     return {"covered": covered, "uncovered": [id_ for id_ in features if id_ not in covered]}
 
 
+def produce(given: Json) -> Json:
+    with laid_out(Specimen(decode_bytes(given["model"]))) as path:
+        result = judge_produced_model(path, load_claim(given["claim"])).result
+    return outcome_for(result.deviation) | {"outcome": result.outcome.value}
+
+
+def statement(given: Json) -> Json:
+    text = render_statement(load_report(given["report"]), load_claim(given["report"]["claim"]))
+    return {"found": [phrase for phrase in given["phrases"] if phrase in text]}
+
+
 def request(given: Json) -> Json:
     vector = _vector(given)
     message = requests.vector_request(vector, vector.data_sets, None, None)
@@ -194,6 +210,8 @@ OPERATIONS: dict[str, Operation] = {
     "shard": shard,
     "raise": raising,
     "probe": probe,
+    "produce": produce,
+    "statement": statement,
     "compare": compare,
     "outcome": outcome,
     "request": request,

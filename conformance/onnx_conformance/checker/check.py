@@ -25,6 +25,7 @@ from onnx_conformance.checker.rules import (
     types,
 )
 from onnx_conformance.errors import InputError
+from onnx_conformance.model.limits import NEWEST_IR_VERSION
 from onnx_conformance.model.reading import MAX_BYTES, TOO_LARGE, beginning, decoded, model_file, other_form
 
 _STRUCTURAL = (header, graphs, names, nodes, types, tensors, functions, external)
@@ -69,10 +70,10 @@ def inspect_model(
         if "ModelProto.ir_version" not in scan.fields:  # so it does not even start like a model
             fatal = replace(fatal, message=f"{fatal.message}; {beginning(data)}")
         return ModelCheck((*earlier, fatal)), None
-    if model.ir_version > onnx.IR_VERSION:
+    if model.ir_version > NEWEST_IR_VERSION:
         raise ModelRefused(
-            f"the model has IR version {model.ir_version}, and the installed onnx package knows versions up "
-            f"to {onnx.IR_VERSION}"
+            f"the model has IR version {model.ir_version}, and this edition knows versions up "
+            f"to {NEWEST_IR_VERSION}"
         )
     outline = Outline(model, folder, scan.fields)
     found = [*scan.findings, *_apply_rules(outline)]

@@ -140,8 +140,8 @@ class Outline:
         node, opset = site.node, site.body.opsets.get(site.domain, 0)
         if opset > newest_opsets().get(site.domain, opset):
             raise ModelRefused(
-                f"the model uses version {opset} of {site.domain}, and the installed onnx "
-                f"package knows versions up to {newest_opset(site.domain)}"
+                f"the model uses version {opset} of {site.domain}, and this edition "
+                f"knows versions up to {newest_opset(site.domain)}"
             )
         site.operator = find_operator(site.domain, node.op_type, opset)
         if site.operator is None:

@@ -1,7 +1,7 @@
 """Which vectors a claim selects, and which of those it excludes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from onnx_conformance.claims.claim import Claim, Exclusion
@@ -47,16 +47,6 @@ def within(claim: Claim, features: Features) -> bool:
             if is_standard(domain)
         )
         and PROFILES[claim.conformance_class][claim.profile].admits(features)
-    )
-
-
-def as_published(claim: Claim) -> Claim:
-    """The claim up to the newest operator sets that exist. It selects the same vectors."""
-    from onnx_conformance.model.catalogue import newest_opsets
-
-    newest = newest_opsets()
-    return replace(
-        claim, opsets={name: min(last, newest.get(name, last)) for name, last in claim.opsets.items()}
     )
 
 

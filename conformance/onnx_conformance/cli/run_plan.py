@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from onnx_conformance.claims.claim import EVALUATING, PRODUCER, Claim
 from onnx_conformance.claims.files import read_claim, unknown_names
 from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES
-from onnx_conformance.claims.selection import as_published, select
+from onnx_conformance.claims.reach import untried
+from onnx_conformance.claims.selection import select
 from onnx_conformance.cli import PROGRAM
 from onnx_conformance.cli.options import filter_of
 from onnx_conformance.corpus.collect import Source
@@ -70,7 +71,6 @@ class Plan:
 def make_plan(arguments: argparse.Namespace, connection: Connection, source: Source) -> Plan:
     narrowed = filter_of(arguments)
     given = _given_claim(arguments, connection, source)
-    given = given and as_published(given)
     conformance_class, profile = _class_and_profile(arguments, given)
     narrowed.check_operators(source.operators())
     foreign = list(source.vectors()) if arguments.vectors else []
@@ -85,7 +85,8 @@ def make_plan(arguments: argparse.Namespace, connection: Connection, source: Sou
     if claim and folder and (manifest := _edition_of_export(folder, claim, narrowed, kept)):
         print(f"The export is of edition {manifest.edition}, and so is the report.", file=sys.stderr)
         package = Package(manifest.digest, manifest.edition)
-        kept = _kept(manifest.entries, narrowed, conformance_class)
+        entries = manifest.entries
+        kept = _kept(entries, narrowed, conformance_class)
     excluded: Sequence[Listed] = ()
     if claim:
         selection = select(claim, kept)
@@ -112,6 +113,8 @@ def make_plan(arguments: argparse.Namespace, connection: Connection, source: Sou
         shard=arguments.shard,
     )
     head = Report(Implementation(identity.name, identity.version, identity.settings), package, run, claim, ())
+    if claim and head.lists_untried:
+        head = replace(head, untried=untried(claim, entries))
     plan = Plan(head, selected, settled, foreign)
     return _resumed(plan, arguments.report) if arguments.resume else plan
 
@@ -157,7 +160,8 @@ def _package(source: Source, foreign: Sequence[Vector]) -> Package:
         return Package(cases_digest(foreign))
     current = current_edition()
     digest = corpus_digest(foreign) if foreign else current.digest
-    return Package(digest, next((e.name for e in (current, *published_editions()) if e.digest == digest), ""))
+    newest_first = (current, *published_editions()[::-1])
+    return Package(digest, next((e.name for e in newest_first if e.digest == digest), ""))
 
 
 def _edition_of_export(

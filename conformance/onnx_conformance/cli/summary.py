@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from onnx_conformance.claims.claim import EVALUATING
 from onnx_conformance.corpus.vector import VectorsById
 from onnx_conformance.formats.escaping import one_line, plural, shorten
 from onnx_conformance.formats.messages import both_ends
@@ -46,10 +47,14 @@ def summarise(
         ]
         yield f"Baseline: {', '.join(counts)}"
         if report.totals["unsupported"] and report.package.edition and not report.run.probed:
-            yield "Excluded vectors were not sent; `verify --excluded` on the report says if any pass now."
+            yield "Excluded vectors were not sent; --try-excluded says if any pass now."
     yield f"Verdict: {report.verdict_in_words}"
     if report.restrictions == ["probed"]:
         yield "For a verdict, save the claim with --save-claim, review it, and run again with --claim."
+    if report.untried and report.claim:
+        evaluating = report.claim.conformance_class == EVALUATING
+        cure = "a higher IR version, or lower operator sets" if evaluating else "fewer exclusions"
+        yield f"To conform, the claim needs {cure}; the report lists what is `untried`."
     if not report.package.edition:
         yield NOT_CONFORMANCE
 

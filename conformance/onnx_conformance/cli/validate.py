@@ -4,11 +4,12 @@ A truthful report of failures is a valid report. Nothing is run: `verify` does t
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from onnx_conformance.claims.claim import load_claim
+from onnx_conformance.claims.claim import PRODUCER, load_claim
 from onnx_conformance.claims.files import claim_problems, unknown_names
+from onnx_conformance.claims.reach import beyond_limits, describe_untried, untried
 from onnx_conformance.cli.options import add_all_option, add_json_option, print_json
 from onnx_conformance.corpus.edition import find_manifest, read_entries
 from onnx_conformance.formats import JsonObject
@@ -19,8 +20,9 @@ from onnx_conformance.formats.schemas import NOUNS, FindProblems, format_of
 from onnx_conformance.formats.strict_json import read_json
 from onnx_conformance.reports.baseline import baseline_problems, load_baseline
 from onnx_conformance.reports.facts import describe_claim, describe_totals
-from onnx_conformance.reports.report import NOT_CONFORMANCE, load_report
+from onnx_conformance.reports.report import NOT_CONFORMANCE, Report, load_report
 from onnx_conformance.reports.validation import report_problems
+from onnx_conformance.reports.verdict import Conformance, gaps_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,13 +59,27 @@ def _describe_report(document: JsonObject) -> list[str]:
         f"{report.implementation}: {describe_totals(report.totals)}",
         f"Verdict: {report.verdict_in_words}",
         f"It is consistent with itself and with edition {edition}." if edition else NOT_CONFORMANCE,
+        *_by_later_rules(report),
         "Its results have not been reproduced: `onnx-conformance verify` reruns them.",
     ]
 
 
+def _by_later_rules(report: Report) -> Iterator[str]:
+    if report.on_edition_1 and report.claim and report.verdict is not Conformance.NONE:
+        manifest = find_manifest(report.package.digest)
+        gaps = gaps_in(report.totals, untried(report.claim, manifest.entries if manifest else ()))
+        reasons = [*beyond_limits(report.claim), *(gaps if report.succeeded else ())]
+        if reasons:
+            yield f"note: the rules of later editions would give no verdict, since {'; and '.join(reasons)}."
+
+
 def _describe_claim(document: JsonObject) -> list[str]:
     claim = load_claim(document)
-    warnings = unknown_names(claim, read_entries()) if claim.exclusions else []
+    entries = [] if claim.conformance_class == PRODUCER else list(read_entries())
+    warnings = unknown_names(claim, entries)
+    warnings += (f"it can have no verdict: {reason}" for reason in beyond_limits(claim))
+    if lacking := untried(claim, entries):
+        warnings.append(f"it cannot conform: {describe_untried(lacking)}")
     summary = f"{describe_claim(claim)}; {plural(len(claim.exclusions), 'exclusion')}"
     return [summary, *(f"warning: {warning}" for warning in warnings)]
 

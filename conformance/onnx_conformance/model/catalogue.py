@@ -1,4 +1,4 @@
-"""The operator versions that the installed `onnx` defines, and their cells."""
+"""The operator versions within the edition's limits, as `onnx` defines them, and their cells."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,9 @@ from onnx import AttributeProto, NodeProto, defs, helper
 
 from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, domain_name
 from onnx_conformance.model.features import Features
+from onnx_conformance.model.limits import NEWEST_OPSETS, within_limits
 
+_NEWEST = NEWEST_OPSETS | {"ai.onnx.training": 1}  # a name that has never had an operator
 _IR_COLUMN = {DEFAULT_DOMAIN: 2, ML_DOMAIN: 3}  # of onnx.helper.VERSION_TABLE
 
 
@@ -120,10 +122,9 @@ def formal_at(formals: Sequence[Formal], position: int) -> Formal | None:
     return formals[-1] if formals and formals[-1].variadic else None
 
 
-@cache
 def newest_opsets() -> dict[str, int]:
     """The last version of each standard domain."""
-    return {domain_name(domain): last for domain, (_, last) in defs.C.schema_version_map().items()}
+    return _NEWEST
 
 
 def newest_opset(domain: str) -> int:
@@ -135,7 +136,7 @@ def history() -> dict[tuple[str, str], tuple[OperatorVersion, ...]]:
     """The versions of each operator, oldest first, in the order of their domains and names."""
     schemas = defaultdict(list)
     for schema in sorted(defs.get_all_schemas_with_history(), key=lambda schema: schema.since_version):
-        if (domain := domain_name(schema.domain)) in newest_opsets():
+        if within_limits(domain := domain_name(schema.domain), schema.name, schema.since_version):
             schemas[domain, schema.name].append(schema)
     found = {}
     for (domain, name), versions in sorted(schemas.items()):

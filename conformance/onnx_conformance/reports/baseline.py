@@ -10,15 +10,12 @@ from onnx_conformance.formats.records import Stored, load, non_empty, objects, s
 from onnx_conformance.formats.schemas import header, read_document, schema_problems
 from onnx_conformance.formats.writing import render_json, write_document
 from onnx_conformance.reports.probed import probed_opsets
-from onnx_conformance.reports.report import Report
+from onnx_conformance.reports.report import EDITION_1, Report
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.reports.worsening import FailureSymptom, symptom_of, worsening, worst
 
 # From an edition's digest and some ids to the revisions of those that it has; None if it is not known.
 FindRevisions = Callable[[str, Collection[str]], Mapping[str, int] | None]
-
-# Version 1 of the format names no edition, since there was only this one.
-EDITION_1 = "1f6eedc9d8088baf3cf2339957a3b630ccef55acc99af82d661779cb7e4d8918"
 
 
 @dataclass(frozen=True)
@@ -108,6 +105,7 @@ def load_baseline(stored: Stored) -> Baseline:
         return baseline
     # It could not tell which of its errors were stray.
     errors = any(known.outcome is Outcome.ERROR for known in baseline.failures.values())
+    # Version 1 of the format names no edition, since there was only one.
     return replace(baseline, edition="1", digest=EDITION_1, stray_errors=errors)
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from onnx_conformance.judge.deviation import Deviation
-from onnx_conformance.reports.baseline import EDITION_1, FindRevisions
-from onnx_conformance.reports.report import Report
+from onnx_conformance.reports.baseline import FindRevisions
+from onnx_conformance.reports.report import EDITION_1, Report
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.reports.worsening import symptom_of, worsening
 

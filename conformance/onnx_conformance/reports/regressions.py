@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from onnx_conformance.reports.baseline import EDITION_1, Baseline, FindRevisions, KnownFailure
+from onnx_conformance.reports.baseline import Baseline, FindRevisions, KnownFailure
 from onnx_conformance.reports.probed import probed_opsets
-from onnx_conformance.reports.report import Report
+from onnx_conformance.reports.report import EDITION_1, Report
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.reports.worsening import symptom_of, worsening
 

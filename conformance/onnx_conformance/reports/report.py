@@ -2,13 +2,14 @@
 
 import math
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
 from onnx_conformance._version import __version__
 from onnx_conformance.claims.claim import Claim, load_claim, store_claim
+from onnx_conformance.claims.reach import beyond_limits
 from onnx_conformance.corpus.filters import Filter, Shard
 from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.formats.escaping import printable
@@ -21,8 +22,16 @@ from onnx_conformance.reports.results import (
     least_format_version,
     store_result,
 )
-from onnx_conformance.reports.verdict import Conformance, describe_verdict, verdict_of
+from onnx_conformance.reports.verdict import (
+    RESTRICTIONS,
+    Conformance,
+    describe_verdict,
+    excluded_share,
+    gaps_in,
+    verdict_of,
+)
 
+EDITION_1 = "1f6eedc9d8088baf3cf2339957a3b630ccef55acc99af82d661779cb7e4d8918"
 NOT_CONFORMANCE = "This is not a conformance report: its vectors are not those of an edition."
 _DATE = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -100,7 +109,10 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Report:
-    """`observations` are the results of informative vectors. Only a run of foreign vectors has no claim."""
+    """`observations` are the results of informative vectors. Only a run of foreign vectors has no claim.
+
+    `untried` are the triples that the claim owes and that no vector tries, if `lists_untried` holds.
+    """
 
     implementation: Implementation
     package: Package
@@ -109,6 +121,14 @@ class Report:
     results: tuple[Result, ...]
     observations: tuple[Result, ...] = ()
     accuracy: Mapping[str, Accuracy] = field(default_factory=dict)
+    untried: tuple[str, ...] = ()
+
+    @property
+    def placed(self) -> Iterator[tuple[str, int, Result]]:
+        """Each result and observation, after its member and position in the stored report."""
+        for member, results in (("results", self.results), ("observations", self.observations)):
+            for position, result in enumerate(results):
+                yield member, position, result
 
     @cached_property
     def totals(self) -> dict[str, int]:
@@ -127,12 +147,32 @@ class Report:
         return [name for name, holds in applies.items() if holds]
 
     @property
+    def on_edition_1(self) -> bool:
+        """Edition 1 gave a verdict without asking for evidence, and reports on it keep theirs."""
+        return self.package.edition == "1" or self.package.digest == EDITION_1
+
+    @property
+    def lists_untried(self) -> bool:
+        return not self.on_edition_1 and {"foreign", "probed", "filtered"}.isdisjoint(self.restrictions)
+
+    @property
+    def bars(self) -> list[str]:
+        """In words, why there is no verdict whatever the results."""
+        if self.restrictions:
+            return ["the run " + " and ".join(RESTRICTIONS[name] for name in self.restrictions)]
+        return list(beyond_limits(self.claim)) if self.claim and not self.on_edition_1 else []
+
+    @property
+    def gaps(self) -> list[str]:
+        return [] if self.on_edition_1 else gaps_in(self.totals, self.untried)
+
+    @property
     def verdict(self) -> Conformance:
-        return verdict_of(self.totals, self.restrictions)
+        return verdict_of(self.totals, self.bars, self.gaps)
 
     @property
     def verdict_in_words(self) -> str:
-        return describe_verdict(self.totals, self.restrictions)
+        return describe_verdict(self.totals, self.bars, self.gaps)
 
     @property
     def failures(self) -> list[Result]:
@@ -173,8 +213,12 @@ def largest_errors(results: Iterable[Result], *earlier: Mapping[str, Accuracy]) 
 def store_report(report: Report) -> JsonObject:
     """In the first version of the format that can hold it, which older packages read too."""
     package = report.package
-    version = max(map(least_format_version, (*report.results, *report.observations)), default=1)
-    return header("report", max(version, 2) if report.run.python else version) | {
+    shows_share = report.totals["unsupported"] and not (report.bars or report.on_edition_1)
+    evidence = non_empty(
+        {"excluded_share": excluded_share(report.totals) if shows_share else "", "untried": [*report.untried]}
+    )
+    versions = (least_format_version(result) for _, _, result in report.placed)
+    return header("report", max(3 if evidence else 1, 2 if report.run.python else 1, *versions)) | {
         **({} if package.edition else {"notice": NOT_CONFORMANCE}),
         "implementation": _as_text(store(report.implementation)),
         "package": non_empty(
@@ -182,6 +226,7 @@ def store_report(report: Report) -> JsonObject:
         ),
         "run": _as_text(store(report.run)),
         "verdict": report.verdict.value,
+        **evidence,
         "totals": dict(report.totals),
         **non_empty({"accuracy": {name: store(found) for name, found in report.accuracy.items()}}),
         **({"claim": store_claim(report.claim)} if report.claim else {}),

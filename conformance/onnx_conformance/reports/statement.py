@@ -16,6 +16,7 @@ from onnx_conformance.reports.results import count_outcomes
 from onnx_conformance.reports.verdict import Conformance
 
 BLANK = "**[To be completed by the vendor: {}]**"
+_NOT_SHOWN = "No non-conforming model was sent, so the report says nothing of Part 1, 15.3 and 15.5."
 
 
 def render_statement(report: Report, claim: Claim) -> str:
@@ -23,6 +24,7 @@ def render_statement(report: Report, claim: Claim) -> str:
     run, settings = report.run, report.run.settings
     name = markdown_text(str(report.implementation))
     alone = ", which rejects non-conforming models without naming the rule" if claim.rejection_only else ""
+    untested = f"\n\n{_NOT_SHOWN}" if claim.conformance_class == EVALUATING else ""
 
     def stated(key: str, wanted: str) -> str:
         return markdown_text(settings[key]) if key in settings else BLANK.format(wanted)
@@ -40,7 +42,7 @@ def render_statement(report: Report, claim: Claim) -> str:
                 or BLANK.format("toolchain, flags and target"),
             }
         ),
-        "Conformance classes": f"{claim.conformance_class}{alone}",
+        "Conformance classes": f"{claim.conformance_class}{alone}{untested}",
         "Profiles": claim.profile,
         "IR versions": f"Up to {claim.ir_version}",
         "Operator set versions": _table(

@@ -1,25 +1,31 @@
 """Whether a report is consistent: with its schema, with its edition's manifest, and with itself."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from onnx_conformance.claims.claim import PRODUCER, Claim
 from onnx_conformance.claims.files import meaning_problems
-from onnx_conformance.claims.selection import ExclusionIndex, as_published, selects
+from onnx_conformance.claims.reach import untried
+from onnx_conformance.claims.selection import ExclusionIndex, selects
+from onnx_conformance.corpus.edition import installed_vectors
 from onnx_conformance.corpus.manifest import DRAFT, Entry, Manifest
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
 from onnx_conformance.formats.records import Stored, part
 from onnx_conformance.formats.schemas import schema_problems
+from onnx_conformance.reports.contradictions import FindVectors, contradictions
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.results import Outcome, Result, least_format_version
+from onnx_conformance.reports.verdict import Conformance, excluded_share
 
 FindManifest = Callable[[str], Manifest | None]
 
 
-def report_problems(document: JsonObject, find_manifest: FindManifest) -> list[Problem]:
+def report_problems(
+    document: JsonObject, find_manifest: FindManifest, find_vectors: FindVectors = installed_vectors
+) -> list[Problem]:
     """Every problem of a report. `find_manifest` gives the manifest that has a digest, if one is known."""
     problems = [_with_own_requirement(problem) for problem in schema_problems(document, "report")]
     if any(problem.requirement == "report.schema" for problem in problems):
@@ -35,9 +41,13 @@ def report_problems(document: JsonObject, find_manifest: FindManifest) -> list[P
     if report.package.edition:
         manifest = find_manifest(report.package.digest)
         problems += _edition_problems(report, manifest)
-        if manifest and report.claim and report.claim.conformance_class != PRODUCER and not claim_problems:
-            problems += _selection_problems(report, report.claim, manifest)
-            problems += _content_problems(report, report.claim, manifest)
+        if manifest and report.claim and not claim_problems:
+            entries = {entry.id: entry for entry in manifest.entries}
+            if report.claim.conformance_class != PRODUCER:
+                problems += _selection_problems(report, report.claim, manifest.edition, entries)
+            problems += contradictions(report, report.claim, entries, find_vectors)
+            due = untried(report.claim, manifest.entries) if report.lists_untried else ()
+            problems += _untried_problems(report, due)
     problems += _summary_problems(report, document)
     return problems
 
@@ -49,12 +59,6 @@ def _with_own_requirement(problem: Problem) -> Problem:
     return problem
 
 
-def _results_with_places(report: Report) -> Iterator[tuple[str, int, Result]]:
-    for member, results in (("results", report.results), ("observations", report.observations)):
-        for position, result in enumerate(results):
-            yield member, position, result
-
-
 def _run_problems(report: Report) -> Iterator[Problem]:
     run = report.run
     try:
@@ -63,7 +67,7 @@ def _run_problems(report: Report) -> Iterator[Problem]:
         yield Problem("$.run.date", "report.schema", "is no date of the calendar", quoted(run.date))
     if run.shard and run.shard.index > run.shard.count:
         yield Problem("$.run.shard", "report.schema", "has an index greater than its count", str(run.shard))
-    for member, position, result in _results_with_places(report):
+    for member, position, result in report.placed:
         if result.deviation and result.outcome is not Outcome.FAIL:
             yield Problem(
                 json_path(member, position), "report.deviation", "has a deviation but is no fail", result.id
@@ -77,18 +81,21 @@ def _run_problems(report: Report) -> Iterator[Problem]:
 
 
 def _version_problems(report: Report, document: Stored) -> Iterator[Problem]:
+    for name in ("excluded_share", "untried"):
+        if name in document and document["format_version"] != 3:
+            yield Problem(json_path(name), "report.version", "needs format_version 3")
     if document["format_version"] != 1:
         return
     if report.run.python:
         yield Problem("$.run.python", "report.version", "needs format_version 2", quoted(report.run.python))
-    for member, position, result in _results_with_places(report):
+    for member, position, result in report.placed:
         if least_format_version(result) != 1:
             yield Problem(json_path(member, position), "report.version", "needs format_version 2", result.id)
 
 
 def _repeats(report: Report) -> Iterator[Problem]:
     seen: set[str] = set()
-    for member, position, result in _results_with_places(report):
+    for member, position, result in report.placed:
         if result.id in seen:
             yield Problem(json_path(member, position), "report.repeated", "repeats an earlier id", result.id)
         seen.add(result.id)
@@ -103,26 +110,31 @@ def _edition_problems(report: Report, manifest: Manifest | None) -> Iterator[Pro
             else f"either edition {stated} is newer than this package, or the digest is wrong"
         )
         yield Problem("$.package.digest", "report.edition", "is the digest of no known edition", cure)
-    elif stated not in (manifest.edition, DRAFT):  # a draft may since have been published as it was
+    elif stated not in (
+        manifest.edition,
+        *manifest.names,
+        DRAFT,
+    ):  # a draft may since have been published as it was
         detail = f"found {quoted(stated)}, but the digest is that of {quoted(manifest.edition)}"
         yield Problem("$.package.edition", "report.edition", "does not go with the digest", detail)
 
 
-def _selection_problems(report: Report, claim: Claim, manifest: Manifest) -> Iterator[Problem]:
+def _selection_problems(
+    report: Report, claim: Claim, edition: str, entries: Mapping[str, Entry]
+) -> Iterator[Problem]:
     run = report.run
-    entries = {entry.id: entry for entry in manifest.entries}
     # A stranger's pattern is not run: dialects differ, and some patterns never finish.
     narrowed = replace(run.filter, pattern="")
     due = {
         entry.id
-        for entry in manifest.entries
+        for entry in entries.values()
         if selects(claim, entry) and narrowed.keeps(entry) and (not run.shard or run.shard.keeps(entry))
     }
     exclusions = ExclusionIndex(claim.exclusions)
-    for member, position, result in _results_with_places(report):
+    for member, position, result in report.placed:
         breach: tuple[str, str] | None
         if result.id not in entries:
-            breach = "report.unknown", f"is no vector of edition {manifest.edition}"
+            breach = "report.unknown", f"is no vector of edition {edition}"
         elif result.id not in due:
             breach = "report.unknown", "is not selected by the claim and the run"
         else:
@@ -130,7 +142,7 @@ def _selection_problems(report: Report, claim: Claim, manifest: Manifest) -> Ite
         if breach:
             yield Problem(json_path(member, position), *breach, result.id)
     if not run.interrupted and not run.filter.pattern:
-        for vector_id in sorted(due - {result.id for _, _, result in _results_with_places(report)}):
+        for vector_id in sorted(due - {result.id for _, _, result in report.placed}):
             member = "observations" if entries[vector_id].informative else "results"
             yield Problem(json_path(member), "report.missing", "lacks a selected vector", vector_id)
 
@@ -150,26 +162,15 @@ def _entry_breach(
     return None
 
 
-def _content_problems(report: Report, claim: Claim, manifest: Manifest) -> Iterator[Problem]:
-    """What no run of the edition's vectors can have given."""
-    for domain, newest in as_published(claim).opsets.items():
-        if claim.opsets[domain] > newest:
-            message, detail = "is an operator set that does not exist", f"the newest is {newest}"
-            yield Problem(json_path("claim", "opsets", domain), "report.opsets", message, detail)
-    for member, position, result in _results_with_places(report):
-        if result.message and result.outcome is Outcome.PASS:
-            message = "is a pass with a message, which only another outcome has"
-            yield Problem(json_path(member, position), "report.message", message, result.id)
-    cited = {accuracy.vector for accuracy in report.accuracy.values()}
-    types = {entry.id: entry.features.element_types for entry in manifest.entries if entry.id in cited}
-    for name, accuracy in report.accuracy.items():
-        if types.get(accuracy.vector) and name not in types[accuracy.vector]:
-            message = "cites a vector that has no such element type"
-            yield Problem(json_path("accuracy", name), "report.accuracy-type", message, accuracy.vector)
+def _untried_problems(report: Report, due: Sequence[str]) -> Iterator[Problem]:
+    if sorted(report.untried) != list(due):
+        lacking, surplus = set(due) - set(report.untried), set(report.untried) - set(due)
+        detail = f"lacks {min(lacking)}" if lacking else f"has {quoted(min(surplus))}" if surplus else ""
+        yield Problem("$.untried", "report.untried", "is not what the claim leaves untried", detail)
 
 
 def _producer_problems(report: Report) -> Iterator[Problem]:
-    for member, position, result in _results_with_places(report):
+    for member, position, result in report.placed:
         algorithm, _, digest = result.id.partition(":")
         if algorithm != "sha256" or len(digest) != 64 or digest.strip("0123456789abcdef"):
             message = "does not name a model as sha256: and 64 hexadecimal digits"
@@ -188,6 +189,15 @@ def _summary_problems(report: Report, document: Stored) -> Iterator[Problem]:
     if document["verdict"] != report.verdict:
         detail = f"found {document['verdict']}, but it is {report.verdict_in_words}"
         yield Problem("$.verdict", "report.verdict", "does not follow from the results", detail)
+    share = excluded_share(report.totals)
+    owed = (
+        document["format_version"] == 3
+        and report.totals["unsupported"]
+        and report.verdict is not Conformance.NONE
+    )
+    if (stated := document.get("excluded_share", None if owed else share)) != share:
+        detail = f"found {'none' if stated is None else quoted(stated)}, counted {share}"
+        yield Problem("$.excluded_share", "report.share", "differs from the results", detail)
     passed = {result.id for result in report.results if result.outcome is Outcome.PASS}
     for name, accuracy in report.accuracy.items():
         if accuracy.vector not in passed:

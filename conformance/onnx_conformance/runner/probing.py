@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
-import onnx
 from onnx import ModelProto, helper
 
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.corpus.validation import Specimen, laid_out
 from onnx_conformance.formats.escaping import one_line
-from onnx_conformance.model.catalogue import newest_opsets, release_ir_version
+from onnx_conformance.model.catalogue import release_ir_version
 from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, stored_domain
+from onnx_conformance.model.limits import NEWEST_IR_VERSION, NEWEST_OPSETS
 from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.replies import Failed, Outputs, Reply, Verdict
 from onnx_conformance.runner.requests import evaluation_request, validation_request
@@ -30,11 +30,10 @@ _OTHER_TYPES = ("float16", "bfloat16", "int8", "uint8", "int32", "float64")
 
 def probe_claim(connection: Connection, conformance_class: str, profile: str) -> Claim:
     """A claim with no exclusions. Where nothing simple loads, it says so and names the newest versions."""
-    opsets = dict(newest_opsets())
-    opsets.pop("ai.onnx.training", None)  # a name that has never had an operator
+    opsets = dict(NEWEST_OPSETS)
     if PROFILES[conformance_class][profile].only_domain:
         opsets = {DEFAULT_DOMAIN: opsets[DEFAULT_DOMAIN]}
-    claim = Claim(conformance_class, profile, onnx.IR_VERSION, opsets)
+    claim = Claim(conformance_class, profile, NEWEST_IR_VERSION, opsets)
     if connection.folder:
         return claim
     connection.require("evaluate" if conformance_class == EVALUATING else "validate")

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from onnx.defs import onnx_opset_version
 
 from onnx_conformance.corpus.edition import freeze_edition
 from tests.reports.samples import VECTORS, vector, write_corpus
@@ -193,12 +192,6 @@ def test_compressed_report_serves_wherever_a_plain_one_does(shell):
         Path("r.json.gz").write_bytes(damaged)
         done = shell("validate r.json.gz")
         assert (done.status, "cannot be unpacked" in done.err) == (2, True)
-
-
-def test_claim_of_an_operator_set_to_come_gives_a_valid_report(shell):
-    Path("claim.json").write_text(json.dumps(shell.read("claim.json") | {"opsets": {"ai.onnx": 999}}))
-    assert shell(f"{CLAIMED} --report r.json").status == shell("validate r.json").status == 0
-    assert shell.read("r.json")["claim"]["opsets"] == {"ai.onnx": onnx_opset_version()}
 
 
 def test_sample_is_drawn_by_the_recipient_and_can_be_repeated(shell):

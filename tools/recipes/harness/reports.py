@@ -274,12 +274,6 @@ def _edition() -> Iterator[Vector]:
 
 def _contents() -> Iterator[Vector]:
     yield _refused(
-        "opset_unpublished",
-        "No vector has tried operator set 999.",
-        "report.opsets",
-        _report(claim=claim() | {"opsets": {"ai.onnx": 999}}),
-    )
-    yield _refused(
         "pass_with_message",
         "A crash does not become a pass by its outcome alone.",
         "report.message",
