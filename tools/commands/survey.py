@@ -1,6 +1,7 @@
 """Derive the list of the profile `common` from real exports, and store it.
 
-It downloads six models, about 700 MB, and exports others. That needs `make optional` and the package transformers.
+It downloads six models, about 700 MB, and exports others. That needs `make optional`, and the package
+transformers.
 """
 
 import argparse
@@ -35,10 +36,8 @@ def main(arguments: argparse.Namespace) -> int:
     models = {
         name: model_features(onnx.load(path)).operators for name, path in surveyed_models(arguments.keep)
     }
-    text = render_list(models)
-    print(
-        f"{len(models)} models use {len({use.operator for uses in models.values() for use in uses})} operators"
-    )
+    text, operators = render_list(models), {use.operator for uses in models.values() for use in uses}
+    print(f"{len(models)} models use {len(operators)} operators")
     if arguments.check:
         return conclude([] if text == LIST.read_text() else [f"{LIST} is not what these models give"])
     write_atomically(LIST, text)

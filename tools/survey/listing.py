@@ -57,11 +57,11 @@ def _places(version: OperatorVersion) -> Iterator[tuple[_Place, Formal]]:
 def _allowed_values(
     version: OperatorVersion, name: str, seen: Sequence[AttributeFeature]
 ) -> list[AttributeFeature]:
-    """A string names a mode, so only those that occur are listed. A number is free once any model varies it."""
+    """A string with a default names a mode, so those that occur are listed. Else any change frees it."""
     formal = version.attributes[name]
     given = NodeProto(attribute=[formal.default] if formal.default else [])
     default = list(operator_use(given, version, {}).attributes.values())
-    if formal.kind == AttributeProto.STRING:
+    if formal.kind == AttributeProto.STRING and default:
         return sorted({*map(str, default), *map(str, seen)}, key=str)
     return default if all(value in default for value in seen) else []
 
