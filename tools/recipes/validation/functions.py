@@ -124,6 +124,15 @@ RECIPES = {
     ],
     "function-opset-conflict": [
         Breaks(
+            "first_two_versions_lowest",
+            "The function selects GlobalLpPool-1, and the model GlobalLpPool-2",
+            model(
+                "main (float[1,2,3,3] x) => (float[1,2,1,1] y) { y = local.F(x) } "
+                + function("F (a) => (b) { b = GlobalLpPool(a) }", '"": «1|2»'),
+                imports='"": 2, "local": 1',
+            ),
+        ),
+        Breaks(
             "function_is_older",
             "The function selects Softmax-11, and the model Softmax-13",
             calling("y = local.F(x)", function("F (a) => (b) { b = Softmax<axis = 0>(a) }", '"": «12|13»')),

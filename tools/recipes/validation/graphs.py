@@ -1,6 +1,6 @@
 """What a graph declares, and the order of its nodes."""
 
-from tools.recipes.validation.kit import GRAPHS, Breaks, Conforms, model, placed, put
+from tools.recipes.validation.kit import FIRST, GRAPHS, Breaks, Conforms, model, placed, put
 
 
 def branching(then: str, before: str = "", after: str = "", *, gives: str = "t", holds: str = "y") -> str:
@@ -157,6 +157,11 @@ RECIPES = {
         ),
     ],
     "initializer-not-input": [
+        Breaks(
+            "only_one_lowest",
+            "An initializer is no input, at the lowest versions",
+            model(_WEIGHTED, ir=3, imports=FIRST),
+        ),
         Breaks(
             "only_one",
             "In IR version 3, an initializer is no input",

@@ -4,6 +4,7 @@ from onnx import ModelProto, TensorProto, parser
 
 from onnx_conformance.corpus.validation import Specimen
 from tools.recipes.validation.kit import (
+    FIRST,
     RELU,
     Breaks,
     Conforms,
@@ -19,6 +20,7 @@ from tools.recipes.validation.kit import (
 )
 
 PLAIN = model().twin.model
+_OLDEST = model(ir=3, imports=FIRST).twin.model
 CALLING = "main (float[2,3] x) => (float[2,3] y) { y = local.F(x) } "
 BODY = "F (x) => (y) { y = Relu(x) }"
 LOCAL = '"": 18, "local": 1'
@@ -79,6 +81,11 @@ BOTH_FORMS = (
 
 RECIPES = {
     "encoding-malformed": [
+        Breaks(
+            "truncated_lowest",
+            "A file of the lowest versions ends inside its last field",
+            raw(_OLDEST[:-1], _OLDEST),
+        ),
         Breaks("truncated", "The file ends inside its last field", raw(PLAIN[:-1])),
         Breaks(
             "length_past_its_message",
@@ -161,6 +168,11 @@ RECIPES = {
         Conforms("accepts_version_3", "The model has IR version 3", model(ir=3, imports='"": 7')),
     ],
     "ir-feature-too-new": [
+        Breaks(
+            "imports_lowest",
+            "A model of IR version 2 has imports, which came with version 3",
+            model(ir="«2|3»", imports=FIRST),
+        ),
         Breaks(
             "float8",
             "A model of IR version 8 has a type of version 9",

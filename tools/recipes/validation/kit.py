@@ -3,6 +3,7 @@
 A model is written in ONNX's text syntax. Where it reads `«this|that»`, the model under test has `this` and
 its conforming twin `that`. What the syntax cannot say is done by edits: `spoil` changes the model under test,
 `mend` the twin, and `prepare` both. `placed` and `stored` set one fault in each place where it can occur.
+`lowering` repeats a question at the lowest versions; where it cannot, a recipe named `*_lowest` does.
 """
 
 import re
@@ -21,9 +22,11 @@ from onnx_conformance.model.catalogue import newest_opsets
 from onnx_conformance.model.features import Features, OperatorUse
 from onnx_conformance.model.notation import element_types_in, notation
 from onnx_conformance.values.types import BY_CODE
+from tools.recipes.validation.lowering import lowered
 
 Edit = Callable[[Any], object]
 
+FIRST = '"": 1'
 MATRIX = "float[2,3]"
 RELU = f"main ({MATRIX} x) => ({MATRIX} y) {{ y = Relu(x) }}"
 PLACES = ("graph", "subgraph", "function")
@@ -74,16 +77,23 @@ class Breaks:
     def vectors(self, code: str) -> Iterator[Vector]:
         pairs = {"": self.pairs} if isinstance(self.pairs, Pair) else self.pairs
         for place, pair in pairs.items():
-            case, profile = self.case(code, pair), "strict" if self.strict else self.least_profile(code)
-            yield Vector(
-                id=f"conformance.model/{code}/1/{self.name}" + (place and f"_in_{place}"),
-                kind="validation",
-                purpose=f"{self.purpose}{place and ', ' + _WHERE[place]}.",
-                content=store_case(case),
-                features=replace(_features(case.specimens[-1]), profile=profile),
-                requirements=(RULES[code].requirement,),
-                tags=("validation",),
-            )
+            case, name = self.case(code, pair), self.name + (place and f"_in_{place}")
+            purpose = f"{self.purpose}{place and ', ' + _WHERE[place]}."
+            yield self._vector(code, name, purpose, case)
+            if lowest := lowered(self.name, case):
+                yield self._vector(code, f"{name}_lowest", f"{purpose} Its versions are the lowest.", lowest)
+
+    def _vector(self, code: str, name: str, purpose: str, case: ValidationCase) -> Vector:
+        profile = "strict" if self.strict else self.least_profile(code)
+        return Vector(
+            id=f"conformance.model/{code}/1/{name}",
+            kind="validation",
+            purpose=purpose,
+            content=store_case(case),
+            features=replace(_features(case.specimens[-1]), profile=profile),
+            requirements=(RULES[code].requirement,),
+            tags=("validation",),
+        )
 
     def least_profile(self, code: str) -> str:
         return RULES[code].profile

@@ -2,7 +2,7 @@
 
 from onnx import AttributeProto
 
-from tools.recipes.validation.kit import Breaks, Conforms, Pair, function, model, placed, put
+from tools.recipes.validation.kit import FIRST, Breaks, Conforms, Pair, function, model, placed, put
 
 ML = '"": 18, "ai.onnx.ml": 3'
 _ATTRIBUTE = "node[0].attribute[0]"
@@ -17,12 +17,25 @@ def alone(
     return placed(nodes, inputs=inputs, result=result, imports=imports, places=["graph"])["graph"]
 
 
+def earliest(
+    nodes: str, inputs: str = "float[2,3] x", result: str = "float[2,3]", imports: str = FIRST
+) -> Pair:
+    """The same in IR version 3."""
+    return model(f"main ({inputs}) => ({result} y) {{ {nodes} }}", ir=3, imports=imports)
+
+
 def _branches(then: str) -> str:
     return f"y = If(c) <then_branch = yes {then}, else_branch = no () => (float[2,3] e) {{ e = Neg(x) }}>"
 
 
 RECIPES = {
     "domain-not-imported": [
+        Breaks(
+            "custom_operator_lowest",
+            "A node is in a custom domain that is not imported, at the lowest versions",
+            earliest("y = «com.example.Rectify|Relu»(x)"),
+            also=("op-unknown",),
+        ),
         Breaks(
             "ml_operator",
             "A node is in ai.onnx.ml, which is not imported",
@@ -88,6 +101,12 @@ RECIPES = {
     ],
     "op-not-in-version": [
         Breaks(
+            "first_import_lowest",
+            "Erf came with version 9, and 1 is imported; a consumer of version 1 need not know Erf",
+            earliest("y = «Erf|Relu»(x)"),
+            also=("op-unknown",),
+        ),
+        Breaks(
             "one_version_early",
             "Mish came with version 18, and 17 is imported",
             placed("y = Mish(x)", imports='"": «17|18»'),
@@ -104,6 +123,11 @@ RECIPES = {
         ),
     ],
     "op-deprecated": [
+        Breaks(
+            "upsample_lowest",
+            "Version 10 is the first to deprecate an operator, Upsample",
+            earliest("y = «Upsample|Resize»(x, s)", "float[2,3] x, float[2] s", "float[?,?]", '"": 10'),
+        ),
         Breaks(
             "scatter",
             "Scatter is deprecated from version 11",
@@ -211,6 +235,11 @@ RECIPES = {
         ),
     ],
     "attribute-missing": [
+        Breaks(
+            "lrn_size_lowest",
+            "LRN has no size, at the lowest versions",
+            earliest("y = LRN«|<size = 3>»(x)", "float[1,3,2,2] x", "float[1,3,2,2]"),
+        ),
         Breaks("concat_axis", "Concat has no axis", placed("y = Concat«|<axis = 0>»(x)")),
         Breaks("cast_target", "Cast has no target type", alone("y = Cast«|<to = 1>»(x)")),
         Breaks(

@@ -5,7 +5,7 @@ from typing import Any
 
 from onnx import SparseTensorProto, TensorProto
 
-from tools.recipes.validation.kit import Breaks, Conforms, Pair, placed, put, stored
+from tools.recipes.validation.kit import FIRST, Breaks, Conforms, Edit, Pair, model, placed, put, stored
 
 T = TensorProto
 _SPARSE_PLACES = ("initializer", "subgraph_initializer", "attribute", "function_attribute")
@@ -20,6 +20,10 @@ def once(tensor: T | SparseTensorProto, twin: T | SparseTensorProto | None = Non
     if isinstance(tensor, T) and tensor.data_type in (T.INT4, T.UINT4):
         return stored(tensor, twin, ["initializer"], ir=10, imports='"": 21')["initializer"]
     return stored(tensor, twin, ["initializer"])["initializer"]
+
+
+def _unread(tensor: T) -> Edit:
+    return lambda proto: proto.graph.initializer.append(tensor)
 
 
 def sparse(
@@ -131,6 +135,16 @@ RECIPES = {
         ),
     ],
     "tensor-padding": [
+        Breaks(
+            "int4_lowest",
+            "The unused half of the last byte is not zero, in an initializer that no node reads",
+            model(
+                ir=10,
+                imports=FIRST,
+                spoil=_unread(w(T.INT4, [1], raw_data=b"\xf3")),
+                mend=_unread(w(T.INT4, [1], raw_data=b"\x03")),
+            ),
+        ),
         Breaks(
             "int4",
             "The unused half of the last byte is not zero",

@@ -6,7 +6,7 @@ from onnx import SparseTensorProto, TensorProto, TypeProto, helper
 
 from tools.recipes.validation.kit import PLACES, Breaks, Conforms, Edit, Pair, add, model, placed, put, stored
 from tools.recipes.validation.names import looping
-from tools.recipes.validation.nodes import ML, alone
+from tools.recipes.validation.nodes import ML, alone, earliest
 
 T = TensorProto
 _CONFLICT = ("type-conflict", "type-constraint")
@@ -175,6 +175,11 @@ RECIPES = {
     ],
     "type-constraint": [
         Breaks(
+            "integer_for_float_lowest",
+            "Softplus is given integers, at the lowest versions",
+            earliest("y = Softplus(x)", "«int64|float»[2] x", "«int64|float»[2]"),
+        ),
+        Breaks(
             "integer_for_float",
             "Sqrt is given integers",
             placed("t = Cast<to = «7|1»>(x) u = Sqrt(t) y = Cast<to = 1>(u)"),
@@ -215,6 +220,12 @@ RECIPES = {
         ),
     ],
     "type-variable-mismatch": [
+        Breaks(
+            "float_and_double_lowest",
+            "MatMul is given float and double, at the lowest versions",
+            earliest("y = MatMul(x, v)", "float[2,3] x, «double|float»[3,3] v"),
+            also=("type-constraint",),
+        ),
         Breaks(
             "float_and_double",
             "Add is given float and double",
