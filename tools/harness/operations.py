@@ -34,6 +34,7 @@ from onnx_conformance.values import Value
 from onnx_conformance.values.proto import tensor_from_proto
 from onnx_conformance.values.stored import decode_bytes, load_value
 from tools.harness.listing import listing
+from tools.harness.publication import publish
 
 Json: TypeAlias = dict[str, Any]  # each test has a form of its own, which the schema of vectors defines
 Operation: TypeAlias = Callable[[Json], Json]
@@ -206,6 +207,7 @@ OPERATIONS: dict[str, Operation] = {
     "check": check,
     "edition-digest": edition_digest,
     "succession": succession,
+    "publish": publish,
     "select": selection,
     "shard": shard,
     "raise": raising,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from onnx_conformance.claims.claim import VALIDATING, Claim, Exclusion, load_claim, store_claim
-from onnx_conformance.claims.profiles import PROFILES
+from onnx_conformance.claims.profiles import PROFILES, Profile
 from onnx_conformance.corpus.manifest import Listed
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import quoted
@@ -37,9 +37,8 @@ def meaning_problems(claim: Claim, *at: str) -> Iterator[Problem]:
     if claim.profile not in profiles:
         message = f"the class {claim.conformance_class} has the profiles {', '.join(profiles)}"
         yield Problem(json_path(*at, "profile"), "claim.profile", message, f"found {quoted(claim.profile)}")
-    elif (domain := profiles[claim.profile].domain) not in claim.opsets:
-        message = f"the profile {claim.profile} needs an operator set of {domain}"
-        yield Problem(json_path(*at, "opsets"), "claim.opsets", message)
+    else:
+        yield from _profile_problems(claim, profiles[claim.profile], at)
     if claim.rejection_only and claim.conformance_class != VALIDATING:
         message = "only a validating consumer can claim rejection alone"
         yield Problem(json_path(*at, "rejection_only"), "claim.rejection-only", message)
@@ -48,6 +47,19 @@ def meaning_problems(claim: Claim, *at: str) -> Iterator[Problem]:
             message = "concerns a domain of which no operator set is claimed"
             path = json_path(*at, "exclusions", position)
             yield Problem(path, "claim.exclusion-domain", message, quoted(exclusion.domain))
+
+
+def _profile_problems(claim: Claim, profile: Profile, at: tuple[str, ...]) -> Iterator[Problem]:
+    subject, domain = f"the profile {claim.profile}", profile.domain
+    if domain not in claim.opsets:
+        yield Problem(
+            json_path(*at, "opsets"), "claim.opsets", f"{subject} needs an operator set of {domain}"
+        )
+    elif claim.opsets[domain] < profile.least_opset:
+        message = f"{subject} begins at version {profile.least_opset}"
+        yield Problem(json_path(*at, "opsets", domain), "claim.least-opset", message)
+    if claim.exclusions and not profile.exclusions_allowed:
+        yield Problem(json_path(*at, "exclusions"), "claim.no-exclusions", f"{subject} allows no exclusion")
 
 
 @dataclass

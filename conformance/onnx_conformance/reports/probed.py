@@ -24,7 +24,7 @@ def fitted(
     """
     claim = replace(claim, exclusions=())
     results = [replace(result, outcome=Outcome.ERROR) if result.refused else result for result in results]
-    if run.interrupted:
+    if run.interrupted or not PROFILES[claim.conformance_class][claim.profile].exclusions_allowed:
         return claim, results
     if not run.shard and any(result.outcome is Outcome.PASS for result in results):
         tried = {domain for result in results for domain in vectors[result.id].features.opsets}

@@ -11,6 +11,7 @@ from onnx import ModelProto, helper
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.corpus.validation import Specimen, laid_out
+from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.model.catalogue import release_ir_version
 from onnx_conformance.model.domains import DEFAULT_DOMAIN, ML_DOMAIN, stored_domain
@@ -31,7 +32,8 @@ _OTHER_TYPES = ("float16", "bfloat16", "int8", "uint8", "int32", "float64")
 def probe_claim(connection: Connection, conformance_class: str, profile: str) -> Claim:
     """A claim with no exclusions. Where nothing simple loads, it says so and names the newest versions."""
     opsets = dict(NEWEST_OPSETS)
-    if PROFILES[conformance_class][profile].only_domain:
+    owed = PROFILES[conformance_class][profile]
+    if owed.only_domain:
         opsets = {DEFAULT_DOMAIN: opsets[DEFAULT_DOMAIN]}
     claim = Claim(conformance_class, profile, NEWEST_IR_VERSION, opsets)
     if connection.folder:
@@ -39,6 +41,10 @@ def probe_claim(connection: Connection, conformance_class: str, profile: str) ->
     connection.require("evaluate" if conformance_class == EVALUATING else "validate")
     probe = _Probe(connection, conformance_class)
     claim = probe.default_domain(claim)
+    if (loads := claim.opsets[DEFAULT_DOMAIN]) < owed.least_opset:
+        raise InputError(
+            f"the profile {profile} begins at operator set {owed.least_opset}, and none after {loads} loads"
+        )
     if ML_DOMAIN in opsets:
         loading = probe.first_loading(ML_DOMAIN, _down(opsets[ML_DOMAIN], 0), claim)
         claim = replace(claim, opsets={**claim.opsets, ML_DOMAIN: loading or opsets[ML_DOMAIN]})

@@ -160,7 +160,7 @@ def test_run_against_a_baseline_points_to_the_check_of_exclusions(shell):
         shell(f"{command} --report r.json", refuse="int8")
         shell("baseline r.json -o known.json")
         out = shell(f"{command} --baseline known.json", refuse="int8").out
-        assert ("verify --excluded" in out) is excludes
+        assert ("--try-excluded" in out) is excludes
 
 
 def test_probing_does_not_hide_a_lost_operator_set(shell):
