@@ -82,6 +82,7 @@ def test_mean_may_divide_each_term():
     assert_ball(lambda: mean(half([9, -3, 0])), 2, each + ETA + (4 + each + ETA) * 3 / 1021 + 6 * ETA)
 
 
+HALF_SUM_RADIUS = 2 / (2**10 - 2) * (7 + 2**-9) + 4 * 2**-14
 # One window of [1, 3] on the first two elements. The third is the largest, and only Winograd's mixes it in.
 CONVOLUTIONS = {
     "inexact": (FLOAT32, [FINE, 2, 100], None, FINE + 6, 4 * 2 / (2**23 - 2) * 400),
@@ -90,7 +91,8 @@ CONVOLUTIONS = {
     "exact": (FLOAT32, [1, 2, 100], None, 7, 4 * 2 / (2**23 - 2) * 400),
     "exact-and-large": (FLOAT32, [1, 2, 2**20], None, 7, 0.25),
     "inexact-and-large": (FLOAT32, [FINE, 2, 2**20], None, FINE + 6, 4 * 2 / (2**23 - 2) * 2**22),
-    "none-in-float16": (FLOAT16, [1, 2, 100], None, 7, 0),
+    "exact-in-float16": (FLOAT16, [1, 2, 100], None, 7, 0.25),
+    "none-if-inexact-in-float16": (FLOAT16, [1 + 2**-9, 2, 100], None, 7 + 2**-9, HALF_SUM_RADIUS),
 }
 
 

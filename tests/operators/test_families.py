@@ -28,7 +28,7 @@ def test_definition_and_recipes_lie_in_the_folder_that_the_table_names():
 
 
 def test_every_tag_of_edition_1_selects_what_it_did():
-    now = {vector.id: vector.tags for vector in iter_vectors()}
+    now = {vector.id: vector.tags for vector in iter_vectors() if vector.revision == 1}
     entries = published_manifest("1").entries
     assert {"forests", "lookalikes", "ml_edges"} <= {tag for entry in entries for tag in entry.tags}
     assert [entry.id for entry in entries if now.get(entry.id, entry.tags) != entry.tags] == []

@@ -6,6 +6,31 @@ import pytest
 from tests.operators.single_node import evaluate, floats, questions
 
 
+def integers(values):
+    return np.array(values, np.int64)
+
+
+WIDE, CEIL = "integers-as-floats", {"kernel_shape": [2], "strides": [2], "auto_pad": "VALID", "ceil_mode": 1}
+# The question, the operator, the last inputs that the text decides, the first that it does not, and options.
+EDGES = [
+    (WIDE, "Gemm", [integers([[2**23]]), integers([[2]])], [integers([[2**23 + 1]]), integers([[2]])], {}),
+    (WIDE, "Shrink", [integers([2**24 - 1])], [integers([2**24])], {"bias": 1.0}),
+    (WIDE, "ReduceMean", [integers([2**52, -(2**52)])], [integers([2**52 + 2, -(2**52)])], {}),
+    (WIDE, "ReduceLogSum", [integers([2**23, 1 - 2**23])], [integers([2**23 + 1, -(2**23)])], {"opset": 13}),
+    (WIDE, "ReduceL2", [integers([2**12])], [integers([2**12 + 1])], {"opset": 13}),
+    ("exp-near-overflow", "Exp", [floats([88.37, 89, -88.5])], [floats([88.38])], {}),
+    ("exp-near-overflow", "Cosh", [floats([-88.37, 90])], [floats([-89])], {}),
+    ("formula-overflows", "LogSoftmax", [floats([0, -87])], [floats([0, -88])], {}),
+    ("pool-valid-ceil-mode", "MaxPool", [floats([[range(4)]])], [floats([[range(5)]])], CEIL),
+]
+
+
+@pytest.mark.parametrize(("question", "op", "decided", "left_open", "options"), EDGES)
+def test_a_question_begins_at_its_edge(question, op, decided, left_open, options):
+    assert not questions(op, *decided, **options)
+    assert questions(op, *left_open, **options) == {question}
+
+
 @pytest.mark.parametrize(
     ("opset", "divisor", "is_open"), [(28, 0.1, True), (28, 0.75, False), (13, 0.1, False)]
 )

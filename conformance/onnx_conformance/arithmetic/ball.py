@@ -12,7 +12,7 @@ from onnx_conformance.arithmetic.context import current, no_bound, open_question
 from onnx_conformance.arithmetic.numbers import Reals
 from onnx_conformance.arithmetic.rounding import to_precision
 from onnx_conformance.values import Array
-from onnx_conformance.values.types import FLOAT32, ElementType, element_type, is_subnormal
+from onnx_conformance.values.types import BFLOAT16, FLOAT32, ElementType, element_type, is_subnormal
 
 # A scalar is a constant of the formula. Write an inexact one as a Fraction, or compute it with `real`.
 Term: TypeAlias = "Ball | float | Fraction"
@@ -113,14 +113,20 @@ class Ball:
         return self if self.rad is None else Ball(self.mid, self.rad + extra, self.type)
 
     def to(self, type_: ElementType) -> "Ball":
-        """The same values in another working type, rounded if that type cannot hold them."""
+        """The same values in another working type, rounded if that type cannot hold them.
+
+        A conversion to bfloat16 may truncate, which errs twice as far.
+        """
         if type_ is self.type:
             return self
         if type_.is_integer:
             return Ball(self.mid, None, type_)
         mid = current().numbers.lift(self.mid) if self.type.is_integer else self.mid
         wider = self.type.is_float and type_.precision > self.type.precision and type_.max >= self.type.max
-        return Ball(mid, self.radius, type_) if wider else rounded(mid, lambda: self.radius, type_)
+        result = Ball(mid, self.radius, type_) if wider else rounded(mid, lambda: self.radius, type_)
+        if type_ is not BFLOAT16 or result.is_exact:
+            return result
+        return result.widened(np.where(result.radius > 0, type_.unit_roundoff * self.magnitude, 0.0))
 
     def __neg__(self) -> "Ball":
         return Ball(-self.mid, self.rad, self.type)

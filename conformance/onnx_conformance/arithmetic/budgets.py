@@ -62,7 +62,8 @@ BUDGETS = (
     Budget(("Acosh",), (16, 16), (4, 4), a_growth="{}x / √(x² − 1)"),
     Budget(("Atanh",), (16, 16), (4, 4), a_growth="{} / (1 − x²)"),
     Budget(("Tanh", "Sigmoid"), (32, 32), (8, 8)),
-    Budget(("Erf",), (64, 128), (4, 4)),
+    # The usual formula of Erf subtracts from 1 a product of many steps, each of which rounds.
+    Budget(("Erf",), (64, 128), (4, 16)),
     # The floor of these three is scaled by |alpha|, and for Selu by gamma too.
     Budget(("Elu", "Celu", "Selu"), (16, 16), (4, 4)),
     Budget(("Softsign", "HardSigmoid"), (8, 8), (4, 4)),

@@ -12,7 +12,7 @@ from onnx_conformance.arithmetic.context import current, no_bound, open_question
 from onnx_conformance.arithmetic.rounding import round_to, stepped, to_odd
 from onnx_conformance.judge.tolerances import Exact, Expected, Interval, Tolerance
 from onnx_conformance.values import Array, Value
-from onnx_conformance.values.types import FLOAT64, element_type, is_subnormal
+from onnx_conformance.values.types import BFLOAT16, FLOAT64, element_type, is_subnormal
 
 _TRUNCATE = np.frompyfunc(lambda number: int(number.__trunc__()), 1, 1)
 _UPWARD = 1 + 2.0**-40  # covers the rounding of the float64 arithmetic on radii
@@ -112,6 +112,10 @@ def final_rounding(result: Ball) -> Tensor:
         return round_to(nearest, type_)
     remainder = current().numbers.remainder(result.mid, nearest)
     value = round_to(nearest if type_ is FLOAT64 else to_odd(nearest, remainder), type_)
+    if current().rewritable:
+        no_bound(
+            "a result overflows, and a fused node may keep it wider", np.isfinite(nearest) & np.isinf(value)
+        )
     if result.rad is None or not result.rad.any():
         return value
     radius = result.rad * _UPWARD
@@ -120,6 +124,9 @@ def final_rounding(result: Ball) -> Tensor:
     # The least value of the type at or above m - r, and the greatest at or below m + r.
     lower = round_to(_sum_toward(nearest, remainder - radius, np.inf), type_, np.ceil)
     upper = round_to(_sum_toward(nearest, remainder + radius, -np.inf), type_, np.floor)
+    if type_ is BFLOAT16 and not result.rounded_once:  # it may be computed in a wider type, and truncated
+        truncated = round_to(nearest / _UPWARD, type_, np.trunc)
+        lower, upper = np.minimum(lower, truncated), np.maximum(upper, truncated)
     lower = np.where((radius == 0) | (lower > value), value, lower)
     upper = np.where((radius == 0) | (upper < value), value, upper)
     overflows = np.isfinite(lower) != np.isfinite(upper)

@@ -38,7 +38,7 @@ def to_precision(values: Array, type_: ElementType, direction: Callable[[Array],
 
 
 def round_to(values: Array, type_: ElementType, direction: Callable[[Array], Array] = np.rint) -> Array:
-    """Round float64 to a type, to nearest even unless `direction` is `np.floor` or `np.ceil`."""
+    """Round float64 to a type, to nearest even unless `direction` is another, such as `np.floor`."""
     if type_ is FLOAT32:
         nearest = np.asarray(values, dtype=np.float32)
         if direction is np.rint:

@@ -32,9 +32,8 @@ OLD_BROADCASTS = {
 
 
 def unary_shapes(draw: Callable[[Sequence[int]], Array], **attributes: object) -> Iterator[Case]:
-    yield Case(draw(()), **attributes).named(
-        "rank_0", "A scalar gives a scalar, not a tensor of one element."
-    )
+    scalar = Case(draw(()), **attributes).may_ask("body-misses-shape")
+    yield scalar.named("rank_0", "A scalar gives a scalar, not a tensor of one element.")
     yield Case(draw((2, 0, 3)), **attributes).named("empty", "An empty tensor keeps its shape.")
     yield Case(Const(draw((2, 1, 3))), **attributes).named("constant", "The operand may be an initializer.")
 

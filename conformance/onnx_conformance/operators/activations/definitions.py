@@ -13,6 +13,7 @@ from onnx_conformance.arithmetic.enclosures import decided
 from onnx_conformance.arithmetic.functions import apply, log_one_plus_exp, logistic
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
+from onnx_conformance.operators.shared.integers import ask_about_digits
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT32, FLOAT64
 
@@ -77,7 +78,9 @@ def selu(x: Ball, *, alpha: float, gamma: float) -> Ball:
 
 
 @operator("Celu", 12, 28)
-def celu(x: Ball, *, alpha: float) -> Ball:
+def celu(x: Ball, *, alpha: float, node: Node) -> Ball:
+    open_question("body-misses-shape", node.version == 12 and x.ndim == 0)
+
     def formula(m: Array) -> Array:
         return np.where(_negative(m), alpha * real.expm1(real.divide(m, alpha)), m)
 
@@ -185,3 +188,5 @@ def _ask_about_integer_shrink(x: Ball, bias: float, lambd: float) -> None:
     """The function body casts the attributes to the input's type; the text does not."""
     open_question("integer-rounding", x.type.is_integer and bias % 1 != 0)
     open_question("integer-overflow", x.type.kind == "uint" and lambd >= 1)
+    if x.type.is_integer:
+        ask_about_digits(x.abs_mid + abs(bias))

@@ -69,6 +69,8 @@ _KINKS: dict[str, list[float]] = {
 @recipe(*UNARY, types=EVERY)
 def values(s: Subject) -> Case:
     """With default attributes, full-width values of either sign give the function's value."""
+    if s.op == "Shrink" and s.type.is_integer:  # as many digits as float32, the type of its attributes, has
+        return Case(s.integers(length(s), -(2**24), 2**24))
     return Case(s.data(length(s)) if s.type.is_integer else s.numbers(length(s)))
 
 
@@ -138,8 +140,8 @@ def tail(s: Subject) -> Case:
 
 @recipe("Shrink", types=["int32", "int64"])
 def whole_attributes(s: Subject) -> Case:
-    """Integers shrink by a whole bias, and keep every bit."""
-    return Case(s.tensor([-5, -3, -2, 0, 2, 3, 5, s.type.max - 2, s.type.min + 3]), lambd=2, bias=1)
+    """Integers shrink by a whole bias."""
+    return Case(s.tensor([-5, -3, -2, 0, 2, 3, 5, 2**24 - 2, 3 - 2**24]), lambd=2, bias=1)
 
 
 @recipe("Relu", types=["int64"])

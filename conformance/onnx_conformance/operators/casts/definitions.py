@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from onnx import TensorProto
@@ -15,6 +16,7 @@ from onnx_conformance.arithmetic.enclosures import (
     decided,
     is_exact,
     monotone,
+    plain_value,
     value_of,
 )
 from onnx_conformance.arithmetic.rounding import round_to, to_odd
@@ -65,7 +67,12 @@ def cast(x: Tensor, *, to: int | str, node: Node, saturate: int = 1, round_mode:
 
 @operator("CastLike", 15, 19, 21, 23, 24, 25)
 def cast_like(x: Tensor, like: Tensor, *, node: Node, saturate: int = 1, round_mode: str = "up") -> Result:
-    return cast(x, to=element_type(like).code, node=node, saturate=saturate, round_mode=round_mode)
+    convert = partial(cast, x, to=element_type(like).code, node=node, saturate=saturate)
+    result = convert(round_mode=round_mode)
+    if round_mode != "up" and element_type(like).name == "float8e8m0":  # the function body leaves it out
+        codes = (np.asarray(plain_value(one)).view(np.uint8) for one in (result, convert()))
+        open_question("castlike-body", np.not_equal(*codes))
+    return result
 
 
 @operator("BitCast", 26)
@@ -123,6 +130,7 @@ def _to_floats(
         return _to_power_of_two(x, target, saturate, round_mode)
     if target.bits <= 8:
         if version < 24 and target.name.endswith("fnuz"):  # the earlier tables saturate only finite values
+            open_question("cast-infinity-to-fnuz", saturate and np.isinf(x))
             x = np.where(np.isinf(x), np.nan, x)
         result = to_narrow_float(x, target, saturate)
         open_question("cast-rounding", target.bits < 8 and np.any(result.astype(np.float64) != x))

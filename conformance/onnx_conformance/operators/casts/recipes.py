@@ -215,7 +215,10 @@ def saturate(s: Subject) -> Iterator[Case]:
     x = s.tensor(
         [top, top * (1 + u / 4), 2 * top, -2 * top, 1e30, INF, -INF, NAN, -0.0, least, least / 4], FLOAT32
     )
-    yield _cast(s, x, s.type).named("default").zeros_signed()
+    is_open = np.isinf(x) & (s.version < 24 and s.type.name.endswith("fnuz"))
+    yield _cast(s, x[~is_open], s.type).named("default").zeros_signed()
+    if is_open.any():
+        yield _cast(s, x[is_open], s.type).named("infinities").may_ask("cast-infinity-to-fnuz")
     yield _cast(s, x, s.type, saturate=0).named("off").zeros_signed()
 
 
@@ -230,7 +233,7 @@ def round_mode(s: Subject) -> Iterator[Case]:
     """A value becomes a power of two by the rounding that `round_mode` names; `up` is the default."""
     x = s.tensor([1, 1.0625, 1.4375, 1.5, 1.9375, 0.3, 3, 1000], FLOAT32)
     for mode in (None, "down", "nearest"):
-        yield _cast(s, x, s.type, round_mode=mode).named(mode or "default")
+        yield _cast(s, x, s.type, round_mode=mode).named(mode or "default").may_ask("castlike-body")
     edges = s.tensor([0, NAN, INF, 2.0**127, 2.0**-126], FLOAT32)
     purpose = "Zero, infinity and NaN follow the table."
     yield _cast(s, edges, s.type).named("saturating", purpose)

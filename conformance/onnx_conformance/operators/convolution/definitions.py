@@ -239,16 +239,20 @@ def _per_channel(b: Ball | None, maps: int, rank: int) -> Ball | None:
 
 
 def _or_by_winograd(result: Ball, x: Ball, filters: Ball, b: Ball | None, over: Windows) -> Ball:
-    """Allow for a Winograd transform, which mixes the elements of a tile. Each map has a row of `filters`."""
+    """Allow for a Winograd transform, which mixes the elements of a tile. Each map has a row of `filters`.
+
+    In 16 bits it would hide a lost term of an inexact sum, so only the exact ones have it.
+    """
     type_, terms = result.type, filters.shape[1] + (b is not None)
-    if result.rad is None or not type_.is_float or type_.bits < 32 or over.cells == 1:
+    if result.rad is None or not type_.is_float or over.cells == 1:
         return result
     if current().statistical:  # the allowance would hide a real fault in a deep layer from the finer test too
         return result
     mass = in_fixed_order(lambda sizes: np.sum(sizes, axis=1), filters.magnitude)
     size = mass * np.max(x.magnitude, initial=0.0) + (0.0 if b is None else b.magnitude)
     radius = (_WINOGRAD_GROWTH * growth_factor(terms, type_) * size).reshape(-1, *[1] * len(over.axes))
-    radius = np.where(result.rad == 0, np.minimum(radius, _WINOGRAD_WHOLE_RADIUS), radius)
+    inexact = radius if type_.bits >= 32 else 0.0
+    radius = np.where(result.rad == 0, np.fmin(radius, _WINOGRAD_WHOLE_RADIUS), inexact)
     radius = np.where(np.isfinite(result.approx), radius, 0.0)
     if x.is_exact and filters.is_exact:
         return either(result, lambda: Ball(result.mid, radius, type_))

@@ -1,10 +1,13 @@
 """The elementary functions, each within its budget."""
 
+import numpy as np
+
 from onnx_conformance.arithmetic import functions, real
 from onnx_conformance.arithmetic.ball import Ball
-from onnx_conformance.arithmetic.context import no_bound
+from onnx_conformance.arithmetic.context import no_bound, open_question
 from onnx_conformance.operators.arithmetic.definitions import div
 from onnx_conformance.operators.registry import operator
+from onnx_conformance.operators.shared.exponentials import LN_2
 
 _MONOTONE = {
     "Acos": (real.acos, (7, 22)),
@@ -26,7 +29,10 @@ _MONOTONE = {
 def _define(name: str, formula: functions.Formula, versions: tuple[int, ...]) -> None:
     @operator(name, *versions)
     def definition(x: Ball) -> Ball:
-        return functions.apply(name, formula, x)
+        result = functions.apply(name, formula, x)
+        if name in ("Exp", "Cosh", "Sinh"):
+            _ask_about_last_binade(x, result)
+        return result
 
 
 for _name, (_formula, _versions) in _MONOTONE.items():
@@ -52,12 +58,20 @@ def tan(x: Ball) -> Ball:
 
 @operator("Expm1", 29)
 def expm1(x: Ball) -> Ball:
-    return _keeping_zeros(functions.apply("Expm1", real.expm1, x), x)
+    result = functions.apply("Expm1", real.expm1, x)
+    _ask_about_last_binade(x, result)
+    return _keeping_zeros(result, x)
 
 
 @operator("Log1p", 29)
 def log1p(x: Ball) -> Ball:
     return _keeping_zeros(functions.apply("Log1p", real.log1p, x), x)
+
+
+def _ask_about_last_binade(x: Ball, result: Ball) -> None:
+    """e^|x| is usually computed as 2^n·e^r for the nearest n, and 2^n overflows before the result does."""
+    too_far = x.abs_mid > (np.frexp(x.type.max)[1] - 0.5) * LN_2
+    open_question("exp-near-overflow", too_far & (result.abs_mid > 1) & (result.abs_mid <= x.type.max))
 
 
 def _keeping_zeros(result: Ball, x: Ball) -> Ball:

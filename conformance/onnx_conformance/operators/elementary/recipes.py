@@ -148,9 +148,10 @@ def overflow(s: Subject) -> Case:
 
 
 @recipe("Exp", "Expm1")
-def near_overflow(s: Subject) -> Case:
+def near_overflow(s: Subject) -> Iterator[Case]:
     """A result in the highest binades is still finite."""
-    return Case(s.tensor([87.5, 88.25, 88.5]))
+    yield Case(s.tensor([87.5, 88.25]))
+    yield Case(s.tensor([88.5])).named("last").may_ask("exp-near-overflow")
 
 
 @recipe("Tanh", "Erf", "Atan", types=_WIDE)

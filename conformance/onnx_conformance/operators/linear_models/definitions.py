@@ -47,6 +47,7 @@ def linear_classifier(
 ) -> tuple[Array, Ball]:
     """`multi_class` tells how the model was trained, and changes no score."""
     labels = one_of(classlabels_ints=classlabels_ints, classlabels_strings=classlabels_strings)
+    open_question("classifier-without-intercepts", not len(intercepts))
     return _classified(_affine(examples(x), coefficients, intercepts), labels, post_transform)
 
 

@@ -118,7 +118,7 @@ def top_class(s: Subject) -> Iterator[Case]:
     yield Case(x, coefficients=[1, 2, 3, 0.5], intercepts=[0.5, 0], classlabels_ints=[9, 4]).named(
         "of_two", "Of two classes that both have weights, the label is the one with the greater score."
     )
-    bare = Case(x, **_model_over(s, 2) | {"intercepts": None})
+    bare = Case(x, **_model_over(s, 2) | {"intercepts": None}).may_ask("classifier-without-intercepts")
     yield bare.named("no_intercepts", "Intercepts are optional.")
 
 

@@ -18,6 +18,7 @@ from onnx_conformance.operators.shared.windows import windows
 from onnx_conformance.values.types import BY_CODE, FLOAT32, ElementType
 
 _FOLDED_ROUNDINGS = 3
+_SLIDING_ROUNDINGS = 4  # two steps, at the magnitude of two neighbouring sums
 
 
 @operator("BatchNormalization", 1, 6, 7, 9, 14, 15)
@@ -72,6 +73,7 @@ def layer_normalization(
 ) -> tuple[Ball, Ball, Ball]:
     stashed = x.to(_stash(stash_type))
     moments = Moments.of(stashed, _axes_from(axis, x.ndim))
+    _ask_about_flattening(x.shape[axis:], scale, b)
     deviation = moments.deviation(epsilon)
     bias = None if b is None else b.broadcast_to(x.shape)
     y = _affine(stashed, moments.mean, deviation, scale.broadcast_to(x.shape), bias)
@@ -93,6 +95,7 @@ def group_normalization(
     batch, channels, *sizes = x.shape
     if num_groups < 1 or channels % num_groups:
         raise ValueError(f"num_groups {num_groups} does not divide {channels} channels")
+    open_question("body-misses-shape", batch == 0)
     needed = (num_groups if node.version == 18 else channels,)
     if scale.shape != needed or bias.shape != needed:
         raise ValueError(f"scale and bias have shapes {scale.shape} and {bias.shape}, not {needed}")
@@ -132,7 +135,14 @@ def lrn(x: Ball, *, alpha: float, beta: float, bias: float, size: int) -> Ball:
     share = constant(alpha, FLOAT32).over(size).to(x.type)  # in the attribute's own precision
     # The bias may be one more term of the sum, and each square may be scaled by itself.
     scaled = sum_of_terms(lambda array: over.gather(array).sum(axis=2), squares * share, size + 1)
-    return x / functions.power(scaled.swapaxes(1, 2).reshape(x.shape) + bias, beta)
+    return x / functions.power(_or_running(scaled.swapaxes(1, 2).reshape(x.shape) + bias), beta)
+
+
+def _or_running(sums: Ball) -> Ball:
+    """A sum may slide along the channels, gaining one term and losing another, and keep every rounding."""
+    if sums.is_exact or sums.type.bits < 32:
+        return sums
+    return sums.widened(_SLIDING_ROUNDINGS * sums.type.unit_roundoff * np.cumsum(sums.magnitude, axis=1))
 
 
 @operator("LpNormalization", 1, 22)
@@ -200,6 +210,14 @@ def _stash(code: int) -> ElementType:
     if code not in BY_CODE or not BY_CODE[code].is_float:
         raise ValueError(f"stash_type {code} is no floating-point type")
     return BY_CODE[code]
+
+
+def _ask_about_flattening(normalised: tuple[int, ...], *parameters: Ball | None) -> None:
+    """The function body flattens each parameter, so it takes one of one element or of all the normalised."""
+    for p in parameters:
+        if p is not None and p.size != 1:
+            is_whole = p.size == math.prod(p.shape[-len(normalised) :]) == math.prod(normalised)
+            open_question("body-misses-shape", not is_whole)
 
 
 def _is_training(node: Node, is_test: int | None, training_mode: int | None) -> bool:

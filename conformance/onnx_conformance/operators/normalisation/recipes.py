@@ -165,6 +165,13 @@ def training_attributes(s: Subject) -> Iterator[Case]:
     yield case.named("inputs", "The running statistics may be graph inputs.")
 
 
+@recipe(BATCH, since=14)
+def training_output_alone(s: Subject) -> Case:
+    """In training mode the batch's statistics are used, though the running ones are not asked for."""
+    case = _batch(s, _data(s, (2, 3, 4)) + s.tensor(2), training_mode=1)
+    return case.outputs([True, False, False]).training()
+
+
 @recipe(BATCH, since=15, types=["float16"])
 def wide_statistics(s: Subject) -> Case:
     """The statistics of float16 are computed in float32, where the squares do not overflow."""
@@ -239,7 +246,8 @@ def extent(s: Subject) -> Iterator[Case]:
     yield _normalised(s, _data(s, (1, 19, 1, 2))).named(
         "many", "Each of many small sets has its own statistics."
     )
-    yield _normalised(s, _data(s, (0, 2, 1, 4))).named("empty_batch", "An empty batch gives an empty output.")
+    empty = _normalised(s, _data(s, (0, 2, 1, 4))).may_ask("body-misses-shape")
+    yield empty.named("empty_batch", "An empty batch gives an empty output.")
     yield _normalised(s, _data(s, (1, 2, 1, 6)) + s.tensor(4)).named(
         "offset", "The mean may be larger than the spread."
     )
@@ -277,6 +285,14 @@ def axis(s: Subject) -> Iterator[Case]:
     yield _normalised(s, _data(s, (3, 1), 0.25), epsilon=0.5).named("length_1")
 
 
+@recipe(LAYER)
+def axis_after_sum(s: Subject) -> Graph:
+    """After a residual sum, the statistics still run over every axis from `axis` on."""
+    x, skip = (_data(s, (2, 6, 1)) for _ in range(2))
+    nodes = f"S = Add(X, Skip) Y = {LAYER} <axis = 1> (S, Scale, B)"
+    return Graph(nodes, "Y", X=x, Skip=skip, Scale=_weights(s, (1,)), B=_weights(s, (1,))).rewritable()
+
+
 @recipe(LAYER, RMS)
 def broadcast(s: Subject) -> Iterator[Case]:
     """The parameters are broadcast to the input."""
@@ -285,7 +301,8 @@ def broadcast(s: Subject) -> Iterator[Case]:
         shapes |= {"leading_one": (1, 3, 4), "batch": (2, 1, 4)}
     for name, shape in shapes.items():
         parameters = [_weights(s, shape) for _ in range(2 if s.op == LAYER else 1)]
-        yield Case(_data(s, (2, 3, 4)), *parameters, axis=1).tagged("shape").named(name)
+        case = Case(_data(s, (2, 3, 4)), *parameters, axis=1).may_ask("body-misses-shape")
+        yield case.tagged("shape").named(name)
 
 
 @recipe(LAYER)
@@ -615,7 +632,7 @@ def layer_pairs(s: Subject, choice: Choice) -> Case:
     scale = _weights(s, shape[first if choice["scale"] == "whole" else -1 :])
     bias = [_weights(s, shape[first:])] if choice.get("bias") == "biased" else []
     case = Case(_data(s, shape), scale, *bias, axis=first, epsilon=_EPSILONS[choice["epsilon"]])
-    return case.outputs(_STATISTICS[choice.get("outputs", "y")])
+    return case.outputs(_STATISTICS[choice.get("outputs", "y")]).may_ask("body-misses-shape")
 
 
 _SPACES: dict[str, Extents] = {"line": (4,), "column": (4, 1), "volume": (1, 2, 2)}

@@ -161,6 +161,8 @@ def _ask_about_auto_pad(axis: Axis, node: Node, auto_pad: str, ceil_mode: int) -
     if auto_pad in SAME:
         open_question("pool-negative-same-padding", axis.span(axis.count) < axis.size)
         open_question("same-padding-with-stride", op == "LpPool" and version < 11 and axis.stride > 1)
+    if auto_pad == "VALID" and ceil_mode:
+        open_question("pool-valid-ceil-mode", axis.span(axis.count) < axis.size)
     if (op, version) == ("AveragePool", 11) and auto_pad != "NOTSET" and not ceil_mode:
         starts = axis.size if auto_pad in SAME else axis.size - axis.reach + 1
         open_question("averagepool-11-auto-pad", starts % axis.stride)

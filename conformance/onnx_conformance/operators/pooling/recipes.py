@@ -111,7 +111,7 @@ def ceil_mode_auto_pad(s: Subject) -> Iterator[Case]:
     """With `auto_pad`, the formula for `ceil_mode` adds no overhanging window."""
     for mode in ("VALID", "SAME_UPPER"):
         case = Case(_image(s, (1, 1, 6, 5)), kernel_shape=[3, 2], strides=[2, 2], auto_pad=mode, ceil_mode=1)
-        yield case.named(mode.lower())
+        yield case.named(mode.lower()).may_ask("pool-valid-ceil-mode")
 
 
 @recipe(*WINDOWED)

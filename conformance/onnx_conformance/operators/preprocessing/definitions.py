@@ -31,8 +31,10 @@ def array_feature_extractor(x: Array, indices: Array) -> Array:
 
 @operator("Binarizer", 1, domain=ML_DOMAIN, monotone=True)
 def binarizer(x: Array, *, threshold: float) -> Array:
-    # Python compares integers with floats exactly.
-    return np.asarray(x.astype(object) > threshold).astype(x.dtype)
+    above = np.asarray(x.astype(object) > threshold)  # Python compares integers with floats exactly
+    if element_type(x).is_integer:
+        open_question("integers-as-floats", above != (x.astype(np.float32) > threshold))
+    return above.astype(x.dtype)
 
 
 @operator("CastMap", 1, domain=ML_DOMAIN)

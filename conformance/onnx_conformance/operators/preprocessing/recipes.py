@@ -83,9 +83,13 @@ def selection(s: Subject) -> Iterator[Case]:
 def threshold(s: Subject) -> Iterator[Case]:
     """Only a value greater than the threshold, by default zero, gives 1."""
     yield Case(s.tensor([[-1, 0, 1], [2, 3, -3]])).named("default")
-    edge = 2**53 if s.type.name == "int64" else 2
-    above = edge + (4 * s.type.unit_roundoff if s.type.is_float else 1)
+    is_wide = s.type.name == "int64"
+    edge = 2**53 if is_wide else 2
+    above = 2 * edge if is_wide else edge + (4 * s.type.unit_roundoff if s.type.is_float else 1)
     yield Case(s.tensor([1, edge, above, -edge]), threshold=edge).named("given")
+    if is_wide:
+        case = Case(s.tensor([edge + 1]), threshold=edge).may_ask("integers-as-floats")
+        yield case.named("last_digit", "An integer exceeds the threshold by less than any float can.")
 
 
 @recipe("Binarizer", tag="ml_edges")
@@ -125,6 +129,14 @@ def key_order(s: Subject) -> Graph:
     """Keys are ordered as signed 64-bit numbers."""
     x = {key: s.tensor(value) for value, key in enumerate([*_EXTREMES, 10, 9])}
     return _flattened("CastMap", x)
+
+
+@recipe("CastMap", types=["float32"])
+def within_the_domain(s: Subject) -> Graph:
+    """Values are ordered by key. FeatureVectorizer settles the rank, so no operator of ai.onnx is needed."""
+    x = {key: s.tensor(value) for key, value in ((4, 1.5), (0, -2), (2, 5))}
+    nodes = "Z = ai.onnx.ml.CastMap (X) Y = ai.onnx.ml.FeatureVectorizer <inputdimensions = [3]> (Z)"
+    return Graph(nodes, "Y", X=x)
 
 
 @recipe("CastMap", tag="ml_edges")

@@ -21,6 +21,7 @@ from onnx_conformance.arithmetic.sums import (
 )
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
+from onnx_conformance.operators.shared.integers import ask_about_digits
 from onnx_conformance.values import Array
 
 Labels: TypeAlias = list[str]
@@ -55,7 +56,7 @@ def gemm(
     shape = a.shape[:-1] + b.shape[1:]
     if c is not None and not broadcast and c.shape != shape:
         raise ValueError(f"without broadcast, C must have the shape {shape}")
-    _ask_about_factors(a, c, alpha, beta, node.version)
+    _ask_about_factors(a, b, c, alpha, beta, node.version)
     bias = None if c is None or beta == 0 else (c if beta == 1 else c * beta).broadcast_to(shape)
     return matmul(a if alpha == 1 else a * alpha, b, bias)
 
@@ -169,8 +170,9 @@ def _determinant_error(x: Ball) -> Array:
     return np.where(size > x.type.max, np.inf, radius)
 
 
-def _ask_about_factors(a: Ball, c: Ball | None, alpha: float, beta: float, version: int) -> None:
+def _ask_about_factors(a: Ball, b: Ball, c: Ball | None, alpha: float, beta: float, version: int) -> None:
     if a.type.is_integer:
         open_question("integer-rounding", alpha % 1 != 0 or (c is not None and beta % 1 != 0))
+        ask_about_digits(abs(alpha) * (a.abs_mid @ b.abs_mid) + (0 if c is None else abs(beta) * c.abs_mid))
     if c is not None and beta == 0 and version < 29:
         open_question("gemm-zero-beta", ~np.isfinite(c.approx))

@@ -69,10 +69,13 @@ EQUATIONS: dict[str, tuple[str, Sequence[Sequence[int]], str]] = {
 
 
 def _factors(s: Subject, left: Sequence[int], right: Sequence[int]) -> tuple[Array, Array]:
-    """Floats, or integers for which a sum of four products uses the width of the type."""
+    """Floats, or integers for which a sum of four products uses the width of the type.
+
+    That of Gemm stays within the digits of float32, the type of `alpha`.
+    """
     if s.type.is_float:
         return s.numbers(left), s.numbers(right)
-    size = math.isqrt(s.type.max // 4)
+    size = math.isqrt((2**24 if s.op == "Gemm" else s.type.max) // 4)
     return s.integers(left, -size, size), s.integers(right, -size, size)
 
 
@@ -157,6 +160,12 @@ def gemm_values(s: Subject) -> Case:
     """By default, C is added to the product, and nothing is scaled or transposed."""
     a, b = _factors(s, (3, 3), (3, 4))
     return Case(a, b, s.numbers((3, 4)))
+
+
+@recipe("Gemm", types=["int32", "int64"], in_use=True)
+def beyond_floats(s: Subject) -> Case:
+    """A product of integers has more digits than a floating-point type of the same width."""
+    return Case(s.tensor([[s.type.max // 3]]), s.tensor([[3]])).may_ask("integers-as-floats")
 
 
 @recipe("Gemm")

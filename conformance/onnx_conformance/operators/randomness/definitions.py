@@ -58,6 +58,7 @@ def normal_like(x: Tensor, *, dtype: int = 0, **attributes: float) -> Array | Re
 @operator("Bernoulli", 15, 22)
 def bernoulli(x: Array, *, dtype: int = 0, seed: float | None = None) -> Array | Representative:
     p, type_ = x.astype(np.float64), BY_CODE[dtype] if dtype else element_type(x)
+    open_question("bernoulli-body", p != 0.5)
     if np.all((p == 0) | (p == 1)):
         return p.astype(type_.dtype)
     open_question("mixed-laws", p != p.flat[0])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from onnx_conformance.recipes import EVERY, INF, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes import EVERY, INF, NAN, Case, Const, Graph, RecipeBook, Subject
 from onnx_conformance.recipes.series import in_turn
 from onnx_conformance.values.types import FLOAT32
 
@@ -52,19 +52,39 @@ def like(s: Subject) -> Case:
 @recipe("Bernoulli", types=EVERY)
 def probability(s: Subject) -> Case:
     """Each element is 1 with the probability that the input gives."""
-    return Case(np.full(SAMPLES, s.tensor(0.25)))
+    return Case(np.full(SAMPLES, s.tensor(0.25))).may_ask("bernoulli-body")
 
 
 @recipe("Bernoulli", types=EVERY, over="T2")
 def certain(s: Subject) -> Case:
     """Probabilities of 0 and 1 leave no choice, and `dtype` gives the type."""
-    return Case(s.integers((2, 5), 0, 1, "float32"), dtype=s.type)
+    return Case(s.integers((2, 5), 0, 1, "float32"), dtype=s.type).may_ask("bernoulli-body")
+
+
+@recipe("Bernoulli", types=EVERY)
+def even(s: Subject) -> Case:
+    """A probability of one half gives 0 and 1 equally often, in the type of the input."""
+    return Case(np.full(SAMPLES, s.tensor(0.5)))
+
+
+@recipe("Bernoulli", types=EVERY, over="T2")
+def even_as_dtype(s: Subject) -> Case:
+    """A probability of one half gives 0 and 1 equally often, in the type that `dtype` names."""
+    return Case(np.full(SAMPLES, 0.5, np.float32), dtype=s.type)
+
+
+@recipe("Bernoulli")
+def alike(s: Subject) -> Graph:
+    """Two draws that leave no choice are equal where their probabilities are."""
+    p, q = s.integers((2, 2, 9), 0, 1)
+    case = Graph("A = Bernoulli(P) B = Bernoulli(Q) Y = Equal(A, B)", "Y", P=p, Q=q)
+    return case.cancels("bernoulli-body")
 
 
 @recipe("Bernoulli")
 def bernoulli(s: Subject) -> Iterator[Case]:
     yield Case(np.full(SAMPLES, s.tensor(0.5)), seed=3).named("seed", "A seed leaves the law as it is.")
-    yield Case(s.tensor(1)).named("rank_0", "A scalar gives a scalar.")
+    yield Case(s.tensor(0.5)).named("rank_0", "A scalar gives a scalar.")
     yield Case(s.numbers((2, 0))).named("empty", "An empty tensor keeps its shape.")
 
 
@@ -144,6 +164,8 @@ def later_runs(s: Subject) -> Case:
     """Each run of one loaded model follows its own input, in its shape and in any choice that it leaves."""
 
     def case(rows: int, columns: int) -> Case:
+        if s.op == "Bernoulli":
+            return Case(np.full((rows, columns), s.tensor(0.5)))
         if s.op != "Multinomial":
             return Case(s.integers((rows, columns), 0, 1))
         certain = s.integers((rows, 1), 0, columns - 1, "int64") == np.arange(columns)

@@ -23,6 +23,7 @@ from onnx_conformance.arithmetic.sums import (
 from onnx_conformance.operators.interpreter import Node
 from onnx_conformance.operators.registry import operator
 from onnx_conformance.operators.shared.exponentials import exp_range, log_sum_exp
+from onnx_conformance.operators.shared.integers import ask_about_digits
 from onnx_conformance.values import Array
 from onnx_conformance.values.types import FLOAT32, FLOAT64, element_type
 
@@ -83,8 +84,10 @@ def reduce_l2(x: Ball, axes: AxisSet, version: int) -> Ball:
 def reduce_mean(x: Ball, axes: AxisSet, version: int) -> Ball:
     terms = count(x.shape, axes)
     open_question("reduction-of-nothing", terms == 0)
-    if terms == 0 and x.type.is_integer:
-        return total(x, axes, keepdims=True)
+    if x.type.is_integer:
+        ask_about_digits(x.abs_mid.sum(axes), FLOAT64)  # in which NumPy takes a mean
+        if terms == 0:
+            return total(x, axes, keepdims=True)
     return x if terms == 1 else mean(x, axes, keepdims=True)
 
 
@@ -96,6 +99,8 @@ def reduce_prod(x: Ball, axes: AxisSet, version: int) -> Ball:
 @_reduction("ReduceLogSum", 1, 11, 13, 18, 28)
 def reduce_log_sum(x: Ball, axes: AxisSet, version: int) -> Ball:
     _ask_about_nothing(x, axes, version)
+    if x.type.is_integer:
+        ask_about_digits(x.abs_mid.sum(axes))
     return functions.log(reduce_sum(x, axes, version))
 
 
@@ -202,6 +207,8 @@ def _ask_about_nothing(x: Ball, axes: AxisSet, version: int) -> None:
 def _ask_about_l2(squares: Ball, norm: Ball, version: int) -> None:
     type_ = squares.type
     open_question("formula-overflows", type_.is_float and squares.abs_mid > type_.max)
+    if type_.is_integer and version < 18:
+        ask_about_digits(squares.abs_mid)
     if version >= 18 and (type_ is FLOAT64 or type_.is_integer):
         for value in (squares.approx, norm.approx) if type_.is_float else (squares.approx,):
             open_question("reduce-l2-root-in-float32", np.abs(to_precision(value, FLOAT32) - value) > 0)

@@ -69,12 +69,13 @@ def _integer_rows(s: Subject) -> Array:
     if s.op == "ReduceL2":
         return _signed(s, WHOLE_NORMS)
     if s.op == "ReduceLogSum":
-        cancelling = [[7, -9, 3], [top // 2, 1 - top // 2, 0]]
+        cancelling = [[7, -9, 3], [2**22, 1 - 2**22, 0]]
         return s.tensor([[0, 1, 0], [1, 0, 0]] if s.type.kind == "uint" else cancelling)
     if s.op == "ReduceLogSumExp":
         return s.tensor([[0], [0], [0]])
     if s.op == "ReduceMean":
-        return s.integers((4, 3), -(top // 9), top // 9) * s.tensor(3)
+        most = min(top, 2**53) // 9
+        return s.integers((4, 3), -most, most) * s.tensor(3)
     size = {"ReduceSumSquare": 2 ** (s.type.bits // 2 - 2), "ReduceProd": 2 ** (s.type.bits // 3 - 1)}
     return s.integers((4, 3), -size.get(s.op, top // 3), size.get(s.op, top // 3))
 
@@ -91,6 +92,12 @@ def values(s: Subject) -> Case:
     if s.op == "ReduceL2" and s.version >= 18 and s.type.bits == 64:
         return Case(_signed(s, WHOLE_NORMS), axes=[1]).named("", "A norm that is a whole number is found.")
     return Case(_floats(s, (6, 3 if s.type.name == "bfloat16" else 5)), axes=[1])
+
+
+@recipe("ReduceMean", types=["int64"], in_use=True)
+def beyond_float64(s: Subject) -> Case:
+    """The mean of integers has more digits than float64, in which NumPy would take it."""
+    return Case(s.tensor([2**60 + 2, 2**60])).may_ask("integers-as-floats")
 
 
 @recipe(*REDUCTIONS)

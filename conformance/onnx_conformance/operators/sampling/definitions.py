@@ -107,6 +107,7 @@ def affine_grid(theta: Ball, size: Array, *, align_corners: int) -> Ball:
     rank = len(sizes)
     if rank not in (2, 3) or theta.shape != (batch, rank, rank + 1):
         raise ValueError(f"theta of shape {theta.shape} does not fit size {size.tolist()}")
+    open_question("body-misses-shape", batch == 1 and rank == 2)
     indices = np.indices(sizes).reshape(rank, -1)
     along = [_centres(n, align_corners, theta.type)[index] for n, index in zip(sizes, indices, strict=True)]
     points = stack(along[::-1], axis=-1)

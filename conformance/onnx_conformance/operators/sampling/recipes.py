@@ -172,7 +172,7 @@ def _affine(s: Subject, batch: int, sizes: Sequence[int], align_corners: int | N
 def affine_values(s: Subject) -> Iterator[Case]:
     """The centre of each pixel, x first, is multiplied by the matrix of its image."""
     yield _affine(s, 2, (2, 3))
-    yield _affine(s, 1, (3, 2), 1).named(
+    yield _affine(s, 2, (3, 2), 1).named(
         "align_corners", "With `align_corners` the outer centres are -1 and 1."
     )
 
@@ -182,18 +182,20 @@ def affine_shape(s: Subject) -> Iterator[Case]:
     """The grid has the spatial extents of `size`, and a coordinate for each."""
     yield _affine(s, 2, (2, 1, 3)).also_dynamic().named("3d")
     yield _affine(s, 1, (2, 3, 4), 1).named("3d_align_corners")
-    yield _affine(s, 1, (3, 5), 0).also_dynamic().named("2d")
-    yield _affine(s, 1, (1, LONG)).named("long")
+    yield _affine(s, 2, (3, 5), 0).also_dynamic().named("2d")
+    yield _affine(s, 2, (1, LONG)).named("long")
     yield _affine(s, 2, (1, 1)).named("one_pixel")
     yield _affine(s, 0, (2, 2)).named("empty_batch")
-    case = _affine(s, 1, (1, 3), 1).may_ask("affinegrid-one-corner")
+    case = _affine(s, 1, (1, 3), 1).may_ask("affinegrid-one-corner", "body-misses-shape")
     yield case.named("one_corner", "A single centre is -1 here.")
+    yield _affine(s, 1, (3, 5)).named("one_image").may_ask("body-misses-shape")
 
 
 @recipe("AffineGrid", name="nan")
 def affine_nan(s: Subject) -> Case:
     """NaN in a row of the matrix reaches that coordinate alone."""
-    return Case(s.tensor([[[1, 0.5, NAN], [0.25, 1, 2]]]), [1, 1, 2, 2]).checks("ieee.nan")
+    theta = s.tensor([[[1, 0.5, NAN], [0.25, 1, 2]], [[1, 0.5, 3], [0.25, 1, 2]]])
+    return Case(theta, [2, 1, 2, 2]).checks("ieee.nan")
 
 
 @recipe("GridSample", types=["float32", "float16"], in_use=True)
@@ -249,12 +251,12 @@ def later_runs(s: Subject) -> Iterator[Case]:
 def large_affine(s: Subject) -> Iterator[Case]:
     """Every matrix of a long batch, and every pixel of a long row, has its points."""
     yield Case(s.whole((1031, 2, 3), 9), [1031, 3, 2, 3]).named("batch").large()
-    yield Case(s.whole((1, 2, 3), 9), [1, 3, 1, 263]).named("row").large()
+    yield Case(s.whole((2, 2, 3), 9), [2, 3, 1, 263]).named("row").large()
 
 
 @recipe("AffineGrid", name="later_runs")
 def later_affine(s: Subject) -> Case:
     """Each run has the grid of its own `size`."""
     return in_turn(
-        _affine(s, batch, sizes) for batch, sizes in ((1, (2, 3)), (1, (2, 3)), (1, (3, 2)), (2, (1, 4)))
+        _affine(s, batch, sizes) for batch, sizes in ((2, (2, 3)), (2, (2, 3)), (2, (3, 2)), (3, (1, 4)))
     )

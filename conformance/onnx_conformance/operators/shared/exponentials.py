@@ -13,12 +13,12 @@ from onnx_conformance.arithmetic.enclosures import Enclosure, Tensor, as_ball
 from onnx_conformance.arithmetic.sums import total
 from onnx_conformance.values.types import ElementType
 
-_LN_2 = 0.6931471805599453
+LN_2 = 0.6931471805599453
 
 
 def exp_range(type_: ElementType) -> float:
     """-ln η. Within this distance of zero, an exponential is a normal number of the type."""
-    return (1 - math.frexp(type_.smallest_normal)[1]) * _LN_2
+    return (1 - math.frexp(type_.smallest_normal)[1]) * LN_2
 
 
 def as_scores(operand: Tensor) -> Ball:

@@ -24,9 +24,13 @@ def softmax_(x: Tensor, *, axis: int, node: Node) -> Ball:
 
 @operator("LogSoftmax", 1, 11, 13)
 def log_softmax_(x: Tensor, *, axis: int, node: Node) -> Ball:
-    result = _along(log_softmax, as_scores(x), axis, node.version)
-    if node.version < 13:  # from then on, the function body takes no logarithm of a probability
-        open_question("formula-overflows", result.abs_mid > exp_range(result.type))
+    return _along(_log_of_softmax, as_scores(x), axis, node.version)
+
+
+def _log_of_softmax(scores: Ball, axis: int) -> Ball:
+    """The texts take the logarithm of a probability, which is minus infinity if that has underflowed."""
+    result = log_softmax(scores, axis)
+    open_question("formula-overflows", result.abs_mid > exp_range(result.type))
     return result
 
 
@@ -78,6 +82,7 @@ def softmax_cross_entropy(
     reduction: str,
     ignore_index: int | None = None,
 ) -> tuple[Ball, Ball]:
-    log_prob = log_softmax(as_scores(scores), 1)
+    open_question("body-misses-shape", scores.shape[:1] == (0,))
+    log_prob = _log_of_softmax(as_scores(scores), 1)
     loss = negative_log_likelihood(log_prob, labels, weights, reduction=reduction, ignore_index=ignore_index)
     return loss, log_prob

@@ -131,7 +131,7 @@ def loss_shape(s: Subject) -> Iterator[Case]:
     case = Case(_scores(s, (LONG, 2)), s.integers(LONG, 0, 1, "int64"), reduction="sum")
     yield case.named("many_samples", "All of 67 samples count.")
     case = Case(_scores(s, (0, 3)), _labels(s, []), reduction="none")
-    yield case.named("no_samples", "No samples give no losses.")
+    yield case.named("no_samples", "No samples give no losses.").may_ask("body-misses-shape")
 
 
 @recipe(*LOSSES, name="special")
@@ -172,7 +172,7 @@ def large(s: Subject, lines: Lines) -> Case:
 )
 def large_towering(s: Subject, lines: Lines) -> Case:
     """The greatest score may lie in any block, so far above the others that a lesser shift overflows."""
-    return Case(peaked(s, lines, -2, 0, 200), axis=lines[1][0])
+    return Case(peaked(s, lines, -2, 0, 200), axis=lines[1][0]).may_ask("formula-overflows")
 
 
 @at_real_sizes(recipe, *SOFTMAXES, rows={"masked": (67, 1031)})
@@ -180,7 +180,7 @@ def large_masked(s: Subject, shape: Extents) -> Case:
     """Whole blocks of a row, its first among them, may be masked by a very low score."""
     x = _dominated(s, (shape, (1,)))
     x[::2, :600], x[1::2, 300:] = -INF, -INF
-    return Case(x if s.op == "Softmax" else np.maximum(x, s.tensor(-10000)))
+    return Case(x if s.op == "Softmax" else np.maximum(x, s.tensor(-10000))).may_ask("formula-overflows")
 
 
 _LARGE_LOSSES = {

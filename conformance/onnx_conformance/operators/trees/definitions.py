@@ -10,6 +10,7 @@ from onnx_conformance.arithmetic.ball import Ball, ball
 from onnx_conformance.arithmetic.combine import either, greatest, stack, where
 from onnx_conformance.arithmetic.context import no_bound, open_question
 from onnx_conformance.arithmetic.enclosures import MARGIN
+from onnx_conformance.arithmetic.rounding import to_precision
 from onnx_conformance.arithmetic.sums import sum_of_terms
 from onnx_conformance.model.domains import ML_DOMAIN
 from onnx_conformance.operators.registry import operator
@@ -144,6 +145,11 @@ class Forest:
             holds |= (modes == mode) & compare(values, thresholds)
         for node, members in self.members.items():
             holds[nodes == node] = np.isin(values[nodes == node], members)
+        if feature.type.is_integer:
+            as_floats = to_precision(values, FLOAT32)
+            open_question(
+                "integers-as-floats", np.sign(as_floats - thresholds) != np.sign(values - thresholds)
+            )
         near = (modes == _MEMBER) | (np.abs(values - thresholds) <= MARGIN * feature.radius)
         no_bound("a feature lies within rounding error of its threshold", near & (feature.radius > 0))
         return np.where(np.isnan(values), self.missing_is_true[nodes], holds)
