@@ -1,4 +1,4 @@
-"""Mutate the judge, selection and report checks, and count the mutants that the harness vectors alone kill."""
+"""Mutate the judge, selection and report checks, and count what the harness vectors alone kill."""
 
 import argparse
 from collections import Counter

@@ -28,7 +28,7 @@ class Slip:
 
     @cached_property
     def _change(self) -> tuple[object, str, object]:
-        source = _source(self.module)
+        source = source_of(self.module)
         found = list(re.finditer(r"\s*".join(map(re.escape, self.old.split())), source))
         if len(found) != 1:
             raise InputError(
@@ -43,8 +43,8 @@ class Slip:
     def made(self) -> Iterator[None]:
         with ExitStack() as stack:
             for name, value in self.names.items():
-                stack.enter_context(_setting(self.module, name, value))
-            stack.enter_context(_setting(*self._change))
+                stack.enter_context(setting(self.module, name, value))
+            stack.enter_context(setting(*self._change))
             yield
 
 
@@ -57,7 +57,7 @@ def change_for(
     """
     path = statements_at(module, line)
     lines = edited.splitlines(keepends=True)
-    last = (path[0].end_lineno or line) + len(lines) - len(_source(module).splitlines())
+    last = (path[0].end_lineno or line) + len(lines) - len(source_of(module).splitlines())
     code = compile("".join(lines[path[0].lineno - 1 : last]), f"<slip in {module.__name__}>", "exec")
     match path:
         case [ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name))]:
@@ -76,7 +76,7 @@ def change_for(
 def statements_at(module: ModuleType, line: int) -> list[ast.stmt]:
     """The module's own statement that holds a line and, if it is a class, the class's statement too."""
     path: list[ast.stmt] = []
-    body = _tree(module).body
+    body = tree_of(module).body
     while inner := next((s for s in body if s.lineno <= line <= (s.end_lineno or 0)), None):
         path.append(inner)
         body = inner.body if isinstance(inner, ast.ClassDef) else []
@@ -84,17 +84,17 @@ def statements_at(module: ModuleType, line: int) -> list[ast.stmt]:
 
 
 @cache
-def _source(module: ModuleType) -> str:
+def source_of(module: ModuleType) -> str:
     return inspect.getsource(module)
 
 
 @cache
-def _tree(module: ModuleType) -> ast.Module:
-    return ast.parse(_source(module))
+def tree_of(module: ModuleType) -> ast.Module:
+    return ast.parse(source_of(module))
 
 
 @contextmanager
-def _setting(holder: object, name: str, value: object) -> Iterator[None]:
+def setting(holder: object, name: str, value: object) -> Iterator[None]:
     before = getattr(holder, name, _ABSENT)
     setattr(holder, name, value)
     try:

@@ -1,4 +1,4 @@
-"""Tries mutants on the harness vectors, each in a fork of this process."""
+"""Tries mutants on the harness vectors: in this process if a function's code can be swapped, else in a fork."""
 
 import ast
 import os
@@ -15,17 +15,17 @@ from unittest.mock import patch
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
-from tools.faults.slips import change_for, statements_at
+from tools.faults.slips import change_for, setting, statements_at
 from tools.gate.sources import PACKAGE
 from tools.harness import run
 from tools.mutation.mutants import Mutant
 
-_CPU_SECONDS = 3
+_CPU_SECONDS = 2
 _MEMORY = 4 * 2**30
 
 
 class Fate(IntEnum):
-    """As the exit status of the fork."""
+    """The numbers serve as the exit status of a fork."""
 
     SURVIVES = 10
     WRONG_ANSWER = 11
@@ -34,42 +34,45 @@ class Fate(IntEnum):
 
 
 class Killer:
+    """It limits the memory of this process for good, since a mutant may ask for any amount."""
+
     def __init__(self, vectors: Iterable[Vector]) -> None:
         self._calls = {vector: _calls_of(vector) for vector in vectors}
+        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
+        signal.signal(signal.SIGPROF, _time_is_up)
 
     def fate(self, mutant: Mutant) -> Fate:
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                return self._fate(mutant)
+            except SyntaxError:
+                return Fate.NO_PROGRAM
+
+    def _fate(self, mutant: Mutant) -> Fate:
+        module, source = mutant.module, mutant.source()
+        match statements_at(module, mutant.line):
+            case [*_, ast.FunctionDef(decorator_list=[]) as f] if mutant.line >= f.body[0].lineno:
+                place = module.__file__, f.lineno
+                with setting(*change_for(module, source, mutant.line, {})):
+                    return _fate_on([vector for vector, calls in self._calls.items() if place in calls])
+        code = compile(source, str(module.__file__), "exec")
+        try:
+            exec(code, {"__name__": module.__name__})
+        except Exception:
+            return Fate.NO_ANSWER
         if child := os.fork():
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             return Fate.NO_ANSWER if status < 0 else Fate(status)
-        status = 1  # no fate, should this code fail
+        status = Fate.NO_ANSWER
         try:
-            signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
-            resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-            warnings.simplefilter("ignore")
-            status = self._fate_here(mutant)
+            _import_again(module.__name__, code)
+            status = _fate_on(list(self._calls))
         finally:
             os._exit(status)
 
-    def _fate_here(self, mutant: Mutant) -> Fate:
-        module, source = mutant.module, mutant.source()
-        path = statements_at(module, mutant.line)
-        match path:
-            case [*_, ast.FunctionDef(decorator_list=[]) as f] if mutant.line >= f.body[0].lineno:
-                try:
-                    setattr(*change_for(module, source, mutant.line, {}))
-                except SyntaxError:
-                    return Fate.NO_PROGRAM
-                place = module.__file__, f.lineno
-                return _fate_on([vector for vector, calls in self._calls.items() if place in calls])
-        try:
-            code = compile(source, str(module.__file__), "exec")
-        except SyntaxError:
-            return Fate.NO_PROGRAM
-        try:
-            _import_again(module.__name__, code)
-        except Exception:
-            return Fate.NO_ANSWER
-        return _fate_on(list(self._calls))
+
+def _time_is_up(*_: object) -> None:
+    raise TimeoutError
 
 
 def _calls_of(vector: Vector) -> set[tuple[str | None, int]]:
@@ -99,11 +102,13 @@ def _import_again(name: str, code: CodeType) -> None:
 
 def _fate_on(vectors: Sequence[Vector]) -> Fate:
     harness = sys.modules[run.__name__]
-    for vector in vectors:
-        try:
-            answer = harness.OPERATIONS[vector.content["test"]](vector.content["given"])
-        except Exception:
-            return Fate.NO_ANSWER
-        if harness.mismatch(answer, vector.content["expect"]):
-            return Fate.WRONG_ANSWER
+    signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
+    try:
+        for content in (vector.content for vector in vectors):
+            if harness.mismatch(harness.OPERATIONS[content["test"]](content["given"]), content["expect"]):
+                return Fate.WRONG_ANSWER
+    except Exception:
+        return Fate.NO_ANSWER
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
     return Fate.SURVIVES

@@ -1,6 +1,6 @@
 """The mutants that Cosmic Ray's operators make of a module."""
 
-import inspect
+from copy import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from onnx_conformance.errors import InputError
+from tools.faults.slips import source_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +24,13 @@ class Mutant:
     index: int
 
     def source(self) -> str:
-        """It spoils the tree that all mutants of the module share, so call it in a process of its own."""
-        root, siblings = self.node.get_root_node(), self.node.parent.children
-        position = next(at for at, sibling in enumerate(siblings) if sibling is self.node)
-        changed = self.operator.mutate(self.node, self.index)
-        siblings[position : position + 1] = [] if changed is None else [changed]
-        return str(root.get_code())
+        """Of the whole module. An operator changes its node in place, so it is given a copy."""
+        changed = self.operator.mutate(_copied(self.node, self.node.parent), self.index)
+        lines = source_of(self.module).splitlines(keepends=True)
+        places = self.node.get_start_pos_of_prefix(), self.node.end_pos
+        start, end = (sum(map(len, lines[: line - 1])) + column for line, column in places)
+        text = source_of(self.module)
+        return text[:start] + ("" if changed is None else str(changed.get_code())) + text[end:]
 
     def __str__(self) -> str:
         return f"{self.module.__name__}:{self.line}:{self.column} {type(self.operator).__name__}"
@@ -36,7 +38,7 @@ class Mutant:
 
 def mutants_of(module: ModuleType) -> Iterator[Mutant]:
     operators, trees = _operators(), import_module("cosmic_ray.ast")
-    for node in trees.ast_nodes(trees.get_ast(inspect.getsource(module))):
+    for node in trees.ast_nodes(trees.get_ast(source_of(module))):
         for operator in operators:
             for index, ((line, column), _) in enumerate(operator.mutation_positions(node)):
                 yield Mutant(module, line, column, operator, node, index)
@@ -50,3 +52,11 @@ def _operators() -> list[Any]:
     except ModuleNotFoundError as error:
         raise InputError(f"{error.name} is not installed; run `pip install -e '.[mutation]'`") from None
     return [provider[name]() for name in provider if not provider[name].arguments()]
+
+
+def _copied(node: Any, parent: Any) -> Any:
+    twin = copy(node)
+    twin.parent = parent
+    if hasattr(node, "children"):
+        twin.children = [_copied(child, twin) for child in node.children]
+    return twin

@@ -1,7 +1,7 @@
 """Which code is mutated, and which mutants no vector could fairly kill. Nothing here looks at a vector."""
 
 import ast
-import inspect
+
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
@@ -9,16 +9,18 @@ from pkgutil import iter_modules
 from types import ModuleType
 
 from onnx_conformance import judge
+from tools.faults.slips import tree_of
 from tools.gate.sources import PACKAGE, sources
 from tools.mutation.mutants import Mutant
 
 _BESIDE_THE_JUDGE = """
-    claims.claim claims.files claims.gaps claims.profiles claims.selection
-    reports.contradictions reports.validation reports.verdict
+    claims.claim claims.files  claims.profiles claims.reach claims.selection
+     reports.contradictions reports.validation reports.verdict
 """
 _HARNESS = "tools.harness.operations"
-# Clause 6 lets a harness describe any one of several wrong outputs or elements, and has no `allclose`.
-_LEFT_OPEN = {"gravest", "kinds", "_furthest", "ulp", "component_type", "Allclose", "compare_allclose"}
+# A harness MAY describe any of several wrong outputs or elements, only SHOULD measure accuracy, and has no
+# `allclose`. These are the modules and definitions that do nothing else.
+_LEFT_OPEN = {"gravest", "kinds", "_furthest", "ulp", "component_type", "accuracy", "compare_allclose"}
 _WORDS = {"message", "detail", "cure"}
 
 
@@ -29,29 +31,28 @@ def modules() -> list[ModuleType]:
 
 def set_aside(mutant: Mutant) -> str | None:
     """Why the mutant is outside the scope, if it is."""
-    around = list(_around(_tree(mutant.module), (mutant.line, mutant.column)))
+    around = list(_around(tree_of(mutant.module), (mutant.line, mutant.column)))
     defined = [node.name for node in around if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     if any(map(_declares, around, around[1:])):
         return "annotation or decorator"
-    if defined and not _called().issuperset(name for name in defined[:2] if not name.startswith("__")):
+    named = {name for name in defined[:2] if not name.startswith("__")}
+    if mutant.module.__name__ not in sources().closure(_HARNESS) or not named <= _called():
         return "not called by a harness"
     if _LEFT_OPEN.intersection([mutant.module.__name__.rpartition(".")[2], *defined]):
         return "left open by the standard"
     return "wording of a message" if any(map(_is_wording, around)) else None
 
 
-@cache
-def _tree(module: ModuleType) -> ast.Module:
-    return ast.parse(inspect.getsource(module))
+
 
 
 def _around(node: ast.AST, place: tuple[int, int]) -> Iterator[ast.AST]:
     """The nodes below this one that hold a place, from the outside in."""
     for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.stmt | ast.expr):
-            yield from _around(child, place) if not isinstance(child, ast.arg) else _held(child, place)
-        else:
+        if isinstance(child, ast.stmt | ast.expr | ast.arg):
             yield from _held(child, place)
+        else:
+            yield from _around(child, place)
 
 
 def _held(node: ast.stmt | ast.expr | ast.arg, place: tuple[int, int]) -> Iterator[ast.AST]:

@@ -1,9 +1,11 @@
 """Harnesses that read, decode or check JSON files wrongly."""
 
 import re
+from dataclasses import fields
+from onnx_conformance.corpus.vector import Vector
 from collections.abc import Callable
 
-from onnx_conformance.corpus import file_rules, validation
+from onnx_conformance.corpus import edition, file_rules, validation
 from onnx_conformance.formats import canonical, strict_json
 from onnx_conformance.formats.schemas import format_versions
 from onnx_conformance.values import picks, proto, raw, stored
@@ -22,7 +24,7 @@ def _as_first_version(given: Json) -> None:
 
 
 def _known_members_only(given: Json) -> None:
-    known = "id revision kind purpose question tags requirements features digest content".split()
+    known = {field.name for field in fields(Vector)}
     for vector in given["document"].get("vectors", ()) if given["as"] == "vectors" else ():
         for member in vector.keys() - known:
             del vector[member]
@@ -214,6 +216,7 @@ _EDITIONS = (
     misreading("edition.digest", "tags sorted", "edition-digest", changing("tags", sorted)),
     misreading("edition.revision", "digests not compared", "succession", _as_published("digest")),
     misreading("edition.revision", "no reason needed", "succession", _any_reason),
+    slipping("succession", edition)("edition.counted", "only the content compared", "new.informative and not old.informative", "False"),
     misreading("edition.withdrawal", "lost vectors not noticed", "succession", _only_survivors),
     misreading("edition.withdrawal", "withdrawals ignored", "succession", dropping("withdrawals")),
 )

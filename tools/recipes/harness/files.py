@@ -264,7 +264,7 @@ def _version_2() -> Iterator[Vector]:
     both = {**weighted("W", value=picks([1, 1, 0])), **_content(x=picks([0, 1]))}
     cites = "vector.version vector.weight-fits value.malformed json.format"
     yield file("sound", "Version 2 has weights and picks.", cites, both, accepted=True)
-    yield file("version_3", "A later version can mean something else.", "json.format", both, version=3)
+    yield file("version_later", "A later version can mean something else.", "json.format", both, version=99)
     yield file(
         "picks_in_version_1",
         "Version 1 has no picks.",
