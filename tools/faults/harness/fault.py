@@ -41,16 +41,6 @@ def misreading(requirement: str, name: str, test: str, edit: Callable[[Json], ob
     return HarnessFault(requirement, name, test, answer)
 
 
-def misreporting(requirement: str, name: str, test: str, change: Callable[[Json], Json]) -> HarnessFault:
-    """A harness whose answer has the members that `change` makes from the right answer."""
-
-    def answer(given: Json) -> Json:
-        right = OPERATIONS[test](given)
-        return right | change(right)
-
-    return HarnessFault(requirement, name, test, answer)
-
-
 def objects_in(value: object) -> Iterator[Json]:
     """Every object in a JSON value, innermost first."""
     if isinstance(value, dict | list):

@@ -1,32 +1,24 @@
 """Harnesses that select, exclude, raise, shard or probe wrongly."""
 
-import hashlib
 from collections.abc import Callable
 
-from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading, misreporting
-from tools.harness import operations
+from onnx_conformance.claims import claim, drafting, selection
+from onnx_conformance.corpus import filters
+from onnx_conformance.runner import requests
+from tools.faults.harness.fault import HarnessFault, changing, dropping, misreading, slipping
 from tools.harness.operations import Json
+
+_select, _exclusion = slipping("select", selection), slipping("select", claim)
+_shard, _raise, _probe = slipping("shard", filters), slipping("raise", requests), slipping("probe", drafting)
 
 
 def _selecting(requirement: str, name: str, edit: Callable[[Json], object]) -> HarnessFault:
     return misreading(requirement, name, "select", edit)
 
 
-def _spans(change: Callable[[int, int], list[int]], within: str) -> Callable[[Json], None]:
-    """An edit of the stored and the last version of every domain."""
-    return changing(
-        "opsets", lambda opsets: {domain: change(*span) for domain, span in opsets.items()}, within
-    )
-
-
 def _without_trait(trait: str) -> HarnessFault:
     edit = changing("traits", lambda traits: [other for other in traits if other != trait])
     return _selecting("select.profile", f"trait {trait} admitted", edit)
-
-
-def _only_current_definitions(given: Json) -> None:
-    claimed = given["claim"]["opsets"]["ai.onnx"]
-    given["vectors"] = [e for e in given["vectors"] if e["features"]["opsets"]["ai.onnx"][1] >= claimed]
 
 
 def _uses_merged(uses: list[Json]) -> list[Json]:
@@ -45,57 +37,16 @@ def _conditions_apart(exclusions: list[Json]) -> list[Json]:
     return exclusions + whole_vector
 
 
-def _shard(name: str, index: Callable[[bytes, int], int]) -> HarnessFault:
-    def answer(given: Json) -> Json:
-        return {"index": index(hashlib.sha256(given["id"].encode()).digest(), given["count"])}
-
-    return HarnessFault("select.shard", name, "shard", answer)
-
-
-def _functions_left(given: Json) -> Json:
-    raised = operations.raising(given)
-    stored = operations.raising(given | {"features": {}})
-    return raised | {"imports": [raised["imports"][0], *stored["imports"][1:]]}
-
-
-def _ir_version(name: str, version: Callable[[Json], int]) -> HarnessFault:
-    return HarnessFault(
-        "raise.ir-version", name, "raise", lambda g: operations.raising(g) | {"ir_version": version(g)}
-    )
-
-
-def _excluding_operators(given: Json) -> Json:
-    triples = {e["id"]: {use["triple"] for use in e["features"]["operators"]} for e in given["vectors"]}
-    refused = {triple for id_ in given["refused"] for triple in triples[id_]}
-    covered = [id_ for id_, used in triples.items() if used & refused]
-    return {"covered": covered, "uncovered": [id_ for id_ in triples if id_ not in covered]}
-
-
-def _first_refusal_only(given: Json) -> None:
-    del given["refused"][1:]
-
+_RAISED = "min(last, (opsets or {}).get(domain, stored))"
+_IR_VERSION = "min(needed, ir_version or needed)"
 
 FAULTS = (
     _selecting("select.class", "kind ignored", changing("kind", lambda _: "evaluation")),
-    _selecting(
-        "select.class",
-        "a producer taken for a validator",
-        changing("class", lambda c: c.replace("producer", "validating-consumer")),
-    ),
-    _selecting("select.ir-version", "IR version ignored", dropping("ir_version", "vectors")),
-    _selecting(
-        "select.ir-version", "claimed version left out", changing("ir_version", lambda v: v - 1, "claim")
-    ),
-    _selecting("select.opset", "last version compared", _spans(lambda _, last: [last, last], "vectors")),
-    _selecting("select.opset", "superseded definitions skipped", _only_current_definitions),
-    _selecting(
-        "select.opset",
-        "only ai.onnx compared",
-        changing("opsets", lambda o: {"ai.onnx": o["ai.onnx"]}, "vectors"),
-    ),
-    _selecting(
-        "select.profile", "static taken for core", changing("profile", lambda p: p.replace("static", "core"))
-    ),
+    _selecting("select.class", "a producer taken for a validator", changing("class", lambda c: c.replace("producer", "validating-consumer"))),
+    _select("select.ir-version", "claimed version left out", "<= claim.ir_version", "< claim.ir_version"),
+    _select("select.opset", "superseded definitions skipped", "stored <= claim.opsets.get(domain, 0)", "stored <= claim.opsets.get(domain, 0) <= _"),
+    _select("select.opset", "a domain that is not claimed has no limit", "claim.opsets.get(domain, 0)", "claim.opsets.get(domain, stored)"),
+    _selecting("select.profile", "static taken for core", changing("profile", lambda p: p.replace("static", "core"))),
     _selecting("select.profile", "ml taken for full", changing("profile", lambda p: p.replace("ml", "full"))),
     _selecting("select.profile", "strict owed by all", changing("profile", lambda _: "base", "vectors")),
     *map(_without_trait, ("control-flow", "dynamic", "sequence", "training")),
@@ -103,29 +54,17 @@ FAULTS = (
         _selecting("select.exclusion", f"condition {condition} ignored", dropping(condition, "claim"))
         for condition in ("versions", "types", "attributes", "operands", "element_type")
     ),
-    _selecting("select.exclusion", "first use only", changing("operators", lambda uses: uses[:1])),
+    _exclusion("select.exclusion", "first use only", "self.covers_use, features.operators", "self.covers_use, features.operators[:1]"),
+    _exclusion("select.exclusion", "true equals 1", "and isinstance(value, bool) == isinstance(other, bool)", ""),
     _selecting("select.exclusion", "conditions met by different uses", changing("operators", _uses_merged)),
     _selecting("select.exclusion", "any one condition is enough", changing("exclusions", _conditions_apart)),
-    misreporting("select.exclusion", "excluded vectors left out", "select", lambda _: {"unsupported": []}),
-    _shard(
-        "least significant byte first", lambda digest, count: 1 + int.from_bytes(digest[:4], "little") % count
-    ),
-    _shard("shards counted from 0", lambda digest, count: int.from_bytes(digest[:4], "big") % count),
-    misreading(
-        "raise.opset", "never raised", "raise", _spans(lambda stored, _: [stored, stored], "features")
-    ),
-    misreading(
-        "raise.opset",
-        "always raised to the claim",
-        "raise",
-        _spans(lambda stored, _: [stored, 99], "features"),
-    ),
-    HarnessFault("raise.opset", "functions not raised", "raise", _functions_left),
-    _ir_version("always the claimed one", lambda given: given["claim"]["ir_version"]),
-    _ir_version("left as stored", lambda given: operations.raising(given | {"features": {}})["ir_version"]),
-    misreading(
-        "raise.ir-version", "raised beyond the claim", "raise", changing("ir_version", lambda _: 99, "claim")
-    ),
-    HarnessFault("probe.refused-only", "one refusal excludes the operator", "probe", _excluding_operators),
-    misreading("probe.operator", "only the first refusal excluded", "probe", _first_refusal_only),
+    _shard("select.shard", "least significant byte first", '"big"', '"little"'),
+    _shard("select.shard", "shards counted from 0", "== self.index - 1", "== self.index % self.count"),
+    _raise("raise.opset", "always raised to the claim", _RAISED, "(opsets or {}).get(domain, stored)"),
+    _raise("raise.opset", "functions not raised", "*(function.opset_import for function in model.functions)", ""),
+    _raise("raise.ir-version", "always the claimed one", _IR_VERSION, "ir_version or needed"),
+    _raise("raise.ir-version", "raised beyond the claim", _IR_VERSION, "needed"),
+    _probe("probe.refused-only", "answered vectors not looked at", "for features in others: for use in features.operators: if uses",
+        "for features in ():\n        for use in features.operators:\n            if uses"),
+    _probe("probe.operator", "only the first refusal excluded", "enumerate(refused): for use", "enumerate(refused[:1]):\n        for use"),
 )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from onnx import AttributeProto, ModelProto, helper
+from onnx import AttributeProto, ModelProto, helper, printer
 
 from onnx_conformance.checker.check import check_model
 from onnx_conformance.corpus.content import evaluation_content
@@ -21,6 +21,10 @@ from onnx_conformance.recipes.cases import Case
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.proto import tensor_from_proto
 from onnx_conformance.values.types import element_type
+from onnx_conformance.formats.escaping import one_line
+from tools.faults.operators.excuses import Excuse
+from tools.faults.operators.seeding import faults_of
+from tools.faults.operators.trial import try_faults
 from tools.faults.operators.signatures import choices
 
 _SMALL_INTEGERS = (-1, 0, 1, 2, 3, 4)
@@ -71,6 +75,18 @@ class _Variation:
             drawn = drawn.astype(np.float64) * numbers.uniform(0.5, 1.5, tensor.shape)
         self.feeds[name] = np.asarray(drawn).astype(tensor.dtype)
 
+    def breaks_its_text(self) -> bool:
+        """Conditions in an operator's text that neither our checker nor our evaluator enforces."""
+        formals, given = self.entry.attributes, {a.name: a for a in self.node.attribute}
+        if {"axis", "broadcast"} <= formals.keys() and "axis" in given:  # it defines the broadcast dimensions
+            return "broadcast" not in given or given["broadcast"].i != 1 or given["axis"].i < 0
+        if "block_size" in given and given["block_size"].i:  # a blocked scale has the rank of the input
+            return len({self.tensors[name].ndim for name in self.node.input if name}) > 1
+        if (self.entry.operator, self.entry.version) in (("CategoryMapper", 1), ("LabelEncoder", 1)):
+            needed = "default_int64" if self.tensors[self.node.input[0]].dtype.hasobject else "default_string"
+            return needed not in given
+        return False
+
     def finished(self) -> ModelProto:
         """The model, with just the inputs and outputs that the node still has, and no shape of an output."""
         graph, declared = self.model.graph, {info.name: info for info in self.model.graph.input}
@@ -84,7 +100,19 @@ class _Variation:
         return self.model
 
 
-def variations(root: Path, entry: OperatorVersion, draws: int, seed: int) -> Iterator[Vector]:
+def refutations(root: Path, entry: OperatorVersion, excuses: Sequence[Excuse], draws: int, seed: int) -> Iterator[str]:
+    """For each excused fault of a version that some variation catches, the excuse and that variation."""
+    names = [fault.name for fault in faults_of(entry.triple)]
+    excused = {name: excuse for excuse in excuses for name in names if excuse.covers(entry.triple, name)}
+    if excused:
+        tried = {vector.name: vector for vector in _variations(root, entry, draws, seed)}
+        for (_, name), catcher in try_faults(tried.values(), [entry.triple]).items():
+            if name in excused:
+                graph = one_line(" ".join(printer.to_text(tried[catcher].model.graph).split()), 600)
+                yield f"[{excused[name].id}] excuses {entry.triple} '{name}', but this catches it: {graph}"
+
+
+def _variations(root: Path, entry: OperatorVersion, draws: int, seed: int) -> Iterator[Vector]:
     """Of so many draws, those that our checker accepts and for which our evaluator meets no open question."""
     path = root / f"{entry.triple}.json"
     ordinary = (v for v in read_vector_file(path) if not v.informative and "large" not in v.tags)
@@ -109,7 +137,7 @@ def _content(variation: _Variation, seen: Sequence[AttributeProto]) -> dict[str,
         change()
     model = variation.finished()
     errors = {found.code for found in check_model(model).diagnostics if found.severity == "error"}
-    if errors - {"io-type-missing"}:
+    if errors - {"io-type-missing"} or variation.breaks_its_text():
         return None
     graph = RunnableGraph(model.graph, Environment.of(model))
     result = answer(graph, variation.feeds, Case(), informative=False, fresh=True)
