@@ -13,6 +13,7 @@ from onnx_conformance.recipes.elementwise import (
     length,
     unary_shapes,
 )
+from onnx_conformance.recipes.subject import ZERO_IN_32_BITS
 from onnx_conformance.recipes.tabled import (
     ONE_LINE,
     VAST,
@@ -142,6 +143,12 @@ def tail(s: Subject) -> Case:
 def whole_attributes(s: Subject) -> Case:
     """Integers shrink by a whole bias."""
     return Case(s.tensor([-5, -3, -2, 0, 2, 3, 5, 2**24 - 2, 3 - 2**24]), lambd=2, bias=1)
+
+
+@recipe("Shrink", types=["int64"])
+def past_32_bits(s: Subject) -> Case:
+    """An int64 that float32 holds keeps its upper half."""
+    return Case(s.tensor([ZERO_IN_32_BITS, -3 * ZERO_IN_32_BITS])).cancels("integers-as-floats")
 
 
 @recipe("Relu", types=["int64"])

@@ -8,6 +8,7 @@ import numpy as np
 from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
 from onnx_conformance.recipes.pairs import Choice, pairs
 from onnx_conformance.recipes.series import at_size, in_turn, name_of, thinned
+from onnx_conformance.recipes.subject import ZERO_IN_32_BITS
 from onnx_conformance.values import Array
 
 recipe = RecipeBook(tag="products")
@@ -166,6 +167,13 @@ def gemm_values(s: Subject) -> Case:
 def beyond_floats(s: Subject) -> Case:
     """A product of integers has more digits than a floating-point type of the same width."""
     return Case(s.tensor([[s.type.max // 3]]), s.tensor([[3]])).may_ask("integers-as-floats")
+
+
+@recipe("Gemm", types=["int64"])
+def past_32_bits(s: Subject) -> Case:
+    """An int64 keeps its upper half, in a product that has few enough digits for float32."""
+    a, c = (s.numbers((2, 2)) * s.tensor(ZERO_IN_32_BITS) for _ in range(2))
+    return Case(a, s.numbers((2, 2)), c).cancels("integers-as-floats")
 
 
 @recipe("Gemm")
