@@ -3,11 +3,12 @@
 import argparse
 from collections import Counter
 
+from onnx_conformance.corpus.files import read_vector_file, vector_files
+from onnx_conformance.corpus.vector import Vector
 from tools.commands.options import conclude
 from tools.mutation.killing import Fate, Killer
 from tools.mutation.mutants import mutants_of
 from tools.mutation.scope import modules, set_aside
-from tools.recipes.harness import vectors
 
 GOAL = 90  # percent of the mutants in scope
 _IN_SCOPE = "in scope"
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    killer, fates = Killer(vectors()), {_IN_SCOPE: Counter[Fate]()}
+    killer, fates = Killer(_stored()), {_IN_SCOPE: Counter[Fate]()}
     for module in modules():
         if arguments.module and module.__name__.partition(".")[2] not in arguments.module:
             continue
@@ -37,6 +38,11 @@ def main(arguments: argparse.Namespace) -> int:
         print(f"| {group.capitalize()} | {figures} | {counts[Fate.WRONG_ANSWER]:,} |")
     short = 100 * _killed(fates[_IN_SCOPE]) < GOAL * fates[_IN_SCOPE].total()
     return conclude([f"fewer than {GOAL}% of the mutants in scope are killed"] if short else [])
+
+
+def _stored() -> list[Vector]:
+    paths = [path for path in vector_files() if path.parts[-3] == "conformance.harness"]
+    return [vector for path in paths for vector in read_vector_file(path)]
 
 
 def _killed(counts: Counter[Fate]) -> int:

@@ -1,7 +1,7 @@
 """The mutants that Cosmic Ray's operators make of a module."""
 
-from copy import copy
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module

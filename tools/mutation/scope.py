@@ -1,7 +1,6 @@
 """Which code is mutated, and which mutants no vector could fairly kill. Nothing here looks at a vector."""
 
 import ast
-
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
@@ -41,9 +40,6 @@ def set_aside(mutant: Mutant) -> str | None:
     if _LEFT_OPEN.intersection([mutant.module.__name__.rpartition(".")[2], *defined]):
         return "left open by the standard"
     return "wording of a message" if any(map(_is_wording, around)) else None
-
-
-
 
 
 def _around(node: ast.AST, place: tuple[int, int]) -> Iterator[ast.AST]:

@@ -90,7 +90,7 @@ def compare_exact(actual: Array, expected: Array, signed_zero: bool = False) -> 
         return None
     a, e = components(actual), components(expected)
     if e.dtype == np.float64:
-        wrong_sign = (a == 0) & (e == 0) & (np.signbit(a) != np.signbit(e)) & signed_zero
+        wrong_sign = (e == 0) & (np.signbit(a) != np.signbit(e)) if signed_zero else None
         return _compare_floats("compare.exact", actual, expected, e, e, wrong_sign=wrong_sign)
     wrong = (a != e)[:, 0]
     if not wrong.any():

@@ -170,7 +170,7 @@ _ELEMENTS = (
         "compare.exact", "through float32", _WIDENED, "flat.astype(np.float32).astype(np.float64)[:, None]"
     ),
     _reading("compare.signed-zero", "sign never counts", dropping("signed_zero")),
-    _element("compare.signed-zero", "sign always counts", "np.signbit(e)) & signed_zero", "np.signbit(e))"),
+    _element("compare.signed-zero", "sign always counts", "if signed_zero else None", ""),
     _element("compare.complex", "real part only", _PARTS, "[flat.real]"),
     _element(
         "compare.complex",

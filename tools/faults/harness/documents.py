@@ -1,11 +1,11 @@
 """Harnesses that read, decode or check JSON files wrongly."""
 
 import re
-from dataclasses import fields
-from onnx_conformance.corpus.vector import Vector
 from collections.abc import Callable
+from dataclasses import fields
 
 from onnx_conformance.corpus import edition, file_rules, validation
+from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.formats import canonical, strict_json
 from onnx_conformance.formats.schemas import format_versions
 from onnx_conformance.values import picks, proto, raw, stored
@@ -216,7 +216,9 @@ _EDITIONS = (
     misreading("edition.digest", "tags sorted", "edition-digest", changing("tags", sorted)),
     misreading("edition.revision", "digests not compared", "succession", _as_published("digest")),
     misreading("edition.revision", "no reason needed", "succession", _any_reason),
-    slipping("succession", edition)("edition.counted", "only the content compared", "new.informative and not old.informative", "False"),
+    slipping("succession", edition)(
+        "edition.counted", "only the content compared", "new.informative and not old.informative", "False"
+    ),
     misreading("edition.withdrawal", "lost vectors not noticed", "succession", _only_survivors),
     misreading("edition.withdrawal", "withdrawals ignored", "succession", dropping("withdrawals")),
 )

@@ -13,6 +13,7 @@ from onnx_conformance.checker.check import check_model
 from onnx_conformance.corpus.content import evaluation_content
 from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.formats.escaping import one_line
 from onnx_conformance.generate.oracle import answer
 from onnx_conformance.model.catalogue import OperatorVersion, formal_at
 from onnx_conformance.model.interface import input_names
@@ -21,11 +22,10 @@ from onnx_conformance.recipes.cases import Case
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.proto import tensor_from_proto
 from onnx_conformance.values.types import element_type
-from onnx_conformance.formats.escaping import one_line
 from tools.faults.operators.excuses import Excuse
 from tools.faults.operators.seeding import faults_of
-from tools.faults.operators.trial import try_faults
 from tools.faults.operators.signatures import choices
+from tools.faults.operators.trial import try_faults
 
 _SMALL_INTEGERS = (-1, 0, 1, 2, 3, 4)
 
@@ -64,7 +64,9 @@ class _Variation:
         old = self.rng.choice([extent for tensor in self.tensors.values() for extent in tensor.shape])
         new, share = self.rng.randint(1, 4), self.rng.choice((0.5, 1))
         for name, tensor in self.tensors.items():
-            shape = [new if extent == old and self.rng.random() < share else extent for extent in tensor.shape]
+            shape = [
+                new if extent == old and self.rng.random() < share else extent for extent in tensor.shape
+            ]
             self.feeds[name] = np.resize(tensor, shape)
 
     def redraw(self) -> None:
@@ -100,7 +102,9 @@ class _Variation:
         return self.model
 
 
-def refutations(root: Path, entry: OperatorVersion, excuses: Sequence[Excuse], draws: int, seed: int) -> Iterator[str]:
+def refutations(
+    root: Path, entry: OperatorVersion, excuses: Sequence[Excuse], draws: int, seed: int
+) -> Iterator[str]:
     """For each excused fault of a version that some variation catches, the excuse and that variation."""
     names = [fault.name for fault in faults_of(entry.triple)]
     excused = {name: excuse for excuse in excuses for name in names if excuse.covers(entry.triple, name)}

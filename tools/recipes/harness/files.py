@@ -102,6 +102,8 @@ def vectors() -> Iterator[Vector]:
     yield _file(
         "model_not_base64", "The model is no base64.", "vector.model", _record(_content(model_="CAc!"))
     )
+    wrapped = _record(_content(model_=f"{_RELU[:8]}\n{_RELU[8:]}"))
+    yield _file("model_line_break", "Base64 is not wrapped.", "vector.model", wrapped)
     yield _file(
         "model_cut_short", "The model is no message.", "vector.model", _record(_content(model_="Onw="))
     )
