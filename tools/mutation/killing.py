@@ -1,4 +1,4 @@
-"""Tries mutants on the harness vectors: in this process if a function's code can be swapped, else in a fork."""
+"""Tries mutants on the harness vectors: here if a function's code can be swapped, or else in a fork."""
 
 import ast
 import os

@@ -19,7 +19,13 @@ _BESIDE_THE_JUDGE = """
 _HARNESS = "tools.harness.operations"
 # A harness MAY describe any of several wrong outputs or elements, only SHOULD measure accuracy, and has no
 # `allclose`. These are the modules and definitions that do nothing else.
-_LEFT_OPEN = {"gravest", "kinds", "_furthest", "ulp", "component_type", "accuracy", "compare_allclose"}
+_LEFT_OPEN = {"accuracy", "gravest", "kinds"} | {
+    "_furthest",
+    "_most_ulps",
+    "component_type",
+    "ulp",
+    "compare_allclose",
+}
 _WORDS = {"message", "detail", "cure"}
 
 

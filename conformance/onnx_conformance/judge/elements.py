@@ -157,10 +157,14 @@ def _compare_floats(
             return at_element(special, actual, expected, wrong, int(broken.argmax()))
     if accepted.all():
         return at_element("compare.signed-zero", actual, expected, wrong)
+    return at_element(rule, actual, expected, wrong, _most_ulps(a, expected, low, high, accepted), bounds)
+
+
+def _most_ulps(a: Array, expected: Array, low: Array, high: Array, accepted: Array) -> int:
+    """The flat position of the element, given by its components, that is the most ULPs outside its bounds."""
     with np.errstate(all="ignore"):
-        excess = np.maximum(low - a, a - high) / ulp(e, component_type(element_type(expected)))
-    worst = int(np.where(accepted, -1.0, excess).max(axis=1).argmax())
-    return at_element(rule, actual, expected, wrong, worst, bounds)
+        unit = ulp(components(expected), component_type(element_type(expected)))
+        return int(np.where(accepted, -1.0, np.maximum(low - a, a - high) / unit).max(axis=1).argmax())
 
 
 def _furthest(actual: Array, low: Array, high: Array, wrong: Array) -> int:

@@ -201,7 +201,8 @@ _NODES = (
         "op-unknown",
         "any standard domain will do",
         "history().get((site.domain, name))",
-        "history().get((site.domain, name)) or history().get(('ai.onnx', name)) or history().get(('ai.onnx.ml', name))",
+        "history().get((site.domain, name)) or history().get(('ai.onnx', name)) or "
+        "history().get(('ai.onnx.ml', name))",
     ),
     _node(
         "op-not-in-version",
@@ -244,7 +245,8 @@ _NODES = (
         "attribute-unknown",
         "one of any version will do",
         _UNKNOWN,
-        f"{_UNKNOWN} and all(attribute.name not in v.attributes for v in history()[site.domain, operator.name])",
+        f"{_UNKNOWN} and all(attribute.name not in v.attributes for v in history()[site.domain, "
+        f"operator.name])",
     ),
     _node(
         "attribute-type",

@@ -54,7 +54,8 @@ FAULTS = (
         "type-constraint",
         "a sparse initializer has a sparse type",
         "helper.make_tensor_type_proto(dense.data_type, tensor.dims)",
-        "(helper.make_tensor_type_proto if dense is tensor else helper.make_sparse_tensor_type_proto)(dense.data_type, tensor.dims)",
+        "(helper.make_tensor_type_proto if dense is tensor else "
+        "helper.make_sparse_tensor_type_proto)(dense.data_type, tensor.dims)",
     ),
     _signature(
         "type-variable-mismatch",
@@ -73,6 +74,7 @@ FAULTS = (
         "shape-incompatible",
         "inferred shapes not passed on",
         "[KnownValues(type_, constant) for",
-        "[KnownValues(type_ and helper.make_tensor_type_proto(type_.tensor_type.elem_type, None) if type_ and type_.HasField('tensor_type') else type_, constant) for",
+        "[KnownValues(type_ and helper.make_tensor_type_proto(type_.tensor_type.elem_type, None) if "
+        "type_ and type_.HasField('tensor_type') else type_, constant) for",
     ),
 )

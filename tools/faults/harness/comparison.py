@@ -240,7 +240,8 @@ _TOLERANCES = (
         "compare.support",
         "any value between the discrete ones",
         'if law.law == "uniform": return (law.parameters[0] <= draws) & (draws <= law.parameters[1])',
-        'if law.law != "normal":\n        return (law.parameters[0] <= draws) & (draws <= law.parameters[-1])',
+        'if law.law != "normal":\n        return (law.parameters[0] <= draws) & (draws <= '
+        "law.parameters[-1])",
     ),
     _reading("compare.distance", "never checked", changing("distance", lambda _: "1")),
     _law(

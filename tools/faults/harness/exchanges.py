@@ -102,7 +102,8 @@ FAULTS = (
         "protocol.values",
         "a tensor's surplus bytes ignored",
         'return _read_tensor(description, blob(description["data"]), tensor)',
-        "return _read_tensor(description, blob(description['data']), lambda data, t, shape: tensor(data[: byte_length(t, prod(shape))], t, shape))",
+        "return _read_tensor(description, blob(description['data']), lambda data, t, shape: "
+        "tensor(data[: byte_length(t, prod(shape))], t, shape))",
     ),
     _reply(
         "protocol.refusal",

@@ -68,6 +68,14 @@ def _special_values() -> Iterator[Vector]:
         tensor([1]),
         interval(tensor([0]), tensor([INF])),
     )
+    yield fails(
+        "exact/signed_zero_gained",
+        "A positive zero has a sign too.",
+        "compare.signed-zero",
+        tensor([0.0]),
+        tensor([-0.0]),
+        _SIGNED,
+    )
     either = {"kind": "any-of", "alternatives": [stored(tensor([5]))], "elementwise": False}
     yield passes(
         "any-of/zeros",
@@ -153,7 +161,7 @@ def _numerals() -> Iterator[Vector]:
             "neighbour_below_an_eighth",
             "The unit follows the number's own exponent.",
             fails,
-            {"0.1": "0.10004"},
+            {"0.1": "0.10002"},
         ),
         ("neighbour_of_1", "So it does at a power of two.", fails, {"1": "1.001"}),
         (
