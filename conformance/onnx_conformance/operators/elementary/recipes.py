@@ -151,7 +151,7 @@ def overflow(s: Subject) -> Case:
 def near_overflow(s: Subject) -> Iterator[Case]:
     """A result in the highest binades is still finite."""
     yield Case(s.tensor([87.5, 88.25]))
-    yield Case(s.tensor([88.5])).named("last").may_ask("exp-near-overflow")
+    yield Case(s.tensor([87.5, 88.25, 88.5])).named("last").may_ask("exp-near-overflow")
 
 
 @recipe("Tanh", "Erf", "Atan", types=_WIDE)

@@ -38,6 +38,13 @@ def values(s: Subject) -> Case:
     return Case(s.uniform(LONG, -12, 12), s.tensor(1 / 8, scale_type), s.tensor(100, _UINT8))
 
 
+@recipe(Q, DQ, since=21, tag="lookalikes")
+def axis_of_cube(s: Subject) -> Case:
+    """Without `block_size` the scale runs along `axis`, though blocks of 1 would fit too."""
+    code = _UINT8 if s.op == Q else s.type
+    return Case(s.integers((3, 3, 3), -20, 20), _scales(s, (3,)), _zero_point(s, (3,), code), axis=0)
+
+
 @recipe(Q, types=EVERY, over="T2", since=23)
 def scale(s: Subject) -> Case:
     """The scale may have another type than the input."""
