@@ -11,7 +11,9 @@ from onnx_conformance.generate.library import recipes_by_triple
 from onnx_conformance.generate.models import applies
 from onnx_conformance.generate.oracle import UnfairInputs
 from onnx_conformance.recipes.book import Recipe
+from onnx_conformance.recipes.cases import AnyCase
 from onnx_conformance.values.stored import store_value
+from onnx_conformance.values.types import ElementType
 
 _DRAWS = 3
 
@@ -38,9 +40,15 @@ def _drawn(original: Vector, attempt: int, seed: str) -> Iterator[Vector]:
     for recipe in _recipes(original.operator).get(original.triple, ()):
         for type_ in recipe.types:
             if f"{original.name}_".startswith(f"{type_}_{recipe.name}_"):
-                for name, case in named_cases(recipe, type_, attempt, seed):
+                for name, case in _cases(recipe, type_, attempt, seed):
                     if original.name in (name, f"{name}_dynamic") and applies(case, recipe.entry):
                         yield fresh_vector(recipe, case, original.name, dynamic=name != original.name)
+
+
+@lru_cache(maxsize=2 * _DRAWS)
+def _cases(recipe: Recipe, type_: ElementType, attempt: int, seed: str) -> list[tuple[str, AnyCase]]:
+    """The vectors of one recipe follow each other, and one draw serves them all."""
+    return list(named_cases(recipe, type_, attempt, seed))
 
 
 @lru_cache(maxsize=128)

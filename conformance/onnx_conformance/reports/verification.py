@@ -1,11 +1,12 @@
 """Whether a second run bears a report out."""
 
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from onnx_conformance.claims.claim import Claim
 from onnx_conformance.corpus.manifest import Listed
+from onnx_conformance.formats.escaping import plural
 from onnx_conformance.reports.results import Outcome, Result
 
 # What a rerun can show: the words for it, and whether it tells against the report.
@@ -36,6 +37,27 @@ class Rerun:
         if self.observed.refused:
             return "refused"
         return {Outcome.PASS: "answered", Outcome.FAIL: "wrong"}.get(outcome, "broke")
+
+
+@dataclass(frozen=True)
+class TwinRun:
+    """The results of fresh twins, which were drawn for as many as possible of `originals` passed vectors."""
+
+    seed: int
+    originals: int
+    results: Sequence[Result]
+
+    @property
+    def failed(self) -> list[Result]:
+        return sorted((r for r in self.results if r.failed and not r.passes_alone), key=lambda r: r.id)
+
+    @property
+    def notes(self) -> Iterator[str]:
+        if self.results:
+            yield f"--fresh --seed {self.seed} draws the same twins again"
+        if lacking := self.originals - len(self.results):
+            share = f"{lacking:,} of {plural(self.originals, 'passed vector')}"
+            yield f"no twin for {share}: other values would ask another question"
 
 
 def draw_sample(results: Sequence[Result], size: int, seed: int) -> list[Result]:
