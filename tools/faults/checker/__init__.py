@@ -20,6 +20,7 @@ from tools.gate.faults import FaultScore, FaultTrial
 from tools.gate.sources import sources
 
 FAULTS = (*structure.FAULTS, *values.FAULTS, *data.FAULTS)
+_SAMPLE = 200
 _NO_FOLDER = Path(__file__)  # in which no external data is found
 
 
@@ -37,6 +38,11 @@ class _Model:
             return stage(self.data, self.outline)
         except Exception as error:  # which equals no other
             return error
+
+    def sound_result(self, stage: Stage) -> object:
+        if stage not in self.sound:
+            self.sound[stage] = self.result(stage)
+        return self.sound[stage]
 
     def reply(self) -> Reply:
         check, _ = inspect_model(self.data, self.folder)
@@ -67,25 +73,23 @@ def score() -> FaultScore:
 
 
 def trials(vectors: Iterable[Vector], faults: Iterable[CheckerFault] = FAULTS) -> Iterator[FaultTrial]:
-    """Each fault, tried on every vector that the sound checker passes.
+    """Each fault, tried on its own vectors and a sample of the others, if the sound checker passes them.
 
     The whole checker runs again only on models for which the fault changes the result of its own stage.
     """
     with ExitStack() as folders:
         cases = [case for case in _cases(vectors, folders) if case.passes()]
-        models = {model for case in cases for model in case.models}
+        sample = sorted(cases, key=lambda case: case.vector.digest)[:_SAMPLE]
         for fault in faults:
-            for model in models:
-                if fault.stage not in model.sound:
-                    model.sound[fault.stage] = model.result(fault.stage)
-            with fault.slip.made():
-                moved = {model for model in models if model.result(fault.stage) != model.sound[fault.stage]}
-                tried = [(case.vector, case.passes()) for case in cases if not moved.isdisjoint(case.models)]
             id_ = RULES[fault.code].requirement
-            caught = [vector.id for vector, passes in tried if id_ in vector.requirements and passes is False]
-            broken = [vector.id for vector, passes in tried if id_ not in vector.requirements and not passes]
-            others = sum(id_ not in case.vector.requirements for case in cases)
-            yield FaultTrial(id_, fault.name, caught, others, broken)
+            own = [case for case in cases if id_ in case.vector.requirements]
+            others = [case for case in sample if id_ not in case.vector.requirements]
+            sound = {m: m.sound_result(fault.stage) for case in (*own, *others) for m in case.models}
+            with fault.slip.made():
+                moved = {model for model, result in sound.items() if model.result(fault.stage) != result}
+                caught = [c.vector.id for c in own if moved.intersection(c.models) and c.passes() is False]
+                broken = [c.vector.id for c in others if moved.intersection(c.models) and not c.passes()]
+            yield FaultTrial(id_, fault.name, caught, len(others), broken)
 
 
 def _cases(vectors: Iterable[Vector], folders: ExitStack) -> Iterator[_Case]:

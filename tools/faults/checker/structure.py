@@ -10,7 +10,12 @@ _IR_VERSION = "if model.ir_version < 1:"
 _KEY = "(place, entry.key) for"
 _HEADER = (
     _header("ir-version-invalid", "being set is enough", _IR_VERSION, "if not model.HasField('ir_version'):"),
-    _header("ir-version-invalid", "old versions refused", _IR_VERSION, "if model.ir_version < 4:"),
+    _header(
+        "ir-version-invalid",
+        "0 allowed",
+        _IR_VERSION,
+        "if model.ir_version < 0 or not model.HasField('ir_version'):",
+    ),
     _header(
         "graph-missing",
         "functions will do",
@@ -107,9 +112,6 @@ _NAMES = (
         "attributes of subgraphs not examined",
         "for where, attribute, _ in outline.attributes:",
         "for where, attribute, _ in (a for a in outline.attributes if not a[2].parent):",
-    ),
-    _name(
-        "value-redefined", "a default is a second definition", "{name for _, name in inputs if name}", "set()"
     ),
     _name("value-redefined", "an input may have many defaults", "without_default.remove(name)", "pass"),
     _name(

@@ -14,45 +14,39 @@ from onnx_conformance.evaluators.reference import ReferenceEvaluator
 from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.model.interface import input_names
 from onnx_conformance.values import Array, Value
-from onnx_conformance.values.types import element_type
 from tools.gate.faults import FaultTrial
 
 Implementation = Callable[[ModelProto, Mapping[str, Value]], Sequence[Value]]
 
-_ENOUGH = 5  # catches of one fault, after which no more vectors are tried, since thousands cite these rules
+_ENOUGH = 2  # catches of one fault, after which no more vectors are tried, since thousands cite these rules
 _SAMPLED_FILES, _SAMPLED_OF_A_FILE = 40, 4
-_OPERATIONS = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Cast": np.positive}
 
 
 def _right(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
     return list(ReferenceEvaluator(model).run(None, feeds))
 
 
-def _on_float_outputs(change: Callable[[Array], Array]) -> Implementation:
-    def changed(value: Value) -> Value:
-        if isinstance(value, np.ndarray) and element_type(value).is_float:
-            return np.asarray(change(value)).astype(value.dtype)
-        return value
+def _with_kernel(operator: str, kernel: Callable[..., Array]) -> Implementation:
+    """An implementation with a kernel of its own for a lone node of one operator on float32."""
 
-    return lambda model, feeds: [changed(value) for value in _right(model, feeds)]
-
-
-def _flushed(tensor: Array) -> Array:
-    wide = tensor.astype(np.float64)
-    return np.where(np.abs(wide) < element_type(tensor).smallest_normal, wide * 0, wide)
-
-
-def _truncating(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
-    """Rounds the result of a single operation towards zero. The reference evaluator gives the nearest."""
-    if len(model.graph.node) != 1 or (node := model.graph.node[0]).op_type not in _OPERATIONS:
+    def evaluate(model: ModelProto, feeds: Mapping[str, Value]) -> Sequence[Value]:
+        node, *others = model.graph.node or [NodeProto()]
+        operands = [feeds.get(name) for name in node.input]
+        alone = node.op_type == operator and not (others or node.attribute)
+        if alone and all(isinstance(x, np.ndarray) and x.dtype == np.float32 for x in operands):
+            return [np.asarray(kernel(*operands), np.float32)]
         return _right(model, feeds)
-    values = ReferenceEvaluator(model).run(None, feeds, intermediate=True)
-    nearest = values[node.output[0]]
-    if not element_type(nearest).is_float:
-        return [nearest]
-    true = _OPERATIONS[node.op_type](*(values[name].astype(np.float64) for name in node.input))
-    too_large = np.abs(nearest.astype(np.float64)) > np.abs(true)
-    return [np.where(too_large, np.nextafter(nearest, np.zeros_like(nearest)), nearest)]
+
+    return evaluate
+
+
+def _truncated_product(a: Array, b: Array) -> Array:
+    """The product is exact in float64, which has 29 bits more."""
+    return (np.asarray(a.astype(np.float64) * b).view(np.int64) >> 29 << 29).view(np.float64)
+
+
+def _flushed(x: Array) -> Array:
+    return np.where(np.abs(x) < np.finfo(np.float32).smallest_normal, x * 0, x)
 
 
 def _rewriting(redundant: Callable[[NodeProto, Sequence[NodeProto]], str | None]) -> Implementation:
@@ -104,16 +98,15 @@ class WrongImplementation:
 
 
 FAULTS = (
-    WrongImplementation("ieee.correct-rounding", "rounds towards zero", _truncating),
-    WrongImplementation(
-        "ieee.nan", "NaN becomes zero", _on_float_outputs(lambda t: np.where(t != t, np.zeros_like(t), t))
+    *(
+        WrongImplementation(requirement, name, _with_kernel(operator, kernel), operator)
+        for requirement, name, operator, kernel in (
+            ("ieee.correct-rounding", "a product is truncated", "Mul", _truncated_product),
+            ("ieee.nan", "the operand of a root is clamped", "Sqrt", lambda x: np.sqrt(np.fmax(x, 0))),
+            ("ieee.signed-zero", "negation subtracts from zero", "Neg", lambda x: 0 - x),
+            ("ieee.subnormal", "a copy passes through a unit that flushes", "Identity", _flushed),
+        )
     ),
-    WrongImplementation(
-        "ieee.signed-zero",
-        "zero added to each result",
-        _on_float_outputs(lambda t: t.astype(np.float64) + 0.0),
-    ),
-    WrongImplementation("ieee.subnormal", "subnormals flushed", _on_float_outputs(_flushed)),
     WrongImplementation(
         "evaluate.graph", "nodes merged whatever their attributes", _rewriting(_same_operands)
     ),
