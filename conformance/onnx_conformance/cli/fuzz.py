@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING
 
 from onnx_conformance.claims.claim import EVALUATING
 from onnx_conformance.claims.files import read_claim
-from onnx_conformance.claims.selection import as_published
 from onnx_conformance.cli import INTERRUPTED, options
 from onnx_conformance.cli.interrupts import termination_interrupts
 from onnx_conformance.cli.progress import Progress
@@ -67,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     seed = secrets.randbelow(10**9) if arguments.seed is None else arguments.seed
     deadline = math.inf if arguments.count else time.monotonic() + (arguments.seconds or _SECONDS)
-    given = as_published(read_claim(arguments.claim)) if arguments.claim else None
+    given = read_claim(arguments.claim) if arguments.claim else None
     if given and given.conformance_class != EVALUATING:
         raise InputError(
             f"fresh vectors are for an {EVALUATING}, but the claim is of a {given.conformance_class}"
