@@ -26,13 +26,16 @@ def main(arguments: argparse.Namespace) -> int:
     changes, setup = diff_reports(old, new, find_revisions), setup_differences(old, new)
     lost = lost_opsets(probed_opsets(old), new)
     groups = {kind: [change for change in changes if change.kind == kind] for kind in KINDS}
+    verdicts = [old.verdict_in_words, new.verdict_in_words]
     if arguments.json:
         print_json(
-            {"setup": setup, "lost": lost}
+            {"setup": setup, "lost": lost, "verdicts": verdicts}
             | {kind: list(map(_stored, group)) for kind, group in groups.items()}
         )
     else:
         lines = [one_line(f"set-up differs in {difference}") for difference in setup]
+        if verdicts[0] != verdicts[1]:
+            lines.append(one_line(f"verdict: {' -> '.join(verdicts)}"))
         lines += [f"worse: {loss}" for loss in lost]
         for kind, group in groups.items():
             lines += listed([f"{kind}: {_described(change)}" for change in group], arguments.all)
