@@ -18,7 +18,7 @@ export ORT_DISABLE_TELEMETRY := 1
 SPHINX = $(PY) -m sphinx -W -b $(1) -c . -d "$(BUILD)/doctrees/$(1)" spec "$(BUILD)/$(1)" \
 	|| { rm -rf "$(BUILD)/doctrees/$(1)"; exit 1; }
 
-.PHONY: html pdf prose test lint check vectors faults runtimes optional results review dist edition picture clean
+.PHONY: html pdf prose test lint check vectors faults runtimes optional results confirm review dist edition picture clean
 
 html: $(ENVIRONMENT)  # the standard and the editors' pages, having run every vector
 	@$(call SPHINX,html)
@@ -58,14 +58,18 @@ optional: runtimes  # the packages without which some tests are skipped
 results: runtimes  # the reports of the runtimes that are not witnesses
 	$(PY) -m tools results opencv openvino tract
 
+confirm: $(ENVIRONMENT)  # asks about each change of wording; REASON="..." answers for all
+	@$(PY) -m tools confirm --reason "$$REASON"
+
 review: $(ENVIRONMENT)
 	@$(PY) -m tools review "$(BASE)"
 
 dist: $(ENVIRONMENT)
 	$(PY) -m tools dist
 
-edition: html  # make edition NAME=...
+edition: html  # make edition NAME=...; then everything is built again, under that name
 	$(PY) -m tools edition "$(NAME)" --site "$(BUILD)/html"
+	@$(MAKE) --no-print-directory html pdf dist
 
 picture: html  # the README's picture of the coverage map; needs Chromium
 	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet -c constraints.txt playwright)

@@ -18,6 +18,7 @@ COMMANDS = {
     "witnesses": "list or explain where a runtime contradicts the vectors",
     "passes": "count the vectors that each pass of ONNX Runtime's optimiser changes",
     "faults": "try the seeded faults of operators, and store their score",
+    "confirm": "show how the wording has changed, and record that its vectors still check it",
     "review": "tell how the working tree changes the standard",
     "edition": "publish the corpus as an edition",
     "results": "put the report of a runtime in results/",

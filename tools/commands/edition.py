@@ -1,4 +1,4 @@
-"""Publish the corpus as an edition, by freezing its manifest in editions/. It has to have passed the gate."""
+"""Freeze the corpus and the text in editions/, once they have passed the gate."""
 
 import argparse
 from pathlib import Path
@@ -14,5 +14,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     path = freeze(arguments.name, ROOT, arguments.site / "coverage.json").relative_to(ROOT)
-    print(f"Edition {arguments.name} is frozen in {path}. Commit it, and run `make results dist`.")
+    print(f"Edition {arguments.name} is frozen in {path} and beside it. Commit editions/ and spec/.")
     return 0

@@ -11,8 +11,8 @@ STATIC = Path(__file__).parent / "static"
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    for name in (*FEATURES.split(), "directives"):
+    for name in (*FEATURES.split(), "directives", "passages", "wording"):
         app.setup_extension(f"{__name__}.{name}")
     app.connect("config-inited", lambda _, config: config.html_static_path.append(str(STATIC)))
     app.add_css_file("standard.css")
-    return {"env_version": 2}
+    return {"env_version": 3}

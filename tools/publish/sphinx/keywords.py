@@ -1,18 +1,19 @@
-"""Finds obligations outside a requirement. The `bcp14` role mentions a keyword without using it."""
+"""Holds each requirement to one obligation, and the rest of the text to none.
+
+The `bcp14` role mentions a key word without using it, in a paragraph that speaks of key words.
+"""
 
 import re
 from collections.abc import Iterator
 
 from docutils import nodes
 from docutils.parsers.rst.roles import GenericRole
-from docutils.utils import get_source_line
+from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from tools.gate.problem import BuildProblem
-from tools.publish.sphinx.notes import note
-from tools.publish.sphinx.requirements import requirement
+from tools.gate.obligations import KEYWORD, disguises, obligations
+from tools.publish.sphinx.requirements import box_of, fail_at, requirement
 
-_OBLIGATION = re.compile(r"\b(?:(?i:shall)|MUST)\b")
 _CURE = "Put the sentence in a {requirement} directive with an :id:, or reword it as a statement of fact"
 
 
@@ -20,37 +21,38 @@ class keyword(nodes.inline):
     """A keyword that is mentioned, not used."""
 
 
-def _prose(node: nodes.Node) -> Iterator[nodes.Text]:
-    if isinstance(node, nodes.Text):
-        yield node
-    elif not isinstance(node, requirement | keyword | nodes.literal | nodes.literal_block | nodes.comment):
-        for child in node.children:
-            yield from _prose(child)
+def _texts(top: nodes.Element) -> Iterator[tuple[nodes.Element, str]]:
+    """Each block of text as it is read, whatever markup divides it."""
+    for block in top.findall(nodes.Element):
+        if isinstance(block, addnodes.toctree):
+            yield block, " ".join(filter(None, [block["caption"], *(title for title, _ in block["entries"])]))
+        elif isinstance(block, nodes.TextElement) and not isinstance(block, nodes.Inline | nodes.comment):
+            mentions = re.search(r"key\s*word", block.astext(), re.I)
+            used = (t for t in block.findall(nodes.Text) if not (mentions and isinstance(t.parent, keyword)))
+            yield block, "".join(text.astext() for text in used)
 
 
-def _line_of(text: nodes.Text, offset: int) -> tuple[str | None, int]:
-    """Only blocks know their line, so count the line breaks from the start of the block."""
-    block: nodes.Element = text.parent
-    while isinstance(block, nodes.Inline) and block.parent is not None:
-        block = block.parent
-    path, line = get_source_line(block)
-    breaks = text[:offset].count("\n")
-    for earlier in block.findall(nodes.Text):
-        if earlier is text:
-            break
-        breaks += earlier.count("\n")
-    return path, (line or 1) + breaks
-
-
-def _find_loose(app: Sphinx, doctree: nodes.document) -> None:
-    for text in _prose(doctree):
-        for match in _OBLIGATION.finditer(text):
-            path, line = _line_of(text, match.start())
-            path = path or str(app.env.doc2path(app.env.docname))
-            message = f'"{match[0]}" stands outside a requirement'
-            note(app.env, BuildProblem("loose-keyword", path, line, message, _CURE))
+def _check(app: Sphinx, doctree: nodes.document) -> None:
+    for block, text in _texts(doctree):
+        for found in () if box_of(block) else obligations(text):
+            message = f'"{found[0]}" stands outside a requirement'
+            fail_at(app.env, block, "loose-keyword", message, _CURE, text.count("\n", 0, found.start()))
+        for found in disguises(text):
+            message = f"{found[0]!a} has an invisible character, or letters of two alphabets"
+            fail_at(
+                app.env, block, "hidden-text", message, "Type it again", text.count("\n", 0, found.start())
+            )
+    for box in doctree.findall(requirement):
+        stated = [found[0] for _, text in _texts(box) for found in obligations(text)]
+        if stated != [KEYWORD]:
+            listed = " and ".join(f'"{words}"' for words in stated) or "no obligation"
+            cure = f"Give each obligation a box of its own, and state it with one {KEYWORD}"
+            fail_at(app.env, box, "obligation", f"{box['requirement']} has {listed}", cure)
+    for node in doctree.findall(lambda node: isinstance(node, nodes.raw | addnodes.only)):
+        message = "raw HTML or {only} can show one text to the reader and another to the gate"
+        fail_at(app.env, node, "hidden-text", message, "Use Markdown, and `%` for a comment")
 
 
 def setup(app: Sphinx) -> None:
     app.add_role("bcp14", GenericRole("bcp14", keyword))
-    app.connect("doctree-read", _find_loose)
+    app.connect("doctree-read", _check)

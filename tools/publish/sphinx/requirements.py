@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from docutils import nodes
 from docutils.parsers.rst import directives
+from docutils.utils import get_source_line
 from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
@@ -14,6 +15,7 @@ from sphinx.util.docutils import SphinxDirective
 from sphinx.util.nodes import make_refnode
 from sphinx.writers.html5 import HTML5Translator
 
+from tools.gate.problem import BuildProblem
 from tools.gate.rules import Requirement
 from tools.publish.sphinx.mathml import to_mathml
 from tools.publish.sphinx.notes import fail, note, noted
@@ -30,6 +32,25 @@ _TAGS = {
 
 class requirement(nodes.General, nodes.Element):
     """A requirement: a heading paragraph, the rule, and later the evidence for it."""
+
+
+def box_of(node: nodes.Node | None) -> requirement | None:
+    """The requirement in which a node stands."""
+    return node if node is None or isinstance(node, requirement) else box_of(node.parent)
+
+
+def place_of(env: BuildEnvironment, node: nodes.Node) -> tuple[str, int]:
+    """The file and line of a node of the document that is being read."""
+    path, line = get_source_line(node)
+    return path or str(env.doc2path(env.docname)), line or 1
+
+
+def fail_at(
+    env: BuildEnvironment, node: nodes.Node, kind: str, message: str, cure: str, lines: int = 0
+) -> None:
+    """Fail the build at a node, or some `lines` below its start."""
+    path, line = place_of(env, node)
+    note(env, BuildProblem(kind, path, line + lines, message, cure))
 
 
 def _as_html(node: nodes.Node) -> str:
