@@ -19,6 +19,7 @@ COMMANDS = {
     "passes": "count the vectors that each pass of ONNX Runtime's optimiser changes",
     "faults": "try the seeded faults of operators, and store their score",
     "confirm": "show how the wording has changed, and record that its vectors still check it",
+    "survey": "derive the list of the profile common from real exports",
     "review": "tell how the working tree changes the standard",
     "edition": "publish the corpus as an edition",
     "results": "put the report of a runtime in results/",

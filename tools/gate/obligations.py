@@ -13,10 +13,11 @@ KEYWORD = "SHALL"
 _ROLES = "harness|consumer|producer|implementation|runtime|supplier|tester|publisher|recipient"
 _ADVERBS = r"(?: (?:\w+ly|also|always|never|not|then|therefore|thus|still|all|each|both|got|hereby))*"
 _FORMS = (
-    r"shall|shalt|shan't|must|mustn't|ought|(?-i:REQUIRED)|mandatory|obligatory|compulsory",
-    rf"(?:has|have|having|needs?){_ADVERBS} to",
+    r"shall|shalt|shan't|must|mustn't|ought|(?-i:REQUIRED|MANDATORY)",
+    rf"(?:has|have|having|(?<!\bno\s)(?<!\bthe\s)needs?){_ADVERBS} to",
     r"(?:required|obliged|obligated|compelled|mandated) (?:not )?to",
     rf"(?:is|are|be|isn't|aren't){_ADVERBS} (?:required|obliged|forbidden|prohibited|disallowed)",
+    rf"(?:is|are|be){_ADVERBS} (?:mandatory|obligatory|compulsory)",
     rf"(?:(?:is|are) (?:not|never|only)|isn't|aren't){_ADVERBS} (?:allowed|permitted|permissible)",
     r"may (?:not|never|only)",
     r"it is (?:necessary|essential|imperative) (?:to|that|for)",

@@ -1,14 +1,16 @@
 """The coverage of each operator version: its status, its cells and its attributes."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from onnx_conformance.corpus.vector import Vector
-from onnx_conformance.model.catalogue import OperatorVersion, exercised_cells
+from onnx_conformance.model.catalogue import OperatorVersion, exercised_cells, operator_versions
 from tools.gate import records
+from tools.gate.obligations import is_reason
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.summary import STATUSES, CellCoverage, Version
 
@@ -24,12 +26,28 @@ class Reasons:
 
     def problems(self) -> Iterator[BuildProblem]:
         for status in {status.id: status for status in self.statuses.values()}.values():
-            if status.status not in STATUSES.keys() - {"witnessed"} or not status.reason:
+            for misfit in _misfits(status):
+                yield _at(status.source, status.id, misfit, "Mend the record, or remove it")
+            if status.status not in STATUSES.keys() - {"witnessed"} or not is_reason(status.reason):
                 cure = "Give a reason, and one of self-checked, underspecified and deprecated"
                 yield _at(status.source, status.id, f"has no reason, or the status {status.status!r}", cure)
         for entry in {entry.id: entry for entry in self.cells.values()}.values():
-            if not entry.reason:
+            if not is_reason(entry.reason):
                 yield _at(entry.source, entry.id, "has no reason", "Say why no model can exercise the cells")
+
+
+def _misfits(status: records.Status) -> Iterator[str]:
+    """A `question` takes every vector of a version out of the count, so it has to be about that version."""
+    question = records.questions(status.source.parents[1]).get(status.question) if status.question else None
+    for triple in status.triples:
+        if not (entry := operator_versions().get(triple)):
+            yield f"names {triple}, which is no operator version"
+        elif status.status == "deprecated":
+            yield from () if entry.deprecated else [f"calls {triple} deprecated, which it is not"]
+        elif status.question and status.status != "underspecified":
+            yield f"makes the vectors of {triple} informative, and does not call it underspecified"
+        elif question and not re.search(rf"\b{entry.operator}\b", f"{question.title} {question.text}"):
+            yield f"ties {triple} to the question {question.id}, which does not speak of {entry.operator}"
 
 
 def _at(source: Path, name: str, message: str, cure: str) -> BuildProblem:

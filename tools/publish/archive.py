@@ -11,6 +11,7 @@ from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.manifest import DRAFT, corpus_digest
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.writing import write_atomically
+from tools.publish.changes import edition_changes, render_changes
 
 _CONTENTS = ("LICENSE", "vectors/index.sha256", "vectors/*/*/*.json", "schemas/*.json", "editions/*.*")
 _README = """\
@@ -21,7 +22,8 @@ Corpus digest:  {edition.digest}
 
 vectors/     one JSON file for each triple: <domain>/<operator>/<version>.json
 schemas/     JSON Schema 2020-12 for vector files, claims, reports and the protocol
-editions/    the manifest of each published edition, and the errata
+editions/    the manifest and the normative wording of each published edition, and the errata
+changes/     what each edition changed in the one before it, by id and with the reasons
 SHA256SUMS   check the files with: sha256sum --check SHA256SUMS
 LICENSE      Apache-2.0, for everything here
 
@@ -49,6 +51,8 @@ def write_archive(root: Path, destination: Path) -> Path:
 def _files(root: Path, edition: Edition) -> dict[str, bytes]:
     paths = (path for pattern in _CONTENTS for path in root.glob(pattern) if not path.name.startswith("."))
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+    for name, changes in list(edition_changes(root / "editions").items())[1:]:
+        files[f"changes/{name}.md"] = render_changes(name, changes).encode()
     files["README.txt"] = _README.format(edition=edition).encode()
     return {**files, "SHA256SUMS": _sums(files).encode()}
 

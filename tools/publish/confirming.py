@@ -46,7 +46,7 @@ def shown(amendment: Amendment, root: Path) -> Iterator[str]:
             yield textwrap.fill(one_line(text), _WIDTH, initial_indent=first, subsequent_indent=" " * 8)
     gone, come = ([line.split()[0] for line in lines] for lines in differing(old.vectors, new.vectors))
     yield from (f"  No longer cited by {one_line(name)}" for name in gone if name not in come)
-    room = max(1, _LISTED // (len(amendment.checked_by) or 1))
+    room = _LISTED // (len(amendment.checked_by) or 1)
     for requirement, citations in amendment.checked_by.items():
         yield f"  {requirement} is checked by {plural(len(citations), 'vector')}"
         yield from _vectors(citations, come if old.text else (), room)
@@ -59,5 +59,5 @@ def _vectors(citations: Sequence[Citation], fresh: Sequence[str], room: int) -> 
     marked = {c for c in citations if any(fnmatchcase(c.vector, pattern) for pattern in fresh)}
     for citation in sorted(citations, key=lambda citation: citation not in marked)[:room]:
         yield f"  {'*' if citation in marked else ' '} {one_line(f'{citation.vector}: {citation.purpose}')}"
-    if len(citations) > room:
+    if len(citations) > room > 0:
         yield f"    and {len(citations) - room:,} more"

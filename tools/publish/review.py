@@ -2,52 +2,52 @@
 
 import io
 import re
-import runpy
 import subprocess
 import tarfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from markdown_it import MarkdownIt
-from mdit_py_plugins.colon_fence import colon_fence_plugin
-
 from onnx_conformance.corpus.edition import read_errata
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.manifest import entry_of
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
-from onnx_conformance.formats.escaping import markdown_text, plural
+from onnx_conformance.formats.escaping import markdown_text
 from onnx_conformance.model.catalogue import exercised_cells
+from tools.gate.cache import file_digest
+from tools.gate.wording import (
+    FOLDER,
+    Amendment,
+    Confirmation,
+    change_between,
+    differing,
+    is_requirement,
+    read_record,
+)
+from tools.publish.changes import Change, change_item
+from tools.publish.confirming import unconfirmed
 
-_CODES = "conformance/onnx_conformance/checker/codes.py"
-_OPTION = re.compile(r"^:(\w+):(.*)$", re.MULTILINE)
 _LISTED = 40  # lines of one list; a pull request's comment has a limit on its size
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The standard at one revision: the wording of each requirement, and the vectors without content."""
+    """The standard at one revision: its confirmed wording, its vectors without content, and its editions."""
 
-    requirements: Mapping[str, str]
+    wording: Mapping[str, Confirmation]
     vectors: Mapping[str, Vector]
-
-    def citations(self) -> dict[str, set[tuple[str, str]]]:
-        found = defaultdict(set)
-        for vector in self.vectors.values():
-            for requirement in vector.requirements:
-                found[requirement].add((vector.id, vector.digest))
-        return found
+    published: Mapping[str, str]
 
     def figures(self) -> dict[str, int]:
-        cited = self.citations()
+        cited = {requirement for vector in self.vectors.values() for requirement in vector.requirements}
+        stated = [id_ for id_, entry in self.wording.items() if entry.text and is_requirement(id_)]
         bindings = set().union(*(exercised_cells(v.triple, [v.features]) for v in self.vectors.values()))
         return {
-            "Requirements of the text and diagnostics": len(self.requirements),
-            "of which a vector cites": sum(id_ in cited for id_ in self.requirements),
+            "Requirements of the text and diagnostics": len(stated),
+            "of which a vector cites": sum(id_ in cited for id_ in stated),
             "Operator versions with a vector": sum("/" in id_ for id_ in cited),
             "Type bindings exercised": len(bindings),
             "Vectors": len(self.vectors),
@@ -55,26 +55,13 @@ class Snapshot:
         }
 
 
-def _stated(markdown: str) -> Iterator[tuple[str, str]]:
-    for token in MarkdownIt().use(colon_fence_plugin).parse(markdown):
-        if token.info.strip().startswith("{requirement}"):
-            options = dict(_OPTION.findall(token.content))
-            yield options.get("id", "").strip(), " ".join(_OPTION.sub("", token.content).split())
-        elif token.type in ("fence", "colon_fence") and re.match(r"\s*\{(?!code)", token.info):
-            yield from _stated(token.content)
-
-
 def read_snapshot(root: Path) -> Snapshot:
-    pages = sorted((root / "spec").rglob("*.md"))
-    requirements = {id_: text for page in pages for id_, text in _stated(page.read_text("utf-8-sig"))}
-    if (root / _CODES).exists():
-        rules = runpy.run_path(str(root / _CODES))["RULES"].values()
-        requirements |= {rule.requirement: f"{rule.severity}, {rule.profile}: {rule.rule}" for rule in rules}
     try:
         vectors = {vector.id: replace(vector, content={}) for vector in iter_vectors(root / "vectors")}
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"a vector file cannot be read ({error}); `make html` names it") from None
-    return Snapshot(requirements, vectors)
+    published = {f"editions/{path.name}": file_digest(path) for path in sorted(root.glob("editions/*.gz"))}
+    return Snapshot(read_record(root), vectors, published)
 
 
 def _git(root: Path, *arguments: str) -> bytes:
@@ -85,7 +72,9 @@ def _git(root: Path, *arguments: str) -> bytes:
 
 
 def snapshot_at(root: Path, ref: str) -> Snapshot:
-    paths = _git(root, "ls-tree", "--name-only", ref, "--", "spec", "vectors", _CODES).decode().splitlines()
+    paths = (
+        _git(root, "ls-tree", "--name-only", ref, "--", FOLDER, "vectors", "editions").decode().splitlines()
+    )
     with TemporaryDirectory() as folder:
         if paths:
             with tarfile.open(fileobj=io.BytesIO(_git(root, "archive", ref, "--", *paths))) as archive:
@@ -116,31 +105,38 @@ def _vector_section(title: str, ids: Iterable[str], reasons: Mapping[str, str]) 
     return _section(title, lines, len(ids))
 
 
-def _requirement_changes(base: Snapshot, head: Snapshot) -> list[str]:
-    old, new, cited_before, cited = base.requirements, head.requirements, base.citations(), head.citations()
-    reworded = sorted(id_ for id_ in old.keys() & new.keys() if old[id_] != new[id_])
-    unbacked = (
-        f"- :warning: {_code(id_)}: check that its meaning is the same, or change its vectors too"
-        for id_ in reworded
-        if cited_before[id_] == cited[id_]
-    )
-    added = (
-        f"- {_code(id_)} ({plural(len(cited[id_]), 'vector')}): {markdown_text(new[id_])}"
-        for id_ in sorted(new.keys() - old.keys())
-    )
-    compared = (
-        f"- {_code(id_)}\n  - Was: {markdown_text(old[id_])}\n  - Now: {markdown_text(new[id_])}"
-        for id_ in reworded
-    )
+def _confirmations(base: Snapshot, head: Snapshot) -> Iterator[str]:
+    """Every entry of the record of wording that has changed, the requirements first."""
+    for id_ in sorted(base.wording.keys() | head.wording.keys(), key=lambda i: (not is_requirement(i), i)):
+        old, new = (own.wording.get(id_, Confirmation(id_, Path())) for own in (base, head))
+        if old.seal == new.seal or not (old.text or new.text):
+            continue
+        was, now = differing(old.text, new.text)
+        reason = f"{change_between(old, new) or 'is as it was'}. {new.reason or 'Its entry is gone too.'}"
+        yield change_item(Change("", id_, reason, " ".join(was), " ".join(now)))
+        gone, come = differing(old.vectors, new.vectors)
+        lists = {"Vectors gone": gone, "Vectors come": come}
+        lists["Checked with"] = [line for line in new.vectors or new.requirements if line not in come]
+        for label, lines in lists.items():
+            if lines:
+                yield f"  - {label}: {', '.join(_code(line.split()[0]) for line in lines)}"
+
+
+def _wording_sections(base: Snapshot, head: Snapshot, waiting: Iterable[Amendment]) -> list[str]:
+    """Unlike the other lists, that of the confirmations is never cut short."""
+    lines = list(_confirmations(base, head))
+    heading = f"### Confirmations ({sum(line.startswith('- ') for line in lines):,})"
+    altered = (name for name, digest in base.published.items() if head.published.get(name) != digest)
     return [
-        *_section("Reworded while their vectors did not change", unbacked),
-        *_section("Requirements added", added),
-        *_section("Requirements reworded", compared),
-        *_section("Requirements removed", (f"- {_code(id_)}" for id_ in sorted(old.keys() - new.keys()))),
+        *_section("Published editions altered", (f"- :warning: {_code(name)}" for name in altered)),
+        *_section("Not confirmed", (f"- :warning: {markdown_text(one.summary)}" for one in waiting)),
+        *([heading, "", *lines, ""] if lines else []),
     ]
 
 
-def review(base: Snapshot, head: Snapshot, name: str, reasons: Mapping[str, str]) -> str:
+def review(
+    base: Snapshot, head: Snapshot, name: str, reasons: Mapping[str, str], waiting: Iterable[Amendment]
+) -> str:
     """`reasons` are those of the errata, by the id of a revised or withdrawn vector."""
     old, new = base.vectors, head.vectors
     kept = old.keys() & new.keys()
@@ -153,7 +149,7 @@ def review(base: Snapshot, head: Snapshot, name: str, reasons: Mapping[str, str]
         if (entry_of(old[id_]), old[id_].requirements) != (entry_of(new[id_]), new[id_].requirements)
     }
     changes = [
-        *_requirement_changes(base, head),
+        *_wording_sections(base, head, waiting),
         *_vector_section("Vectors added", new.keys() - old.keys(), {}),
         *_vector_section("Vectors revised", revised, reasons),
         *_vector_section("Vectors with other features, tags, citations or standing", relabelled, {}),
@@ -162,11 +158,11 @@ def review(base: Snapshot, head: Snapshot, name: str, reasons: Mapping[str, str]
     before, after = base.figures(), head.figures()
     rows = (f"| {key} | {before[key]:,} | {after[key]:,} | {after[key] - before[key]:+,} |" for key in after)
     table = ["### Coverage", "", "| | Before | After | Change |", "|---|--:|--:|--:|", *rows]
-    changes = changes or ["No requirement and no vector has changed.", ""]
+    changes = changes or ["No normative text and no vector has changed.", ""]
     return "\n".join([f"## Changes to the standard since {_code(name)}", "", *changes, *table])
 
 
 def review_tree(root: Path, ref: str) -> str:
     head, errata = read_snapshot(root), read_errata(root / "editions")
     revisions = {id_: reason for (id_, _), reason in sorted(errata.revisions.items())}
-    return review(snapshot_at(root, ref), head, ref, {**revisions, **errata.withdrawals})
+    return review(snapshot_at(root, ref), head, ref, {**revisions, **errata.withdrawals}, unconfirmed(root))

@@ -16,6 +16,8 @@ from onnx_conformance.corpus.edition import write_index
 from onnx_conformance.corpus.files import iter_vectors, read_vector_file, render_vector_file, vector_files
 from onnx_conformance.resources import VECTORS
 from tools import ROOT
+from tools.gate.wording import confirm
+from tools.publish.confirming import unconfirmed
 
 NOT = "ai.onnx/Not/1"
 CYCLE = "diagnostic.graph-cycle"
@@ -80,7 +82,7 @@ RULES = """\
 The harness SHALL accept $a \\le \\frac{b}{2}$ and `#let x = [` only.
 ```
 
-{bcp14}`SHALL` marks {req}`demo.rule` in {clause}`first`. See {clause}`annex-coverage`.
+The key word {bcp14}`SHALL` marks {req}`demo.rule` in {clause}`first`. See {clause}`annex-coverage`.
 
 ```{glossary}
 witness
@@ -166,8 +168,14 @@ class Project:
         shutil.copytree(self.root, root, ignore=shutil.ignore_patterns("html", "pdf", "prose"))
         return Project(root)
 
-    def build(self, builder="html"):
+    def confirm(self):
+        with patch("sys.path", [*sys.path]):
+            confirm(self.root, [(amendment, "The test says so.") for amendment in unconfirmed(self.root)])
+
+    def build(self, builder="html", confirmed=True):
         """As `sphinx-build` does, but in this process, which has imported Sphinx already."""
+        if confirmed and builder != "prose":
+            self.confirm()
         output = StringIO()
         with (
             chdir(self.root),

@@ -148,7 +148,9 @@ def _constraints(name: str) -> Iterator[str]:
 
 def _without_words(schema: object) -> object:
     if isinstance(schema, dict):
-        words = {key for key in ("description", "title") if isinstance(schema.get(key), str)}
+        words = {
+            key for key in ("description", "title", "$id", "$schema") if isinstance(schema.get(key), str)
+        }
         return {key: _without_words(value) for key, value in schema.items() if key not in words}
     return list(map(_without_words, schema)) if isinstance(schema, list) else schema
 

@@ -17,6 +17,7 @@ from tools.gate.wording import FOLDER, Passage, amendments
 from tools.gate.wording_vectors import read_citations
 from tools.publish.changes import errata_problems, is_text_of
 from tools.publish.edition import mark_built
+from tools.publish.sphinx.decisions import missing_tables
 from tools.publish.sphinx.gate import gate_of
 from tools.publish.sphinx.passages import normative_passages
 from tools.publish.sphinx.requirements import stated_requirements
@@ -40,7 +41,7 @@ def _misplaced(env: BuildEnvironment, passages: Mapping[str, Passage]) -> Iterat
 def _check(app: Sphinx, env: BuildEnvironment) -> None:
     """A preview may be of words that nobody has confirmed yet."""
     root, passages = Path(app.srcdir).parent, normative_passages(env)
-    problems = [*_misplaced(env, passages), *record_problems(root)]
+    problems = [*_misplaced(env, passages), *missing_tables(passages), *record_problems(root)]
     try:
         problems += errata_problems(root / "editions", passages)
         unconfirmed = [amendment.problem for amendment in amendments(root, passages, read_citations(root))]
