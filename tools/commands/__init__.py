@@ -18,6 +18,8 @@ COMMANDS = {
     "witnesses": "list or explain where a runtime contradicts the vectors",
     "passes": "count the vectors that each pass of ONNX Runtime's optimiser changes",
     "faults": "try the seeded faults of operators, and store their score",
+    "excuses": "search for a model that catches a seeded fault which is excused",
+    "mutate": "count the mutants of the judge and report checks that the harness vectors kill",
     "confirm": "show how the wording has changed, and record that its vectors still check it",
     "survey": "derive the list of the profile common from real exports",
     "review": "tell how the working tree changes the standard",

@@ -190,7 +190,7 @@ def exceptions(rows: Rows) -> Iterator[str]:
 
 
 def tolerances(rows: Rows) -> Iterator[str]:
-    forms = load_schema("vectors")["$defs"]["tolerance"]["oneOf"]
+    forms = load_schema("vectors")["$defs"]["tolerance"]["anyOf"]
     return _lists(rows, (form["properties"]["kind"]["const"] for form in forms))
 
 
