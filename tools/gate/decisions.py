@@ -126,7 +126,7 @@ def outcomes(rows: Rows) -> Iterator[str]:
 def kinds(rows: Rows) -> Iterator[str]:
     """A vector file is refused if the kind is not that of the domain."""
     for form, kind, *_ in rows:
-        id_ = re.sub("<[a-z]+>", "1", form.strip("`").replace("<domain>", "ai.onnx"))
+        id_ = re.sub("<[a-z]+>", "a", re.sub("<version>|<opset>", "1", form.strip("`")))
         record = store_vector(kit.vector("a/b", "Any.", "a.b", "digest", {"value": 1}, {"digest": "0" * 64}))
         contents = {
             "harness": record["content"],

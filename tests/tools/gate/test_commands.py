@@ -14,15 +14,16 @@ from onnx_conformance.errors import InputError
 from tests.tools.gate.small_project import NOT, RULES, Project, good_vectors
 from tools.gate.part1 import cited_clauses
 from tools.publish.archive import write_archive
+from tools.publish.changes import EditionText, write_text
 from tools.publish.results import record
 from tools.publish.review import review_tree
 
 NESTED = """
-::::{note}
+::::{container}
 :::{requirement} Title
 :id: demo.%s
 
-It SHALL <b>hum</b>.
+It SHALL \\<b>hum.
 :::
 ::::
 """
@@ -32,13 +33,16 @@ It SHALL <b>hum</b>.
 def committed(tmp_path):
     project = Project.create(tmp_path)
     project.write("spec/rules.md", RULES + NESTED % "old")
+    project.confirm()
+    write_text("1", tmp_path / "editions", EditionText("0" * 64))
+    project.write(".gitignore", "_build")
     author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
     for arguments in (["init"], ["add", "."], [*author, "commit", "--no-verify", "-m", "Base"]):
         subprocess.run(["git", *arguments], cwd=tmp_path, check=True, capture_output=True)
     return project
 
 
-def test_review_lists_what_changed_and_flags_wording_without_vectors(committed):
+def test_review_lists_what_changed(committed):
     changed, lost, kept, cycle, harness = good_vectors()
     revised = replace(changed, content=lost.content, revision=2)
     committed.write_vectors(
@@ -46,11 +50,13 @@ def test_review_lists_what_changed_and_flags_wording_without_vectors(committed):
     )
     committed.write("editions/errata.toml", f'[[withdrawals]]\nid = "{lost.id}"\nreason = "It was wrong."\n')
     committed.write("spec/rules.md", RULES.replace("accept", "refuse") + NESTED % "new")
+    committed.confirm()
     sections = {text.split(" (")[0]: text for text in review_tree(committed.root, "HEAD").split("### ")}
-    assert ":warning: `demo.rule`" in sections["Reworded while their vectors did not change"]
-    assert "Now: The harness SHALL refuse" in sections["Requirements reworded"]
-    assert r"`demo.new` (0 vectors): It SHALL \<b\>hum" in sections["Requirements added"]
-    assert "`demo.old`" in sections["Requirements removed"]
+    confirmations = sections["Confirmations"]
+    assert "`demo.rule`: is reworded. The test says so.\n  - Was: The harness SHALL accept" in confirmations
+    assert "Now: The harness SHALL refuse" in confirmations and f"Checked with: `{harness.id}`" in confirmations
+    assert "`demo.new`: is new" in confirmations and r"It SHALL \<b\>hum" in confirmations
+    assert "`demo.old`: is removed" in confirmations
     assert f"- `{NOT}/a`\n- `{NOT}/b`" in sections["Vectors added"]
     assert changed.id in sections["Vectors revised"]
     assert f"`{lost.id}`: It was wrong." in sections["Vectors withdrawn"]
@@ -59,15 +65,28 @@ def test_review_lists_what_changed_and_flags_wording_without_vectors(committed):
 
 def test_review_takes_a_rewrapped_line_for_no_change(committed):
     committed.write("spec/rules.md", RULES.replace("harness SHALL", "harness\nSHALL") + NESTED % "old")
-    assert "No requirement and no vector has changed." in review_tree(committed.root, "HEAD")
+    assert "No normative text and no vector has changed." in review_tree(committed.root, "HEAD")
 
 
-def test_review_does_not_flag_wording_that_came_with_a_vector(committed):
+def test_review_lists_every_confirmation_and_what_lacks_one(committed):
     *_, harness = vectors = good_vectors()
-    committed.write_vectors([*vectors, replace(harness, id=f"{harness.triple}/another")])
+    committed.write_vectors([*vectors[:-1], replace(harness, id=f"{harness.triple}/another")])
+    committed.confirm()
     committed.write("spec/rules.md", RULES.replace("accept", "refuse") + NESTED % "old")
     text = review_tree(committed.root, "HEAD")
-    assert "Requirements reworded (1)" in text and ":warning:" not in text
+    assert "### Confirmations (1)
+
+- `demo.rule`: has other vectors. The test says so." in text
+    assert f"Vectors gone: `{harness.id}`
+  - Vectors come: `{harness.triple}/another`" in text
+    assert "### Not confirmed (1)
+
+- :warning: demo.rule is reworded" in text
+
+
+def test_review_warns_of_a_published_file_that_is_gone(committed):
+    (committed.root / "editions/1.text.gz").unlink()
+    assert ":warning: `editions/1.text.gz`" in review_tree(committed.root, "HEAD")
 
 
 def test_review_names_an_unknown_ref(committed):

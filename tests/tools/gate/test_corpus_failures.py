@@ -15,6 +15,7 @@ from tools.gate.corpus import Corpus
 
 # On other processors a disagreement of ONNX Runtime is only a notice.
 WITNESS = "onnxruntime" if disagreements.has_recorded_kernels("onnxruntime") else "onnx.reference"
+REASON = "It was wrong."
 WRONGLY_CHECKED = """
 ```{requirement} Its only vector fails
 :id: demo.failing
@@ -153,13 +154,13 @@ def test_reasons_and_errata_make_the_build_pass(published, tmp_path):
     relu = replace(relu, requirements=("ai.onnx/Relu/1",), question="open")
     project.write_vectors([revised, kept, cycle, harness, divergent, relu])
     project.configure(NOT, CYCLE, "ai.onnx/Relu/1")
-    errata = f'[[revisions]]\nid = "{changed.id}"\nrevision = 2\nreason = "r"\n'
-    project.write("editions/errata.toml", f'{errata}[[withdrawals]]\nid = "{lost.id}"\nreason = "r"\n')
+    errata = f'[[revisions]]\nid = "{changed.id}"\nrevision = 2\nreason = "{REASON}"\n'
+    project.write("editions/errata.toml", f'{errata}[[withdrawals]]\nid = "{lost.id}"\nreason = "{REASON}"\n')
     cells = [f"ai.onnx/Relu/1 T=tensor({name})" for name in ("float16", "double")]
     for name, record in {
-        "cells/a": f'reason = "r"\ncells = {json.dumps(cells)}',
-        "status/a": 'reason = "r"\nstatus = "underspecified"\ntriples = ["ai.onnx/Relu/1"]',
-        "questions/a": 'title = "Is <b>it</b> open?"\ntext = "The text SHALL be quotable."',
+        "cells/a": f'reason = "{REASON}"\ncells = {json.dumps(cells)}',
+        "status/a": f'reason = "{REASON}"\nstatus = "underspecified"\ntriples = ["ai.onnx/Relu/1"]',
+        "questions/a": 'title = "Is <b>it</b> open?"\ntext = "The text is silent."',
         "divergences/onnx.reference/a": f'reason = "A <script>reason"\nvectors = ["{divergent.id}"]',
         "divergences/onnxruntime/a": f'reason = "r"\nvectors = ["{divergent.id}", "{kept.id}"]',
     }.items():

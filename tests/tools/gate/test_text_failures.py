@@ -19,7 +19,7 @@ The harness SHALL whistle.
 
 MISTAKES = """
 It MUST hum, and
-*then* it shall stop. Marshall must not, nor `SHALL` in code.
+*then* it shall stop. Marshall is no key word, nor is {bcp14}`SHALL` here.
 
 ```{requirement} The same id again
 :id: demo.rule

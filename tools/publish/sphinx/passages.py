@@ -21,6 +21,7 @@ from tools.publish.sphinx.notes import note, noted
 from tools.publish.sphinx.requirements import place_of, requirement
 
 _MARKS: dict[type, str] = {nodes.literal: "`", nodes.math: "$", nodes.emphasis: "*", nodes.strong: "**"}
+_STYLES = {"colwidths-auto", "glossary", "myst", "schema", "schema-part", "simple"}  # which hide nothing
 _UNSEEN = nodes.comment | nodes.target | nodes.system_message | nodes.colspec | addnodes.index
 _HOLDERS = nodes.tgroup | nodes.thead | nodes.tbody | nodes.table | nodes.definition_list | addnodes.glossary
 _HOLDERS |= nodes.bullet_list | nodes.enumerated_list | nodes.definition_list_item
@@ -59,7 +60,7 @@ def _inline(node: nodes.Node) -> str:
 
 def _classes(node: nodes.Element) -> str:
     """A class can hide its text, or keep it out of the PDF."""
-    return "".join(f"{{.{name}}}" for name in node["classes"] if not name.startswith("colwidths-"))
+    return "".join(f"{{.{name}}}" for name in node["classes"] if name not in _STYLES)
 
 
 def text_of(node: nodes.Node) -> str:

@@ -41,7 +41,7 @@ def _misplaced(env: BuildEnvironment, passages: Mapping[str, Passage]) -> Iterat
 def _check(app: Sphinx, env: BuildEnvironment) -> None:
     """A preview may be of words that nobody has confirmed yet."""
     root, passages = Path(app.srcdir).parent, normative_passages(env)
-    problems = [*_misplaced(env, passages), *missing_tables(passages), *record_problems(root)]
+    problems = [*_misplaced(env, passages), *missing_tables(env, passages), *record_problems(root)]
     try:
         problems += errata_problems(root / "editions", passages)
         unconfirmed = [amendment.problem for amendment in amendments(root, passages, read_citations(root))]
