@@ -54,7 +54,9 @@ def test_review_lists_what_changed(committed):
     sections = {text.split(" (")[0]: text for text in review_tree(committed.root, "HEAD").split("### ")}
     confirmations = sections["Confirmations"]
     assert "`demo.rule`: is reworded. The test says so.\n  - Was: The harness SHALL accept" in confirmations
-    assert "Now: The harness SHALL refuse" in confirmations and f"Checked with: `{harness.id}`" in confirmations
+    assert (
+        "Now: The harness SHALL refuse" in confirmations and f"Checked with: `{harness.id}`" in confirmations
+    )
     assert "`demo.new`: is new" in confirmations and r"It SHALL \<b\>hum" in confirmations
     assert "`demo.old`: is removed" in confirmations
     assert f"- `{NOT}/a`\n- `{NOT}/b`" in sections["Vectors added"]
@@ -74,14 +76,9 @@ def test_review_lists_every_confirmation_and_what_lacks_one(committed):
     committed.confirm()
     committed.write("spec/rules.md", RULES.replace("accept", "refuse") + NESTED % "old")
     text = review_tree(committed.root, "HEAD")
-    assert "### Confirmations (1)
-
-- `demo.rule`: has other vectors. The test says so." in text
-    assert f"Vectors gone: `{harness.id}`
-  - Vectors come: `{harness.triple}/another`" in text
-    assert "### Not confirmed (1)
-
-- :warning: demo.rule is reworded" in text
+    assert "### Confirmations (1)\n\n- `demo.rule`: has other vectors. The test says so." in text
+    assert f"Vectors gone: `{harness.id}`\n  - Vectors come: `{harness.triple}/another`" in text
+    assert "### Not confirmed (1)\n\n- :warning: demo.rule is reworded" in text
 
 
 def test_review_warns_of_a_published_file_that_is_gone(committed):
