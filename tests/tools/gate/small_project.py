@@ -1,6 +1,7 @@
 """A small real Sphinx project, with a few vectors of the corpus, that passes the gate."""
 
 import json
+import re
 import shutil
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
@@ -133,7 +134,10 @@ class Project:
         project.write("spec/rules.md", RULES)
         for name in ("p-coverage", "q-results", "r-questions", "s-part1"):
             (page,) = ROOT.glob(f"spec/*/*{name[2:]}.md")
-            project.write(f"spec/annexes/{name}.md", page.read_text())
+            label, title, body = page.read_text().split("\n", 2)
+            title = f"{title.removesuffix(' (informative)')} (informative)"
+            blocks = re.findall(r"^#.*|^```\{generated\}.*\n```", body, re.M)  # none of its sentences
+            project.write(f"spec/annexes/{name}.md", "\n".join([label, title, *blocks, ""]))
         project.write_vectors(vectors)
         project.seed({v.requirements[0]: {"a wrong answer": [v.id]} for v in vectors})
         return project

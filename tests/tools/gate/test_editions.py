@@ -1,0 +1,98 @@
+"""What a published edition holds the next one to, and editions that correct only the text."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from onnx_conformance.claims.claim import EVALUATING, Claim
+from onnx_conformance.corpus.edition import current_edition, find_manifest, published_editions
+from onnx_conformance.errors import InputError
+from onnx_conformance.reports.report import Implementation, Package, Report, Run, store_report
+from onnx_conformance.reports.validation import report_problems
+from onnx_conformance.resources import EDITIONS
+from tests.tools.gate.small_project import RULES, good_vectors
+from tools.gate.succession import succession_breaches
+from tools.publish.changes import Change, edition_changes, errata_problems, read_text
+from tools.publish.edition import freeze
+
+
+@pytest.fixture(scope="module")
+def first(project):
+    assert project.build().status == 0
+    freeze("1", project.root)
+    return project
+
+
+@pytest.fixture
+def later(first, tmp_path):
+    return first.copy(tmp_path / "project")
+
+
+def edition_built(project):
+    build = project.build()
+    assert build.status == 0, build.output
+    name = json.loads((project.site / "coverage.json").read_text())["edition"]
+    assert f'<span class="pre">{name}</span>' in (project.site / "index.html").read_text()
+    return name
+
+
+def test_a_correction_of_the_text_alone_makes_an_edition(later):
+    folders = later.root / "vectors", later.root / "editions"
+    assert edition_built(later) == "1"
+    with pytest.raises(InputError, match="those of edition 1: nothing to publish"):
+        freeze("2", later.root)
+    later.write("spec/rules.md", RULES.replace("A runtime.", "An engine."))
+    with pytest.raises(InputError, match="the text has changed since the last build"):
+        freeze("2", later.root)
+    assert edition_built(later) == "draft"
+    freeze("2", later.root)
+    assert edition_built(later) == current_edition(*folders).name == "2"
+    change = Change("Prose reworded", "Term: witness", "The test says so.", "- A runtime.", "- An engine.")
+    assert edition_changes(folders[1]) == {"1": [], "2": [change]}
+
+    def accepted(name):
+        package, claim = (
+            Package(current_edition(*folders).digest, name),
+            Claim(EVALUATING, "full", 10, {"ai.onnx": 21}),
+        )
+        report = Report(Implementation("a", "1"), package, Run("run", interrupted=True), claim, ())
+        problems = report_problems(store_report(report), lambda digest: find_manifest(digest, *folders))
+        return "report.edition" not in [problem.requirement for problem in problems]
+
+    assert [name for name in "123" if accepted(name)] == ["1", "2"]
+
+
+def test_confirmation_neither_stops_a_vector_counting_nor_drops_a_requirement(later):
+    opened, *others, last = good_vectors()
+    later.write("spec/records/questions/a.toml", '[q]\ntitle = "Open"\ntext = "Not is open."\n')
+    later.write_vectors([replace(opened, question="q"), *others, replace(last, requirements=("demo.new",))])
+    later.write("spec/rules.md", RULES.replace("demo.rule", "demo.new"))
+    build = later.build()
+    build.problem("edition", f"{opened.id} counted in edition 1, and has become informative", "[[revisions]]")
+    build.problem("edition", "demo.rule was a requirement of edition 1, and is gone", "[[retirements]]")
+
+
+def test_a_retired_id_stays_out_and_an_erratum_has_a_reason(later):
+    def problems(reason, *stated):
+        later.write("editions/errata.toml", f'[[retirements]]\nid = "demo.rule"\nreason = "{reason}"')
+        return " ".join(problem.message for problem in errata_problems(later.root / "editions", stated))
+
+    assert problems("Nothing needed it.") == ""
+    assert "never used again" in problems("Nothing needed it.", "demo.rule")
+    assert "whose reason is 'x'" in problems("x")
+
+
+def test_a_vector_leaves_a_profile_only_by_erratum(first):
+    def breaches(trait):
+        vector, *others = good_vectors()
+        vector = replace(vector, features=replace(vector.features, traits=(*vector.features.traits, trait)))
+        return list(map(str, succession_breaches([vector, *others], first.root / "editions")))
+
+    assert "has left the profile" in breaches("training")[0]
+    assert breaches("rank-0") == []
+
+
+def test_every_published_edition_has_its_text():
+    for edition in published_editions():
+        assert "compare.infinity" in read_text(edition.name, EDITIONS).passages
