@@ -1,4 +1,4 @@
-"""Edits that try to get past the gate by changing words, on the standard's own text."""
+"""Edits that try to get past the gate by changing words, most of them the standard's own."""
 
 import os
 import re
@@ -25,13 +25,24 @@ def excerpt(page, pattern):
     return re.sub(r"\{(?:term|clause|req|table)\}`([^`<]*)[^`]*`", r"\1", text) + "\n"
 
 
+VERDICTS = """\
+| Condition | Verdict |
+|---|---|
+| The report names no edition; or the run was probed, filtered, one shard, or interrupted | `none` |
+| The claim is beyond the limits; or no result is `pass` | `none` |
+| A result is `fail` or `error` | `does-not-conform` |
+| The claim leaves something untried; or more than nine tenths of the results are `unsupported` | `none` |
+| A result is `unsupported` | `conforms-with-exclusions` |
+| Otherwise | `conforms` |
+
+"""
 INFINITY = excerpt("6-comparison", r"(?<=:id: compare.infinity\n\n).*?(?=\n```)")
 TEXT = (
     re.sub("The harness SHALL.*\n", INFINITY, RULES)
     + "\n(second)=\n## Digests\n\n"
     + excerpt("4-vectors", r"^- the members of an object are in ascending.*?$")
     + "\nThey are *never* cut.\n\n## Verdict\n\n"
-    + excerpt("7-report", r"^\| Condition \| Verdict \|.*?\n$")
+    + VERDICTS
     + "```{note}\nA remark.\n```\n\n## Form\n\n```{schema} coverage\n```\n"
 )
 NOTARY = """
