@@ -6,7 +6,8 @@ import pytest
 from onnx import numpy_helper, parser
 
 from onnx_conformance.corpus.content import evaluation_content
-from onnx_conformance.corpus.showing import value_text, vector_sections
+from onnx_conformance.corpus.showing import value_text, vector_sections, vector_text
+from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.elements import element_text
 from onnx_conformance.judge.tolerances import Exact, Expected
@@ -48,3 +49,10 @@ def test_a_large_weight_is_abridged_and_is_no_input():
     assert sections["Inputs"] == "X: int32 [] = 7"
     assert len(sections["Model"]) < 200
     assert dict(vector_sections(vector, whole=True))["Further initializers"].count("1,") == 300
+
+
+def test_narrow_floats_and_harness_vectors_are_shown_as_numbers():
+    vectors = {vector.id: vector for vector in iter_vectors(operators={"Conv", "interval"})}
+    weights = vector_text(vectors["ai.onnx/Conv/22/bfloat16_values_pointwise"])
+    assert "B: bfloat16 [2] = [-1.8828125, -0.75390625]" in weights
+    assert "lower: float32 [1] = [0.99999994]" in vector_text(vectors["conformance.harness/interval/1/above"])

@@ -1,6 +1,7 @@
 """A vector as text for a person: its model, inputs, expected outputs and tolerances."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TypeAlias
@@ -25,12 +26,16 @@ from onnx_conformance.judge.tolerances import (
 from onnx_conformance.model.interface import input_names, output_names
 from onnx_conformance.model.reading import decoded
 from onnx_conformance.values import Array, Value
+from onnx_conformance.values.proto import MESSAGES, tensor_from_proto
 from onnx_conformance.values.stored import decode_bytes, load_value
-from onnx_conformance.values.types import element_type
+from onnx_conformance.values.types import ELEMENT_TYPES, element_type
 
 _MOST_ELEMENTS = 256
 _EDGE = 3  # slices shown at either end of an axis of a larger tensor
 _WIDTH = 100
+_BLOCK = re.compile(r"\n|^- |^[\w.-]+: ")  # several lines, an item or a member
+_CODED = {t.code for t in ELEMENT_TYPES if 0 < t.bits <= (16 if t.is_float else 4)}
+_STORED_VALUES = [{"fill", "shape"}, {"base", "picks"}, *({kind} for kind in MESSAGES)]
 
 Section: TypeAlias = tuple[str, str]  # a title and its text
 
@@ -60,7 +65,7 @@ def vector_sections(vector: Vector, *, whole: bool = False) -> list[Section]:
     elif vector.kind == "validation":
         sections = _validation(vector)
     else:
-        sections = iter([("Content", json.dumps(vector.content, indent=2, ensure_ascii=False))])
+        sections = ((name.capitalize(), _outline(part, name, whole)) for name, part in vector.content.items())
     return [(title, printable(body.rstrip())) for title, body in sections]
 
 
@@ -155,6 +160,8 @@ def _evaluation(vector: Vector, whole: bool) -> Iterator[Section]:
         lines = (f"{weight['name']}: {value_text(load_value(weight['value']), whole)}" for weight in weights)
         yield ("Further initializers", "\n".join(lines))
     model = onnx.ModelProto.FromString(data)
+    if coded := [f"{name}: {value_text(tensor_from_proto(t), whole)}" for name, t in _coded(model.graph)]:
+        yield ("Constants that the model's text gives as bit patterns", "\n".join(coded))
     apart = {weight["name"] for weight in weights or ()}
     fed = [name for name in input_names(model) if name not in apart]
     for number, data_set in enumerate(data_sets):
@@ -163,6 +170,18 @@ def _evaluation(vector: Vector, whole: bool) -> Iterator[Section]:
         yield (f"Inputs{suffix}", "\n".join(f"{n}: {value_text(v, whole)}" for n, v in inputs) or "none")
         outputs = zip(output_names(model), data_set.outputs, strict=True)
         yield (f"Expected outputs{suffix}", "\n".join(f"{n}: {_expected(e, whole)}" for n, e in outputs))
+
+
+def _coded(graph: onnx.GraphProto) -> Iterator[tuple[str, onnx.TensorProto]]:
+    """ONNX's syntax has no numbers for the floats of 16 bits or fewer, nor for packed integers."""
+    tensors = [(tensor.name, tensor) for tensor in graph.initializer]
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("t"):
+                tensors.append((f"{attribute.name} of {', '.join(node.output)}", attribute.t))
+            elif attribute.HasField("g"):
+                yield from _coded(attribute.g)
+    yield from ((name, tensor) for name, tensor in tensors if tensor.data_type in _CODED)
 
 
 def _expected(output: Expected, whole: bool) -> str:
@@ -191,6 +210,27 @@ def _expected(output: Expected, whole: bool) -> str:
         expected = expected.partition(" =")[0]
     details = [f"tolerance: {words}", *(f"{label}: {value_text(v, whole)}" for label, v in shown.items())]
     return "\n".join([expected, *(_indented(detail) for detail in details)])
+
+
+def _outline(part: object, name: str, whole: bool) -> str:
+    """A part of a harness vector, with a member to a line and its base64 decoded."""
+    try:
+        if isinstance(part, dict) and set(part) in _STORED_VALUES:
+            return value_text(load_value(part), whole)
+        if isinstance(part, str) and name == "model":
+            return model_text(decode_bytes(part))
+        if isinstance(part, str) and name in ("stream", "text"):
+            return repr(decode_bytes(part))
+    except (ValueError, TypeError) as error:  # it is malformed on purpose
+        return f"{json.dumps(part, ensure_ascii=False)}, which does not decode: {error}"
+    if isinstance(part, dict) and part:
+        texts = {key: _outline(member, key, whole) for key, member in part.items()}
+        return "\n".join(
+            f"{k}:\n{_indented(t)}" if _BLOCK.search(t) else f"{k}: {t}" for k, t in texts.items()
+        )
+    if isinstance(part, list) and any(isinstance(item, dict) for item in part):
+        return "\n".join(f"-{_indented(_outline(item, name, whole))[1:]}" for item in part)
+    return json.dumps(part, ensure_ascii=False)
 
 
 def _validation(vector: Vector) -> Iterator[Section]:

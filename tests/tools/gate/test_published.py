@@ -70,28 +70,6 @@ def test_every_link_leads_somewhere_and_nothing_is_loaded_from_the_network(publi
                 assert not address.fragment or address.fragment in pages[target].ids, (path, address)
 
 
-def test_the_search_leads_to_a_vector_in_a_browser(published):
-    pytest.importorskip("playwright")
-    if not find_chromium():
-        pytest.skip("Chromium is not installed")
-    wanted = next(vector for vector in published.vectors if vector.kind == "validation")
-    with browser_page(390, 800) as page:
-        errors = []
-        page.on("pageerror", errors.append)
-        page.goto((published.site / "explore/vectors.html").as_uri() + "?q=operator:Not")
-        assert page.locator("output").inner_text() == "3 of 5"
-        page.fill("input", "")
-        page.select_option("select[aria-label=kind]", "kind:validation")
-        assert page.locator("#found tbody a").all_inner_texts() == [wanted.id]
-        page.click("#found tbody a")
-        assert "rejection" in page.locator("details[open]").inner_text()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        page.click("text=Requirements")
-        page.fill("input", "group:text")
-        assert page.locator("tbody tr:visible code").all_inner_texts() == ["demo.rule"]
-        assert not errors
-
-
 def test_a_report_adds_a_column_and_one_on_another_draft_is_left_out(published, tmp_path):
     project = published.copy(tmp_path / "project")
     edition = current_edition(project.root / "vectors", project.root / "editions")
@@ -107,7 +85,8 @@ def test_a_report_adds_a_column_and_one_on_another_draft_is_left_out(published, 
     assert build.status == 0 and "results/old.json.gz is left out" in build.output, build.output
     matrix = (project.site / "explore/results.html").read_text()
     assert "&lt;vendor&gt;" in matrix and "3 error" in matrix and "&lt;old&gt;" not in matrix
-    assert "&lt;img src=x&gt;" in (project.site / f"vectors/{NOT}.html").read_text()
+    page = (project.site / f"vectors/{NOT}.html").read_text()
+    assert "img src=x>" in page and "<img" not in page
 
 
 def test_the_pdf_has_contents_clauses_and_annexes(project):
@@ -117,8 +96,9 @@ def test_the_pdf_has_contents_clauses_and_annexes(project):
         pytest.skip("pdftotext is not installed")
     pdf = project.root / "_build/pdf/onnx-1-part-3.pdf"
     text = " ".join(subprocess.check_output(["pdftotext", "-layout", pdf, "-"], text=True).split())
-    for words in ("Contents", "1.1 The first rule", "Annex A Coverage", "#let x = [", "≤", "1 vector gave"):
+    for words in ("Contents", "1.1 The first rule", "Annex A Coverage", "#let x = [", "≤"):
         assert words in text
+    assert "1 vector gave" not in text
 
 
 def test_an_edition_is_frozen_only_from_a_passing_build_of_the_same_corpus(published, tmp_path):

@@ -1,12 +1,14 @@
 """The pages that need the text of the standard, which only Sphinx has."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from markupsafe import Markup
+
 from tools.gate.summary import Summary, group_of
-from tools.publish.pages.site import requirement_url, write_page
+from tools.publish.pages.site import question_url, requirement_url, write_data, write_page
 
 
 @dataclass(frozen=True)
@@ -29,3 +31,19 @@ def write_requirement_pages(site: Path, requirements: Sequence[Stated], summary:
     write_page(
         site, "explore/requirements.html", "requirements.html", requirements=requirements, summary=summary
     )
+    write_data(site, "entries", list(_entries(requirements, summary)))
+
+
+def _entries(requirements: Sequence[Stated], summary: Summary) -> Iterator[tuple[str, ...]]:
+    """What the search finds besides vectors: a kind, an id, a title, a text and an address."""
+    for one in requirements:
+        if group_of(one.id) != "operator":
+            yield (
+                "requirement",
+                one.id,
+                one.title,
+                Markup(one.text).striptags(),
+                one.url or requirement_url(one.id),
+            )
+    for question in summary.questions:
+        yield "question", question.id, question.title, question.text, question_url(question.id)

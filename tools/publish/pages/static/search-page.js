@@ -1,0 +1,75 @@
+// One search for requirements, operators, questions, headings and vectors.
+"use strict";
+
+const MOST_HITS = 12;
+const { vectors, known } = readListing(VECTORS);
+const versionOf = (triple) => Number(triple.split("/")[2]);
+
+// Each operator, pattern, diagnostic and topic, with its triples from the oldest.
+const operators = [...Map.groupBy(new Set(vectors.map(({ triple }) => triple)), (triple) => triple.replace(/\/\d+$/, ""))].map(
+  ([path, triples]) => {
+    const [domain, id] = path.split("/");
+    const kind = domain === "conformance.graph" ? "pattern" : domain.startsWith("conformance.") ? "topic" : "operator";
+    triples.sort((a, b) => versionOf(a) - versionOf(b));
+    return { kind, id, title: id, text: "", url: tripleUrl(triples.at(-1)), where: domain, triples };
+  },
+);
+const stated = [...ENTRIES, ...HEADINGS].map(([kind, id, title, text, url, where]) => ({ kind, id, title, text, url: TOP + url, where }));
+const entries = [...operators, ...stated];
+
+// The address of the one thing that a query names in full. `Conv-17` is the version in force at operator set 17.
+function destination(query) {
+  const [, name, opset] = query.match(OPERATOR_VERSION) ?? [];
+  const operator = name && operators.find(({ id }) => id.toLowerCase() === name.toLowerCase());
+  const triple = operator?.triples.findLast((one) => versionOf(one) <= Number(opset));
+  const vector = vectors.find(({ id }) => id === query);
+  if (triple || known.has(`triple:${query}`)) return { title: triple ?? query, url: tripleUrl(triple ?? query), kind: "version" };
+  if (vector) return { title: query, url: vectorUrl(vector), kind: "vector" };
+  return stated.find(({ id, kind }) => id === query && kind === "requirement");
+}
+
+// Lower is better: the whole name, then its start, then all the words in the name, then in the text.
+function rank({ id, title, text }, query, words) {
+  const names = [id.toLowerCase(), title.toLowerCase()];
+  const holds = (own) => words.every((word) => own.includes(word));
+  return [names.includes(query), names.some((name) => name.startsWith(query)), holds(names.join(" ")), holds(`${names} ${text.toLowerCase()}`)].indexOf(true);
+}
+
+function hitsFor(typed) {
+  if (!typed.length) return [];
+  const words = typed.map((word) => word.toLowerCase());
+  const ranked = entries.map((entry) => [rank(entry, words.join(" "), words), entry]).filter(([place]) => place >= 0);
+  const best = ranked.sort((a, b) => a[0] - b[0]).map(([, entry]) => entry);
+  return [...new Set([destination(typed.join(" ")) ?? [], best].flat())];
+}
+
+function hitItem({ kind, id, title, text, url, where, triples }) {
+  const versions = triples?.map((triple) => [" ", element("a", { className: "chip", href: tripleUrl(triple) }, `${versionOf(triple)}`)]);
+  const evidence = kind === "requirement" && [" · ", link(requirementUrl(id), "evidence")];
+  const about = [kind, where && ` in ${where}`, id !== title && id && [" ", tag("code", id)]];
+  return tag("li", link(url, prose(title)), versions, " ", muted(about), evidence, text && element("small", { className: "cause" }, prose(text)));
+}
+
+function hitList(hits, words) {
+  const rest = element("details", { id: "-more" }, tag("summary", `${number(hits.length - MOST_HITS)} more`));
+  const list = (own) => element("ul", { className: "hits" }, own.map(hitItem));
+  return [
+    list(hits.slice(0, MOST_HITS)),
+    hits.length > MOST_HITS && whenOpened(rest, () => list(hits.slice(MOST_HITS))),
+    words.length > 0 && !words.some(isKey) && tag("p", link(queryUrl(`${TOP}search.html`, words), "Look for these words in the whole text of the standard")),
+  ];
+}
+
+let hits = [];
+connectFilter(known, (words) => {
+  const found = matching(vectors, words, known);
+  hits = hitsFor(words);
+  fill(document.querySelector("#hits"), hitList(hits, words));
+  fill(document.querySelector("#found"), words.length > 0 && [tag("h2", "Vectors"), vectorTable(found, words)]);
+  return [hits.length + found.length, entries.length + vectors.length];
+});
+document.querySelector("#filter").addEventListener("submit", () => hits.length && location.assign(hits[0].url));
+
+// A reader who comes back to the search stays on it.
+const named = destination(document.querySelector("#filter input").value.trim());
+if (named && performance.getEntriesByType("navigation")[0].type === "navigate") location.replace(named.url);
