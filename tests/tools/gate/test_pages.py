@@ -59,7 +59,7 @@ def publish(project, name, run, results):
 @pytest.fixture(scope="module")
 def site(project):
     """Its gate fails on the wrong vector, which keeps no page from being written."""
-    casts = [stored(f"{CAST}/float32_to_float64"), stored(f"{CAST}/float64_to_float32")]
+    casts = [stored(f"{CAST}/float64_from_float32"), stored(f"{CAST}/float64_to_float32")]
     more = {v.id: v for v in (*project.vectors, *map(stored, (WEIGHTS, GRAPH, COMPARISON)), *casts)}
     project.write_vectors([*more.values(), wrong_vector()])
     project.configure(NOT, CYCLE, CAST)
@@ -136,6 +136,7 @@ def test_results_have_totals_and_causes_for_a_filter_and_tell_not_run_from_unsup
     assert "2 error" in card and "1 not run" in card and "unsupported" not in card and MARKUP in card
     assert not page.locator("img").count()
     page.click(".card:has-text('emulated Arm') .causes a")
+    page.wait_for_url(lambda url: "cause" in url)
     assert page.locator("#found th a").count() == 2
 
 
@@ -222,7 +223,7 @@ def test_the_search_finds_words_and_keys(visit):
     assert text(page, ".hits a") == "Answers are right"
     page.fill("#filter input", "Conv-22")
     assert page.locator("#found th a").all_inner_texts() == [WEIGHTS]
-    page.fill("#filter input", "type:float -operator:Cast")
+    page.fill("#filter input", "type:float -operator:Cast -kind:validation")
     assert page.locator("#found th a").all_inner_texts() == [GRAPH]
     page.fill("#filter input", "type:flaot")
     assert "nothing here has type:flaot" in text(page, "output")
