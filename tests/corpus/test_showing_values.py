@@ -6,8 +6,8 @@ import pytest
 from onnx import numpy_helper, parser
 
 from onnx_conformance.corpus.content import evaluation_content
-from onnx_conformance.corpus.showing import value_text, vector_sections, vector_text
 from onnx_conformance.corpus.files import iter_vectors
+from onnx_conformance.corpus.showing import value_text, vector_sections, vector_text
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.elements import element_text
 from onnx_conformance.judge.tolerances import Exact, Expected

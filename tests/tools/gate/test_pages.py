@@ -174,7 +174,9 @@ def test_a_graph_is_drawn_and_its_command_reruns_it(visit, tmp_path):
     command = text(page, ".outcome[open] code") + " --report report.json"
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     subprocess.run(command, shell=True, check=True, cwd=tmp_path, env=os.environ | {"PATH": path})
-    assert [result["id"] for result in json.loads((tmp_path / "report.json").read_text())["results"]] == [GRAPH]
+    assert [result["id"] for result in json.loads((tmp_path / "report.json").read_text())["results"]] == [
+        GRAPH
+    ]
 
 
 def test_a_vector_leads_to_the_fault_that_it_catches(visit, project):
@@ -255,4 +257,6 @@ def test_a_build_rewrites_only_the_pages_whose_inputs_changed(site, project):
     errata = (project.root / "editions/errata.toml").read_text()
     project.write("editions/errata.toml", errata.replace("It was unfair.", "It was unfair. Very."))
     project.build()
-    assert [path for path, time in before.items() if path.stat().st_mtime_ns != time] == [site / f"vectors/{NOT}.html"]
+    assert [path for path, time in before.items() if path.stat().st_mtime_ns != time] == [
+        site / f"vectors/{NOT}.html"
+    ]

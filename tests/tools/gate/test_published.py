@@ -19,7 +19,6 @@ from onnx_conformance.reports.report import Implementation, Package, Report, Run
 from onnx_conformance.reports.results import Outcome, Result
 from tests.tools.gate.small_project import CYCLE, NOT
 from tools.publish.edition import freeze
-from tools.publish.picture import browser_page, find_chromium
 
 
 class Page(HTMLParser):

@@ -8,6 +8,7 @@ from onnx_conformance.corpus.edition import read_errata
 from tools.gate.findings import Findings
 from tools.gate.settings import Settings
 from tools.publish.pages.coverage import write_coverage
+from tools.publish.pages.editions import write_editions
 from tools.publish.pages.facts import site_facts
 from tools.publish.pages.listing import PROFILES_BY_KIND, Listing
 from tools.publish.pages.site import STATIC, write_data, write_page
@@ -25,4 +26,5 @@ def write_corpus_pages(site: Path, findings: Findings, pool: Executor) -> None:
     write_page(site, "explore/results.html", "results.html", summary=summary, profiles=PROFILES_BY_KIND)
     for name in ("vectors", "search", "questions"):
         write_page(site, f"explore/{name}.html", f"{name}.html", summary=summary)
+    write_editions(site, root / "editions", errata, summary)
     write_triple_pages(site, findings, listing, errata, pool)
