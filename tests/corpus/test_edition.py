@@ -6,7 +6,9 @@ import pytest
 
 from onnx_conformance.corpus import edition
 from onnx_conformance.corpus.collect import collect_vectors
+from onnx_conformance.corpus.files import read_vector_file, render_vector_file, vector_files
 from onnx_conformance.corpus.manifest import corpus_digest, entries_of, entry_of
+from onnx_conformance.corpus.superseded import superseded_vectors
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.schemas import schema_problems
 from onnx_conformance.reports.report import store_report
@@ -80,6 +82,19 @@ def test_editions_that_share_a_corpus_are_told_apart_by_name(folders):
     assert edition.find_manifest(corpus_digest(VECTORS), *folders).names == ("1", "2", "2.1", "10")
 
 
+def test_what_an_erratum_takes_out_of_an_edition_is_kept(folders):
+    root, editions = folders
+    (editions / "errata.toml").write_text(ERRATA)
+    for path in vector_files(root):
+        triple = read_vector_file(path)[0].triple
+        edition.keep_published(
+            path, render_vector_file(triple, (v for v in LATER if v.triple == triple)), editions
+        )
+    write_corpus(root, LATER)
+    assert {v.id for v in superseded_vectors(editions)} == {v.id for v in VECTORS[:2]}
+    assert corpus_digest(edition.installed_vectors(VECTORS, *folders)) == corpus_digest(VECTORS)
+
+
 def test_withdrawn_id_is_never_used_again(folders):
     (folders[1] / "errata.toml").write_text(ERRATA)
     (breach,) = breaches((*LATER, VECTORS[1]), folders[1])
@@ -108,7 +123,7 @@ def test_old_report_validates_after_an_edition_that_adds_revises_and_withdraws(f
     assert edition.published_manifest("2", editions).errata.withdrawals == {
         VECTORS[1].id: "It asked nothing new."
     }
-    unchanged = edition.installed_vectors(find(old["package"]["digest"]).entries, root)
+    unchanged = edition.installed_vectors(find(old["package"]["digest"]).entries, root, editions)
     assert {found.id for found in unchanged} == {kept.id for kept in VECTORS[2:]}
     old["package"] |= {"edition": "2", "digest": corpus_digest(LATER)}
     assert {"report.missing", "report.unknown"} == {p.requirement for p in report_problems(old, find)}

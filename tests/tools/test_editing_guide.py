@@ -43,6 +43,9 @@ CUT_DOWN = {
 
         _OTHER_KINDS = {"harness": lambda: (v for v in harness.vectors() if set(v.requirements) & set(CITED))}
         tags_by_operator = lambda: {"Relu": set()}
+
+        def generate(*arguments, whole=generate):
+            return (file for file in whole(*arguments) if b'"id"' in file.text)
         """,
     "tools/faults/harness/__init__.py": f"""
         def cut_down():

@@ -13,7 +13,7 @@ from onnx_conformance.errors import InputError
 from onnx_conformance.formats.writing import write_atomically
 from tools.publish.changes import edition_changes, render_changes
 
-_CONTENTS = ("LICENSE", "vectors/index.sha256", "vectors/*/*/*.json", "schemas/*.json", "editions/*.*")
+_CONTENTS = ("LICENSE", "vectors/index.sha256", "vectors/*/*/*.json", "schemas/*.json", "editions/**/*.*")
 _README = """\
 Test vectors of ONNX 1 Part 3, an unofficial working draft
 
@@ -22,7 +22,8 @@ Corpus digest:  {edition.digest}
 
 vectors/     one JSON file for each triple: <domain>/<operator>/<version>.json
 schemas/     JSON Schema 2020-12 for vector files, claims, reports and the protocol
-editions/    the manifest and the normative wording of each published edition, and the errata
+editions/    the manifest and the normative wording of each published edition, the errata,
+             and in superseded/ the vectors that the errata replaced
 changes/     what each edition changed in the one before it, by id and with the reasons
 SHA256SUMS   check the files with: sha256sum --check SHA256SUMS
 LICENSE      Apache-2.0, for everything here

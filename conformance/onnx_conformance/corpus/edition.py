@@ -6,9 +6,10 @@ import re
 import tomllib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
-from onnx_conformance.corpus.files import iter_vectors
+from onnx_conformance.corpus.files import iter_vectors, read_vector_file
 from onnx_conformance.corpus.filters import operator_of
 from onnx_conformance.corpus.manifest import (
     DRAFT,
@@ -22,6 +23,7 @@ from onnx_conformance.corpus.manifest import (
     load_manifest,
     store_manifest,
 )
+from onnx_conformance.corpus.superseded import keep_superseded, superseded_vectors
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import plural
@@ -69,11 +71,31 @@ def read_entries(root: Path = VECTORS) -> Iterator[Entry]:
     return entries_of(iter_vectors(root))
 
 
-def installed_vectors(entries: Iterable[Listed], root: Path = VECTORS) -> Iterator[Vector]:
-    """Those of the listed vectors that the corpus still holds with the same content."""
+def installed_vectors(
+    entries: Iterable[Listed], root: Path = VECTORS, editions: Path = EDITIONS
+) -> Iterator[Vector]:
+    """The listed vectors, from the corpus or from among the revisions that it has replaced."""
     digests = {entry.id: entry.digest for entry in entries}
     if operators := {vector_id.split("/")[1] for vector_id in digests}:
-        yield from (v for v in iter_vectors(root, operators) if digests.get(v.id) == v.digest)
+        for vector in chain(iter_vectors(root, operators), superseded_vectors(editions, operators)):
+            if digests.get(vector.id) == vector.digest:
+                del digests[vector.id]
+                yield vector
+
+
+def keep_published(path: Path, replacement: bytes = b"", editions: Path = EDITIONS) -> None:
+    """Before a vector file is replaced or removed, keep what an erratum takes out of a published edition."""
+    errata, triple = read_errata(editions), "/".join(path.with_suffix("").parts[-3:])
+    named = {
+        id_ for id_ in (*errata.withdrawals, *dict(errata.revisions.keys())) if id_.startswith(f"{triple}/")
+    }
+    if not named or not path.is_file():
+        return
+    staying = {(v["id"], v["digest"]) for v in json.loads(replacement)["vectors"]} if replacement else set()
+    leaving = [v for v in read_vector_file(path) if v.id in named and (v.id, v.digest) not in staying]
+    for edition in published_editions(editions) if leaving else ():
+        listed = {(e.id, e.revision, e.digest) for e in published_manifest(edition.name, editions).entries}
+        keep_superseded([v for v in leaving if (v.id, v.revision, v.digest) in listed], editions)
 
 
 def published_editions(editions: Path = EDITIONS) -> list[Edition]:

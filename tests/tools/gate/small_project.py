@@ -136,7 +136,9 @@ class Project:
             (page,) = ROOT.glob(f"spec/*/*{name[2:]}.md")
             label, title, body = page.read_text().split("\n", 2)
             title = f"{title.removesuffix(' (informative)')} (informative)"
-            blocks = re.findall(r"^#.*|^```\{generated\}.*\n```", body, re.M)  # none of its sentences
+            blocks = re.findall(
+                r"^#.*|^```\{(?:generated|questions)\}.*\n```", body, re.M
+            )  # none of its sentences
             project.write(f"spec/annexes/{name}.md", "\n".join([label, title, *blocks, ""]))
         project.write_vectors(vectors)
         project.seed({v.requirements[0]: {"a wrong answer": [v.id]} for v in vectors})

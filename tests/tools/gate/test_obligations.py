@@ -24,6 +24,7 @@ PAGES = [
     ("It SH&shy;ALL hum.", "hidden-text", "invisible"),
     ("It is <del>not</del> so.", "hidden-text", "raw HTML"),
     ("```{only} html\nIt hums.\n```", "hidden-text", "{only}"),
+    ("```{questions} 1\n```", "hidden-text", "{questions}"),
     ("```{generated} standing\n```", "hidden-text", "{generated}"),
     (
         BOX.format(title="T", id="a", text="It SHALL hum, and SHALL stop."),

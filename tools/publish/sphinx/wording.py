@@ -24,6 +24,7 @@ from tools.publish.sphinx.requirements import stated_requirements
 
 logger = logging.getLogger(__name__)
 
+_FILLED_IN_LATER = ("{generated_block}", "{question_list}")  # so that no record can hold them
 _WHOLE_TEXT = ""  # in place of a document, for the notes that belong to none
 
 
@@ -33,8 +34,8 @@ def _misplaced(env: BuildEnvironment, passages: Mapping[str, Passage]) -> Iterat
             message = f"{stated.id} stands in informative text"
             yield BuildProblem("obligation", stated.path, stated.line, message, "Move it to a clause")
     for passage in passages.values():
-        if any("{generated_block}" in line for line in passage.text):
-            message = f"{passage.id} is normative, and has a {{generated}} block, which no record can hold"
+        if any(line.endswith(_FILLED_IN_LATER) for line in passage.text):
+            message = f"{passage.id} is normative, and has a {{generated}} or {{questions}} block"
             yield BuildProblem("hidden-text", passage.path, passage.line, message, "Move the block elsewhere")
 
 
