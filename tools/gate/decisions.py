@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from onnx_conformance.corpus.file_rules import vector_file_problems
 from onnx_conformance.corpus.filters import Filter, Shard
 from onnx_conformance.corpus.manifest import DRAFT, load_entry, store_entry
 from onnx_conformance.corpus.vector import DataSet, store_vector
+from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.schemas import header, load_schema
 from onnx_conformance.judge.tolerances import Exact, Expected
 from onnx_conformance.reports.report import Implementation, Package, Report, Run
@@ -128,13 +130,14 @@ def kinds(rows: Rows) -> Iterator[str]:
     for form, kind, *_ in rows:
         id_ = re.sub("<[a-z]+>", "a", re.sub("<version>|<opset>", "1", form.strip("`")))
         record = store_vector(kit.vector("a/b", "Any.", "a.b", "digest", {"value": 1}, {"digest": "0" * 64}))
-        contents = {
+        contents: dict[str, Any] = {
             "harness": record["content"],
             "validation": {"model": "", "expect": "accept"},
             "evaluation": {"model": "", "data_sets": [{"inputs": [], "outputs": [kit.output(np.zeros(1))]}]},
         }
         record |= {"id": id_, "kind": kind.strip("`"), "content": contents.get(kind.strip("`"), {})}
-        file = header("vectors") | {"triple": id_.rpartition("/")[0], "count": 1, "vectors": [record]}
+        file: JsonObject = {"triple": id_.rpartition("/")[0], "count": 1, "vectors": [record]}
+        file |= header("vectors")
         if any(
             problem.requirement in ("vector.id", "vectors.schema") for problem in vector_file_problems(file)
         ):

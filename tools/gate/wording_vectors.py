@@ -23,7 +23,7 @@ class Citation(NamedTuple):
 def read_citations(root: Path) -> dict[str, list[Citation]]:
     """By requirement, of the vectors that count."""
     shelf = Shelf[dict[str, list[Citation]]](root / "_build/cache/citations", file_digest(Path(__file__)))
-    found = defaultdict(list)
+    found: dict[str, list[Citation]] = defaultdict(list)
     for path in vector_files(root / "vectors"):
         own = shelf.get(key := file_digest(path))
         for requirement, citations in (shelf.put(key, _cited_in(path)) if own is None else own).items():

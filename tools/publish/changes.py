@@ -50,7 +50,7 @@ def read_text(name: str, editions: Path) -> EditionText:
 
 
 def write_text(name: str, editions: Path, text: EditionText) -> None:
-    document = header(_FORMAT) | {"passages": {}, "changes": []} | store(text)
+    document = {**header(_FORMAT), "passages": {}, "changes": [], **store(text)}
     editions.mkdir(exist_ok=True)
     write_atomically(editions / f"{name}{_SUFFIX}", gzip.compress(json.dumps(document).encode(), mtime=0))
 

@@ -18,6 +18,7 @@ from tools.gate.wording import Amendment, amendments, differing, is_requirement
 from tools.gate.wording_vectors import Citation, read_citations
 from tools.publish.sphinx.passages import normative_passages
 
+_SETTINGS = {"exclude_patterns": ["editors"]}  # those pages are informative, and slow to read
 _WIDTH = 110
 _LISTED = 40  # vectors of one passage
 
@@ -27,7 +28,9 @@ def unconfirmed(root: Path) -> list[Amendment]:
     folder = root / "_build" / "doctrees" / "confirm"
     try:
         with patch_docutils(root), docutils_namespace():
-            app = Sphinx(root / "spec", root, folder, folder, "prose", status=None, warning=StringIO())
+            app = Sphinx(
+                root / "spec", root, folder, folder, "prose", _SETTINGS, status=None, warning=StringIO()
+            )
             if app.builder.read():
                 write_atomically(folder / ENV_PICKLE_FILENAME, pickle.dumps(app.env))
     except SphinxError as error:

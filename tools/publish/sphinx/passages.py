@@ -107,7 +107,7 @@ class _Division:
             node.parent.parent, addnodes.glossary
         ):
             term = node[0].astext()
-            yield self.inner(TERM + term, node[0], node.children, term.lower())
+            yield self.inner(TERM + term, node, node.children, term.lower())
         elif isinstance(node, nodes.TextElement | nodes.row | nodes.image):
             self.cites.update(x["reftarget"].lower() for x in node.findall(addnodes.pending_xref))
             yield from filter(None, self._block(node))
