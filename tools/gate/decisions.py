@@ -15,21 +15,22 @@ from onnx_conformance.claims.claim import EVALUATING, Claim, store_claim
 from onnx_conformance.corpus.file_rules import vector_file_problems
 from onnx_conformance.corpus.filters import Filter, Shard
 from onnx_conformance.corpus.manifest import DRAFT, load_entry, store_entry
-from onnx_conformance.corpus.vector import DataSet, store_vector
+from onnx_conformance.corpus.vector import DataSet, Vector, store_vector
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.schemas import header, load_schema
-from onnx_conformance.judge.tolerances import Exact, Expected
+from onnx_conformance.judge.tolerances import Exact, Expected, store_expected
+from onnx_conformance.model.features import Features
 from onnx_conformance.reports.report import Implementation, Package, Report, Run
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.runner.outcomes import evaluation_result
 from onnx_conformance.runner.replies import Failed, Outputs, Refused, Reply, interpret_stream
 from onnx_conformance.values.types import ELEMENT_TYPES
 from tools.harness.operations import OPERATIONS
-from tools.recipes.harness import kit
 
 Rows = Sequence[Sequence[str]]
 
 _CLAIM = Claim(EVALUATING, "full", 10, {"ai.onnx": 21})
+_ZERO = Expected(np.zeros(1), Exact())
 _BEYOND = replace(_CLAIM, ir_version=99)
 _CONDITIONS: dict[str, Callable[[Report], object]] = {
     "the report names no edition": lambda r: not r.package.edition,
@@ -111,11 +112,12 @@ def verdicts(rows: Rows) -> Iterator[str]:
 
 def outcomes(rows: Rows) -> Iterator[str]:
     def outcome(*replies: Reply) -> list[str]:
-        data_set = DataSet((), (Expected(np.zeros(1), Exact()),))
+        data_set = DataSet((), (_ZERO,))
         return sorted({evaluation_result("", [data_set], reply).outcome.value for reply in replies})
 
     claim = store_claim(_CLAIM) | {"exclusions": [{"operator": "Relu"}]}
-    selection = OPERATIONS["select"]({"claim": claim, "vectors": [kit.entry("a")]})
+    entry = {"id": "a", "kind": "evaluation", "features": {"operators": [{"triple": "ai.onnx/Relu/14"}]}}
+    selection = OPERATIONS["select"]({"claim": claim, "vectors": [entry]})
     actual = {
         "The implementation answered, and the answer is right.": outcome(Outputs(([np.zeros(1)],))),
         "It answered, and the answer is wrong.": outcome(Outputs(([np.ones(1)],))),
@@ -129,13 +131,13 @@ def kinds(rows: Rows) -> Iterator[str]:
     """A vector file is refused if the kind is not that of the domain."""
     for form, kind, *_ in rows:
         id_ = re.sub("<[a-z]+>", "a", re.sub("<version>|<opset>", "1", form.strip("`")))
-        record = store_vector(kit.vector("a/b", "Any.", "a.b", "digest", {"value": 1}, {"digest": "0" * 64}))
+        record = store_vector(Vector(id_, "harness", "Any.", {}, Features(), ("a.b",)))
         contents: dict[str, Any] = {
-            "harness": record["content"],
+            "harness": {"test": "digest", "given": {"value": 1}, "expect": {"digest": "0" * 64}},
             "validation": {"model": "", "expect": "accept"},
-            "evaluation": {"model": "", "data_sets": [{"inputs": [], "outputs": [kit.output(np.zeros(1))]}]},
+            "evaluation": {"model": "", "data_sets": [{"inputs": [], "outputs": [store_expected(_ZERO)]}]},
         }
-        record |= {"id": id_, "kind": kind.strip("`"), "content": contents.get(kind.strip("`"), {})}
+        record |= {"kind": kind.strip("`"), "content": contents.get(kind.strip("`"), {})}
         file: JsonObject = {"triple": id_.rpartition("/")[0], "count": 1, "vectors": [record]}
         file |= header("vectors")
         if any(

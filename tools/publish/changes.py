@@ -24,7 +24,7 @@ _SOURCES = ("spec/**/*.md", "spec/records/questions/*.toml")
 
 
 @dataclass(frozen=True)
-class Change:
+class EditionChange:
     """`kind` is a heading. `was` and `now` are the lines of wording that differ, or a vector's standing."""
 
     kind: str
@@ -40,7 +40,7 @@ class EditionText:
 
     digest: str = ""
     passages: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    changes: tuple[Change, ...] = ()
+    changes: tuple[EditionChange, ...] = ()
 
 
 def read_text(name: str, editions: Path) -> EditionText:
@@ -71,7 +71,7 @@ def is_text_of(name: str, root: Path) -> bool:
     return bool(digest) and digest == text_digest(root)
 
 
-def edition_changes(editions: Path) -> dict[str, list[Change]]:
+def edition_changes(editions: Path) -> dict[str, list[EditionChange]]:
     """For each published edition, oldest first, what it changed in the one before it, grouped by kind."""
     return {e.name: list(read_text(e.name, editions).changes) for e in published_editions(editions)}
 
@@ -98,27 +98,27 @@ def errata_problems(editions: Path, stated: Collection[str]) -> Iterator[BuildPr
             )
 
 
-def vector_changes(old: Sequence[Entry], new: Sequence[Entry], errata: Errata) -> list[Change]:
+def vector_changes(old: Sequence[Entry], new: Sequence[Entry], errata: Errata) -> list[EditionChange]:
     before, after = ({entry.id: entry for entry in entries} for entries in (old, new))
-    revised, relabelled = list[Change](), list[Change]()
+    revised, relabelled = list[EditionChange](), list[EditionChange]()
     for id_ in sorted(id_ for id_ in before.keys() & after.keys() if before[id_] != after[id_]):
         was, now = before[id_], after[id_]
         standing = [("informative" if entry.informative else "counted") for entry in (was, now)]
         standing = standing if len(set(standing)) > 1 else []
         if (was.revision, was.digest) == (now.revision, now.digest):
-            relabelled.append(Change("Vectors relabelled", id_, "", *standing))
+            relabelled.append(EditionChange("Vectors relabelled", id_, "", *standing))
         else:
             reasons = (errata.revisions.get((id_, n + 1), "") for n in range(was.revision, now.revision))
-            revised.append(Change("Vectors revised", id_, " ".join(reasons), *standing))
+            revised.append(EditionChange("Vectors revised", id_, " ".join(reasons), *standing))
     gone = sorted(before.keys() - after.keys())
-    withdrawn = [Change("Vectors withdrawn", id_, errata.withdrawals.get(id_, "")) for id_ in gone]
-    added = [Change("Vectors added", id_) for id_ in sorted(after.keys() - before.keys())]
+    withdrawn = [EditionChange("Vectors withdrawn", id_, errata.withdrawals.get(id_, "")) for id_ in gone]
+    added = [EditionChange("Vectors added", id_) for id_ in sorted(after.keys() - before.keys())]
     return [*revised, *withdrawn, *relabelled, *added]
 
 
 def wording_changes(
     old: Mapping[str, Sequence[str]], record: Mapping[str, Confirmation], errata: Errata
-) -> list[Change]:
+) -> list[EditionChange]:
     changes, new = [], wording_of(record)
     for id_ in sorted(old.keys() | new.keys(), key=lambda id_: (not is_requirement(id_), id_)):
         was, now = differing(old.get(id_, ()), new.get(id_, ()))
@@ -126,11 +126,11 @@ def wording_changes(
             how = "added" if id_ not in old else "reworded" if id_ in new else "removed"
             reason = errata.retirements.get(id_) or (record[id_].reason if id_ in record else "")
             kind = f"{'Requirements' if is_requirement(id_) else 'Prose'} {how}"
-            changes.append(Change(kind, id_, reason, " ".join(was), " ".join(now)))
+            changes.append(EditionChange(kind, id_, reason, " ".join(was), " ".join(now)))
     return sorted(changes, key=lambda change: (not is_requirement(change.id), change.kind))
 
 
-def render_changes(name: str, changes: Sequence[Change]) -> str:
+def render_changes(name: str, changes: Sequence[EditionChange]) -> str:
     """Markdown with every id, for the archive."""
     lines = [f"# Changes in edition {name}"]
     for kind, group in groupby(changes, lambda change: change.kind):
@@ -139,7 +139,7 @@ def render_changes(name: str, changes: Sequence[Change]) -> str:
     return "\n".join([*lines, *([] if changes else ["", "No vector and no normative text has changed."]), ""])
 
 
-def change_item(change: Change) -> str:
+def change_item(change: EditionChange) -> str:
     """An item of a list in Markdown."""
     name = markdown_text(change.id) if set(change.id) & set("`\n") else f"`{change.id}`"
     sides = (

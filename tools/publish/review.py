@@ -27,7 +27,7 @@ from tools.gate.wording import (
     is_requirement,
     read_record,
 )
-from tools.publish.changes import Change, change_item
+from tools.publish.changes import EditionChange, change_item
 from tools.publish.confirming import unconfirmed
 
 _LISTED = 40  # lines of one list; a pull request's comment has a limit on its size
@@ -113,7 +113,7 @@ def _confirmations(base: Snapshot, head: Snapshot) -> Iterator[str]:
             continue
         was, now = differing(old.text, new.text)
         reason = f"{change_between(old, new) or 'is as it was'}. {new.reason or 'Its entry is gone too.'}"
-        yield change_item(Change("", id_, reason, " ".join(was), " ".join(now)))
+        yield change_item(EditionChange("", id_, reason, " ".join(was), " ".join(now)))
         gone, come = differing(old.vectors, new.vectors)
         lists = {"Vectors gone": gone, "Vectors come": come}
         lists["Checked with"] = [line for line in new.vectors or new.requirements if line not in come]

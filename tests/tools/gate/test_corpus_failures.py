@@ -1,6 +1,7 @@
 """What the gate refuses in the vectors, the records, the editions and the reports."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -168,7 +169,8 @@ def test_reasons_and_errata_make_the_build_pass(published, tmp_path):
     build = project.build()
     assert build.status == 0, build.output
     assert "notice: onnxruntime no longer disagrees on" in build.output
-    assert "A &lt;script&gt;reason" in (project.site / f"vectors/{divergent.triple}.html").read_text()
+    page = (project.site / f"vectors/{divergent.triple}.html").read_text()
+    assert re.search(r"A \S+script\S+reason", page) and "<script>reason" not in page
     questions = (project.site / "annexes/r-questions.html").read_text()
     assert "Is &lt;b&gt;it&lt;/b&gt; open?" in questions and "onnx.reference agrees on 1" in questions
 

@@ -13,7 +13,7 @@ from onnx_conformance.reports.validation import report_problems
 from onnx_conformance.resources import EDITIONS
 from tests.tools.gate.small_project import RULES, good_vectors
 from tools.gate.succession import succession_breaches
-from tools.publish.changes import Change, edition_changes, errata_problems, read_text
+from tools.publish.changes import EditionChange, edition_changes, errata_problems, read_text
 from tools.publish.edition import freeze
 
 
@@ -48,7 +48,9 @@ def test_a_correction_of_the_text_alone_makes_an_edition(later):
     assert edition_built(later) == "draft"
     freeze("2", later.root)
     assert edition_built(later) == current_edition(*folders).name == "2"
-    change = Change("Prose reworded", "Term: witness", "The test says so.", "- A runtime.", "- An engine.")
+    change = EditionChange(
+        "Prose reworded", "Term: witness", "The test says so.", "- A runtime.", "- An engine."
+    )
     assert edition_changes(folders[1]) == {"1": [], "2": [change]}
 
     def accepted(name):
