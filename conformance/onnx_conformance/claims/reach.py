@@ -43,10 +43,8 @@ def beyond_limits(claim: Claim) -> Iterator[str]:
 
 def untried(claim: Claim, edition: Iterable[Listed]) -> tuple[str, ...]:
     """The triples of the operator versions or rules that the claim owes and that no vector would try."""
-    kind, profile = (
-        KIND_OF_CLASS.get(claim.conformance_class),
-        PROFILES[claim.conformance_class][claim.profile],
-    )
+    kind = KIND_OF_CLASS.get(claim.conformance_class)
+    profile = PROFILES[claim.conformance_class][claim.profile]
     trials = [
         vector
         for vector in edition

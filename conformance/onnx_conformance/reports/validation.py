@@ -181,6 +181,12 @@ def _producer_problems(report: Report) -> Iterator[Problem]:
         yield Problem(json_path(member, position), "report.producer", message, result.id)
 
 
+def _deciding_requirement(report: Report) -> str:
+    if report.bars and not report.restrictions:
+        return "report.limits"
+    return "report.evidence" if report.gaps and report.succeeded and not report.bars else "report.verdict"
+
+
 def _summary_problems(report: Report, document: Stored) -> Iterator[Problem]:
     for outcome, count in report.totals.items():
         if (stated := part(document, "totals")[outcome]) != count:
@@ -188,7 +194,7 @@ def _summary_problems(report: Report, document: Stored) -> Iterator[Problem]:
             yield Problem(json_path("totals", outcome), "report.totals", "differs from the results", detail)
     if document["verdict"] != report.verdict:
         detail = f"found {document['verdict']}, but it is {report.verdict_in_words}"
-        yield Problem("$.verdict", "report.verdict", "does not follow from the results", detail)
+        yield Problem("$.verdict", _deciding_requirement(report), "does not follow from the results", detail)
     share = excluded_share(report.totals)
     owed = (
         document["format_version"] == 3

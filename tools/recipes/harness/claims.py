@@ -25,6 +25,11 @@ _ACCEPTED: dict[str, tuple[str, str, Json]] = {
         "claim.rejection-only claim.profile",
         claim("strict", _VALIDATING, rejection_only=True),
     ),
+    "common": (
+        "The profile common begins at operator set 13, and an empty list holds no exclusion.",
+        "claim.least-opset claim.no-exclusions",
+        claim("common", opsets={"ai.onnx": 13}, exclusions=[]),
+    ),
     "rejection_only_false": (
         "False is as good as absent.",
         "claim.rejection-only",
@@ -43,6 +48,16 @@ _REFUSED: dict[str, tuple[str, str, Json]] = {
     "profile_of_evaluators": ("A producer has no profile core.", "claim.profile", claim("core", "producer")),
     "ml_without_domain": ("The profile ml would select nothing.", "claim.opsets", claim("ml")),
     "full_without_domain": ("The profile full includes ai.onnx.", "claim.opsets", claim(opsets=_ML)),
+    "common_too_early": (
+        "It has no operator set 12.",
+        "claim.least-opset",
+        claim("common", opsets={"ai.onnx": 12}),
+    ),
+    "common_with_exclusion": (
+        "It is owed whole.",
+        "claim.no-exclusions",
+        claim("common", exclusions=[{"operator": "Conv"}]),
+    ),
     "evaluator_rejects": (
         "An evaluator gives no verdicts.",
         "claim.rejection-only",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from onnx_conformance.corpus.vector import Vector
 from tools.recipes.harness.kit import claim, entry, use
-from tools.recipes.harness.selection import _selects as selects
+from tools.recipes.harness.selection import selects
 
 _FLOAT, _HALF, _INT8, _UINT8 = (f"tensor({name})" for name in ("float", "float16", "int8", "uint8"))
 

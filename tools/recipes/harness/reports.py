@@ -24,21 +24,21 @@ _ENTRIES = [
         (entry(_NEW, ir_version=11), []),
     )
 ]
-_MANIFEST = header("manifest") | {
+MANIFEST = header("manifest") | {
     "edition": "1",
     "digest": plain_digest(_ENTRIES),
     "revisions": [],
     "withdrawals": [],
     "vectors": _ENTRIES,
 }
-_PACKAGE = {"version": "1.0", "edition": "1", "digest": _MANIFEST["digest"]}
-_RUN = {"command": "run", "date": "2026-01-31T09:30:00Z", "platform": "Linux"}
+_PACKAGE = {"version": "1.0", "edition": "1", "digest": MANIFEST["digest"]}
+RUN = {"command": "run", "date": "2026-01-31T09:30:00Z", "platform": "Linux"}
 _DEVIATION = {"rule": "compare.exact", "expected": "1.0", "actual": "2.0"}
 _WITHOUT_DET = claim(exclusions=[{"operator": "Det"}])
 _CONFORMS, _EXCLUDING, _NOT = "conforms", "conforms-with-exclusions", "does-not-conform"
 
 
-def _result(id_: str, outcome: str = "pass", **members: object) -> dict[str, object]:
+def result_of(id_: str, outcome: str = "pass", **members: object) -> dict[str, object]:
     return {
         "id": id_,
         "outcome": outcome,
@@ -48,10 +48,10 @@ def _result(id_: str, outcome: str = "pass", **members: object) -> dict[str, obj
 
 
 def _results(b: str = "pass", det: str = "pass") -> list[Json]:
-    return [_result(_A), _result(_B, b), _result(_DET, det)]
+    return [result_of(_A), result_of(_B, b), result_of(_DET, det)]
 
 
-def _report(
+def report_of(
     verdict: str = _CONFORMS, results: Sequence[Json] | None = None, **members: object
 ) -> dict[str, object]:
     results = _results() if results is None else results
@@ -59,18 +59,18 @@ def _report(
     return header("report") | {
         "implementation": {"name": "example", "version": "1"},
         "package": _PACKAGE,
-        "run": _RUN,
+        "run": RUN,
         "claim": claim(),
         "verdict": verdict,
         "totals": {outcome: outcomes.count(outcome) for outcome in ("pass", "fail", "unsupported", "error")},
         "results": results,
-        "observations": [_result(_OPEN, "fail")],
+        "observations": [result_of(_OPEN, "fail")],
         **members,
     }
 
 
 def _refused(name: str, purpose: str, cites: str, report: Json, accepted: bool = False) -> Vector:
-    given = {"as": "report", "document": report, "manifests": [_MANIFEST]}
+    given = {"as": "report", "document": report, "manifests": [MANIFEST]}
     return checked(f"report/{name}", purpose, cites, given, accepted)
 
 
@@ -89,29 +89,32 @@ def vectors() -> Iterator[Vector]:
 def _form() -> Iterator[Vector]:
     rule = "report.schema"
     yield _refused(
-        "outcome_in_capitals", "Outcomes are in lower case.", rule, _report(results=_results("PASS"))
+        "outcome_in_capitals", "Outcomes are in lower case.", rule, report_of(results=_results("PASS"))
     )
-    yield _refused("unknown_member", "The schema is closed.", rule, _report(waived=[_B]))
+    yield _refused("unknown_member", "The schema is closed.", rule, report_of(waived=[_B]))
     yield _refused(
-        "no_such_date", "February has no 30th.", rule, _report(run=_RUN | {"date": "2026-02-30T09:30:00Z"})
+        "no_such_date", "February has no 30th.", rule, report_of(run=RUN | {"date": "2026-02-30T09:30:00Z"})
     )
     yield _refused(
         "claim_unsound",
         "The claim in a report is checked too.",
         "claim.profile",
-        _report(claim=claim("base")),
+        report_of(claim=claim("base")),
     )
 
     rule = "report.repeated"
     yield _refused(
-        "repeated", "A pass does not count twice.", rule, _report(results=[*_results(), _result(_A)])
+        "repeated", "A pass does not count twice.", rule, report_of(results=[*_results(), result_of(_A)])
     )
     yield _refused(
-        "repeated_observation", "Nor does an observation.", rule, _report(observations=[_result(_OPEN)] * 2)
+        "repeated_observation",
+        "Nor does an observation.",
+        rule,
+        report_of(observations=[result_of(_OPEN)] * 2),
     )
 
     def with_b(verdict: str, result: Json) -> dict[str, object]:
-        return _report(verdict, [_result(_A), result, _result(_DET)])
+        return report_of(verdict, [result_of(_A), result, result_of(_DET)])
 
     rule = "report.deviation"
     yield _refused("fail_unexplained", "A fail says why.", rule, with_b(_NOT, {"id": _B, "outcome": "fail"}))
@@ -119,25 +122,28 @@ def _form() -> Iterator[Vector]:
         "pass_with_deviation",
         "A pass does not deviate.",
         rule,
-        with_b(_CONFORMS, _result(_B, deviation=_DEVIATION)),
+        with_b(_CONFORMS, result_of(_B, deviation=_DEVIATION)),
     )
     rule = "report.refusal"
     yield _refused(
-        "fail_refused", "A wrong answer is no refusal.", rule, with_b(_NOT, _result(_B, "fail", refused=True))
+        "fail_refused",
+        "A wrong answer is no refusal.",
+        rule,
+        with_b(_NOT, result_of(_B, "fail", refused=True)),
     )
     yield _refused(
-        "pass_refused", "A right answer is no refusal.", rule, with_b(_CONFORMS, _result(_B, refused=True))
+        "pass_refused", "A right answer is no refusal.", rule, with_b(_CONFORMS, result_of(_B, refused=True))
     )
     yield _accepted(
         "error_refused",
         "An undeclared refusal is an error.",
         f"{rule} report.verdict",
-        with_b(_NOT, _result(_B, "error", refused=True)),
+        with_b(_NOT, result_of(_B, "error", refused=True)),
     )
 
-    alone = _result(_B, "error", after=[_A])
+    alone = result_of(_B, "error", after=[_A])
     wrong_type = {"rule": "compare.element-type", "expected": "int64", "actual": "int32"}
-    judged = _result(_B, "fail", deviation=wrong_type | {"values_right": True})
+    judged = result_of(_B, "fail", deviation=wrong_type | {"values_right": True})
     version_2 = {"format_version": 2}
     rule = "report.after"
     yield _accepted(
@@ -150,7 +156,7 @@ def _form() -> Iterator[Vector]:
         "pass_after",
         "To pass alone is not to pass.",
         rule,
-        with_b(_CONFORMS, _result(_B, after=[_A])) | version_2,
+        with_b(_CONFORMS, result_of(_B, after=[_A])) | version_2,
     )
     yield _refused(
         "refusal_after", "A refusal is no fault.", rule, with_b(_NOT, alone | {"refused": True}) | version_2
@@ -159,7 +165,7 @@ def _form() -> Iterator[Vector]:
     yield _accepted("values_right", "Version 2 judges the values.", rule, with_b(_NOT, judged) | version_2)
     yield _refused("after_in_version_1", "Version 1 has no after.", rule, with_b(_NOT, alone))
     yield _refused("values_right_in_version_1", "Version 1 has no values_right.", rule, with_b(_NOT, judged))
-    elsewhere = _report(run=_RUN | {"python": "gpu/bin/python"})
+    elsewhere = report_of(run=RUN | {"python": "gpu/bin/python"})
     yield _accepted("python", "Version 2 names the interpreter.", rule, elsewhere | version_2)
     yield _refused("python_in_version_1", "Version 1 has no python.", rule, elsewhere)
 
@@ -168,18 +174,21 @@ def _form() -> Iterator[Vector]:
         "totals_hide_fail",
         "The sum is right and the parts are not.",
         rule,
-        _report(_NOT, _results("fail"), totals=totals),
+        report_of(_NOT, _results("fail"), totals=totals),
     )
     yield _refused(
-        "totals_with_observation", "Observations are not counted.", rule, _report(totals=totals | {"fail": 1})
+        "totals_with_observation",
+        "Observations are not counted.",
+        rule,
+        report_of(totals=totals | {"fail": 1}),
     )
     rule, accuracy = "report.accuracy", {"float32": {"ulps": 2, "vector": _B}}
-    yield _accepted("accuracy", "Accuracy cites a pass.", rule, _report(accuracy=accuracy))
+    yield _accepted("accuracy", "Accuracy cites a pass.", rule, report_of(accuracy=accuracy))
     yield _refused(
         "accuracy_of_fail",
         "Accuracy is not that of a fail.",
         rule,
-        _report(_NOT, _results("fail"), accuracy=accuracy),
+        report_of(_NOT, _results("fail"), accuracy=accuracy),
     )
 
 
@@ -189,30 +198,32 @@ def _edition() -> Iterator[Vector]:
         "unknown_digest",
         "The name alone is not enough.",
         rule,
-        _report(package=_PACKAGE | {"digest": "0" * 64}),
+        report_of(package=_PACKAGE | {"digest": "0" * 64}),
     )
     yield _refused(
-        "other_name", "The name goes with the digest.", rule, _report(package=_PACKAGE | {"edition": "2"})
+        "other_name", "The name goes with the digest.", rule, report_of(package=_PACKAGE | {"edition": "2"})
     )
     yield _accepted(
         "draft_since_published",
         "A draft can have become an edition.",
         rule,
-        _report(package=_PACKAGE | {"edition": "draft"}),
+        report_of(package=_PACKAGE | {"edition": "draft"}),
     )
 
-    rule, only_a = "report.missing", [_result(_A)]
-    yield _refused("result_missing", "A failure cannot be left out.", rule, _report(results=_results()[:2]))
+    rule, only_a = "report.missing", [result_of(_A)]
+    yield _refused("result_missing", "A failure cannot be left out.", rule, report_of(results=_results()[:2]))
     yield _refused(
         "excluded_missing",
         "An excluded vector has a result.",
         rule,
-        _report(results=_results()[:2], claim=_WITHOUT_DET),
+        report_of(results=_results()[:2], claim=_WITHOUT_DET),
     )
-    yield _refused("observation_missing", "Informative vectors are due too.", rule, _report(observations=[]))
-    by_operator = _RUN | {"filter": {"operators": ["Relu"]}}
     yield _refused(
-        "filtered_missing", "What a filter keeps is due.", rule, _report("none", only_a, run=by_operator)
+        "observation_missing", "Informative vectors are due too.", rule, report_of(observations=[])
+    )
+    by_operator = RUN | {"filter": {"operators": ["Relu"]}}
+    yield _refused(
+        "filtered_missing", "What a filter keeps is due.", rule, report_of("none", only_a, run=by_operator)
     )
     for name, purpose, run in (
         (
@@ -224,52 +235,58 @@ def _edition() -> Iterator[Vector]:
         ("interrupted", "An interrupted run can lack results.", {"interrupted": True}),
     ):
         yield _accepted(
-            name, purpose, f"{rule} report.verdict", _report("none", only_a, run=_RUN | run, observations=[])
+            name, purpose, f"{rule} report.verdict", report_of("none", only_a, run=RUN | run, observations=[])
         )
 
     rule = "report.unknown"
     yield _refused(
-        "invented", "The edition has no such vector.", rule, _report(results=[*_results(), _result(f"{_A}2")])
+        "invented",
+        "The edition has no such vector.",
+        rule,
+        report_of(results=[*_results(), result_of(f"{_A}2")]),
     )
     yield _refused(
-        "not_selected", "The claim does not select it.", rule, _report(results=[*_results(), _result(_NEW)])
+        "not_selected",
+        "The claim does not select it.",
+        rule,
+        report_of(results=[*_results(), result_of(_NEW)]),
     )
-    yield _refused("not_kept", "The filter does not keep it.", rule, _report("none", run=by_operator))
+    yield _refused("not_kept", "The filter does not keep it.", rule, report_of("none", run=by_operator))
 
     rule = "report.informative"
     yield _refused(
         "informative_counted",
         "An informative pass does not count.",
         rule,
-        _report(results=[*_results(), _result(_OPEN)], observations=[]),
+        report_of(results=[*_results(), result_of(_OPEN)], observations=[]),
     )
-    hidden = [_result(_OPEN), _result(_DET, "fail")]
+    hidden = [result_of(_OPEN), result_of(_DET, "fail")]
     yield _refused(
         "fail_as_observation",
         "A failure cannot be set aside.",
         rule,
-        _report(results=_results()[:2], observations=hidden),
+        report_of(results=_results()[:2], observations=hidden),
     )
 
     rule = "report.undeclared"
     yield _refused(
-        "undeclared", "The claim excludes nothing.", rule, _report(_EXCLUDING, _results(det="unsupported"))
+        "undeclared", "The claim excludes nothing.", rule, report_of(_EXCLUDING, _results(det="unsupported"))
     )
     both = _results("unsupported", "unsupported")
     yield _refused(
         "undeclared_beside_declared",
         "The exclusion is of another operator.",
         rule,
-        _report(_EXCLUDING, both, claim=_WITHOUT_DET),
+        report_of(_EXCLUDING, both, claim=_WITHOUT_DET),
     )
     rule = "report.declared"
     yield _refused(
         "declared_fails",
         "An excluded vector does not fail.",
         rule,
-        _report(_NOT, _results(det="fail"), claim=_WITHOUT_DET),
+        report_of(_NOT, _results(det="fail"), claim=_WITHOUT_DET),
     )
-    yield _refused("declared_passes", "Nor does it pass.", rule, _report(claim=_WITHOUT_DET))
+    yield _refused("declared_passes", "Nor does it pass.", rule, report_of(claim=_WITHOUT_DET))
 
 
 def _contents() -> Iterator[Vector]:
@@ -277,11 +294,11 @@ def _contents() -> Iterator[Vector]:
         "pass_with_message",
         "A crash does not become a pass by its outcome alone.",
         "report.message",
-        _report(results=[_result(_A), _result(_B, message="crash"), _result(_DET)]),
+        report_of(results=[result_of(_A), result_of(_B, message="crash"), result_of(_DET)]),
     )
     typed = {"features": entry(_B, element_types=["float32"])["features"]}
     entries = [stored | typed if stored["id"] == _B else stored for stored in _ENTRIES]
-    manifest = _MANIFEST | {"digest": plain_digest(entries), "vectors": entries}
+    manifest = MANIFEST | {"digest": plain_digest(entries), "vectors": entries}
     for name, purpose, cites, type_ in (
         ("accuracy_of_own_type", "The vector has this type.", "report.consistent", "float32"),
         ("accuracy_of_absent_type", "The vector has no bfloat16.", "", "bfloat16"),
@@ -289,7 +306,7 @@ def _contents() -> Iterator[Vector]:
         package, accuracy = _PACKAGE | {"digest": manifest["digest"]}, {type_: {"ulps": 2, "vector": _B}}
         given = {
             "as": "report",
-            "document": _report(package=package, accuracy=accuracy),
+            "document": report_of(package=package, accuracy=accuracy),
             "manifests": [manifest],
         }
         yield checked(f"report/{name}", purpose, f"{cites} report.accuracy-type", given, bool(cites))
@@ -297,50 +314,50 @@ def _contents() -> Iterator[Vector]:
 
 def _verdicts() -> Iterator[Vector]:
     rule = "report.verdict"
-    excluded, errors = _results(det="unsupported"), [_result(id_, "error") for id_ in (_A, _B, _DET)]
+    excluded, errors = _results(det="unsupported"), [result_of(id_, "error") for id_ in (_A, _B, _DET)]
     cites = f"{rule} report.schema report.totals report.informative report.unknown report.repeated"
-    yield _accepted("conforms", "A failed observation does not count.", cites, _report())
+    yield _accepted("conforms", "A failed observation does not count.", cites, report_of())
     yield _accepted(
         "with_exclusions",
         "An exclusion shows in the verdict.",
         f"{rule} report.declared report.undeclared",
-        _report(_EXCLUDING, excluded, claim=_WITHOUT_DET),
+        report_of(_EXCLUDING, excluded, claim=_WITHOUT_DET),
     )
     yield _accepted(
         "truthful_failure",
         "A failure outweighs an exclusion.",
         f"{rule} report.deviation",
-        _report(_NOT, _results("fail", "unsupported"), claim=_WITHOUT_DET),
+        report_of(_NOT, _results("fail", "unsupported"), claim=_WITHOUT_DET),
     )
-    yield _accepted("nothing_passed", "Without a pass there is no verdict.", rule, _report("none", errors))
-    foreign = _report(
-        "none", [_result("upstream/Relu/14/test_relu")], observations=[], notice="Not a conformance report."
+    yield _accepted("nothing_passed", "Without a pass there is no verdict.", rule, report_of("none", errors))
+    foreign = report_of(
+        "none", [result_of("upstream/Relu/14/test_relu")], observations=[], notice="Not a conformance report."
     )
     foreign["package"] = {"version": "1.0", "digest": "0" * 64}
     yield _accepted("no_edition", "Other vectors give no verdict.", f"{rule} report.edition", foreign)
     everything = claim(exclusions=[{"domain": "ai.onnx"}])
     for name, purpose, report in (
-        ("fail_ignored", "A fail forbids conformance.", _report(_CONFORMS, _results("fail"))),
-        ("error_ignored", "An error forbids conformance.", _report(_CONFORMS, _results("error"))),
+        ("fail_ignored", "A fail forbids conformance.", report_of(_CONFORMS, _results("fail"))),
+        ("error_ignored", "An error forbids conformance.", report_of(_CONFORMS, _results("error"))),
         (
             "exclusion_ignored",
             "An exclusion qualifies conformance.",
-            _report(_CONFORMS, excluded, claim=_WITHOUT_DET),
+            report_of(_CONFORMS, excluded, claim=_WITHOUT_DET),
         ),
-        ("probe_conforms", "A probe has no verdict.", _report(run=_RUN | {"probed": True})),
+        ("probe_conforms", "A probe has no verdict.", report_of(run=RUN | {"probed": True})),
         (
             "shard_conforms",
             "A shard has no verdict.",
-            _report(run=_RUN | {"shard": {"index": 1, "count": 1}}),
+            report_of(run=RUN | {"shard": {"index": 1, "count": 1}}),
         ),
         (
             "all_excluded",
             "Excluding everything is not conformance.",
-            _report(
+            report_of(
                 _EXCLUDING,
-                [_result(id_, "unsupported") for id_ in (_A, _B, _DET)],
+                [result_of(id_, "unsupported") for id_ in (_A, _B, _DET)],
                 claim=everything,
-                observations=[_result(_OPEN, "unsupported")],
+                observations=[result_of(_OPEN, "unsupported")],
             ),
         ),
     ):
@@ -349,29 +366,29 @@ def _verdicts() -> Iterator[Vector]:
 
 def _producers() -> Iterator[Vector]:
     def producer(verdict: str, *results: Json, observations: tuple[Json, ...] = ()) -> dict[str, object]:
-        return _report(
+        return report_of(
             verdict, list(results), claim=claim("base", "producer"), observations=list(observations)
         )
 
-    rule, first, second = "report.producer", _result(f"sha256:{sha256('a')}"), f"sha256:{sha256('b')}"
+    rule, first, second = "report.producer", result_of(f"sha256:{sha256('a')}"), f"sha256:{sha256('b')}"
     yield _accepted(
-        "producer", "Models are named by their hashes.", rule, producer(_CONFORMS, first, _result(second))
+        "producer", "Models are named by their hashes.", rule, producer(_CONFORMS, first, result_of(second))
     )
     yield _refused(
         "producer_file_name",
         "A file name identifies nothing.",
         rule,
-        producer(_CONFORMS, _result("model.onnx")),
+        producer(_CONFORMS, result_of("model.onnx")),
     )
     yield _refused(
         "producer_unsupported",
         "No model is unsupported.",
         rule,
-        producer(_EXCLUDING, first, _result(second, "unsupported")),
+        producer(_EXCLUDING, first, result_of(second, "unsupported")),
     )
     yield _refused(
         "producer_observation",
         "No model is set aside.",
         rule,
-        producer(_CONFORMS, first, observations=(_result(second, "fail"),)),
+        producer(_CONFORMS, first, observations=(result_of(second, "fail"),)),
     )

@@ -27,7 +27,7 @@ def vectors() -> Iterator[Vector]:
         )
 
 
-def _selects(
+def selects(
     name: str,
     purpose: str,
     cites: str,
@@ -42,7 +42,7 @@ def _selects(
 
 
 def _versions() -> Iterator[Vector]:
-    yield _selects(
+    yield selects(
         "ir_version",
         "An IR version covers itself and every earlier one.",
         "select.ir-version",
@@ -50,7 +50,7 @@ def _versions() -> Iterator[Vector]:
         [entry(f"ir{version}", ir_version=version) for version in (4, 10, 11)],
         "ir4 ir10",
     )
-    yield _selects(
+    yield selects(
         "opset",
         "An operator set covers itself and every earlier one, superseded definitions included.",
         "select.opset",
@@ -61,7 +61,7 @@ def _versions() -> Iterator[Vector]:
         ],
         "from1 from14 from21",
     )
-    yield _selects(
+    yield selects(
         "domains",
         "Every standard domain that a vector imports is claimed; a function's domain is not.",
         "select.opset",
@@ -104,7 +104,7 @@ def _classes_and_profiles() -> Iterator[Vector]:
         ("producer", "A producer gets no vector.", claim("strict", "producer"), ""),
     ):
         cites = "select.class select.profile" if name.startswith("validating") else "select.class"
-        yield _selects(name, purpose, cites, claim_, kinds, sent)
+        yield selects(name, purpose, cites, claim_, kinds, sent)
     entries = [
         entry("plain", traits=list(_HARMLESS)),
         *(entry(trait, traits=[trait]) for trait in (*_BEYOND_STATIC, *_BEYOND_CORE)),
@@ -118,7 +118,7 @@ def _classes_and_profiles() -> Iterator[Vector]:
         "ml": "ml mixed",
     }.items():
         purpose = f"The profile {profile} admits what its conditions say."
-        yield _selects(
+        yield selects(
             f"profile_{profile}", purpose, "select.profile", claim(profile, opsets=_BOTH), entries, sent
         )
 
@@ -128,7 +128,7 @@ def _exclusions() -> Iterator[Vector]:
         name: str, purpose: str, exclusion: Json, entries: Sequence[Json], sent: str, unsupported: str
     ) -> Vector:
         claim_ = claim(opsets=_BOTH, exclusions=[{"trait": "random"}, exclusion])
-        return _selects(f"exclude_{name}", purpose, "select.exclusion", claim_, entries, sent, unsupported)
+        return selects(f"exclude_{name}", purpose, "select.exclusion", claim_, entries, sent, unsupported)
 
     def pow_(x: str, y: str) -> dict[str, object]:
         return use("ai.onnx/Pow/15", types={"T": [x], "T1": [y]})

@@ -1,0 +1,280 @@
+"""The evidence that a verdict needs, what no report can say, and what a statement quotes."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from onnx_conformance.corpus.vector import Vector
+from tools.recipes.harness.kit import (
+    Json,
+    checked,
+    claim,
+    entry,
+    output,
+    plain_digest,
+    sha256,
+    stored,
+    tensor,
+    use,
+    vector,
+)
+from tools.recipes.harness.reports import MANIFEST, RUN, report_of, result_of
+
+_A, _DET, _GELU = (f"ai.onnx/{name}/a" for name in ("Relu/14", "Det/11", "Gelu/20"))
+_RELU, _WITH_DET = entry(_A), entry(_DET, use("ai.onnx/Det/11"))
+_CONFORMS, _EXCLUDING, _NOT, _NONE = "conforms", "conforms-with-exclusions", "does-not-conform", "none"
+_NO_DET = claim(exclusions=[{"operator": "Det"}])
+_VALIDATING = "validating-consumer"
+_VERSION_3: dict[str, Any] = {"format_version": 3}
+_refused, _accepted = checked, partial(checked, accepted=True)
+
+
+def _given(
+    verdict: str,
+    entries: Sequence[Json] = (_RELU,),
+    results: Sequence[Json] = (result_of(_A),),
+    edition: str = "2",
+    **members: object,
+) -> dict[str, object]:
+    """A report on an edition of these entries."""
+    whole = [
+        {"revision": 1, "digest": sha256(str(e["id"])), "informative": False, "tags": [], **e}
+        for e in entries
+    ]
+    whole.sort(key=lambda stored: str(stored["id"]))
+    named = {"edition": edition, "digest": plain_digest(whole)}
+    document = report_of(verdict, results, package={"version": "1.0", **named}, observations=[]) | members
+    return {"as": "report", "document": document, "manifests": [MANIFEST | named | {"vectors": whole}]}
+
+
+def vectors() -> Iterator[Vector]:
+    yield from _limits()
+    yield from _untried_operators()
+    yield from _untried_rules()
+    yield from _shares()
+    yield from _runs()
+    yield from _deviations()
+    yield from _places()
+    yield from _statements()
+
+
+def _limits() -> Iterator[Vector]:
+    rule, at_limits = "report.limits", claim(ir_version=14, opsets={"ai.onnx": 29, "ai.onnx.ml": 5})
+    purpose = "A claim can reach the limits."
+    yield _accepted("verdict/at_the_limits", purpose, rule, _given(_CONFORMS, claim=at_limits))
+    for name, purpose, beyond in (
+        ("ir_version", "The edition has no IR version 15.", claim(ir_version=15)),
+        ("opset", "The edition has no operator set 30.", claim(opsets={"ai.onnx": 30})),
+        ("ml_opset", "Each domain has its own limit.", claim(opsets={"ai.onnx": 21, "ai.onnx.ml": 6})),
+        ("domain", "The edition has no such domain.", claim(opsets={"ai.onnx": 21, "ai.onnx.audio": 1})),
+    ):
+        yield _refused(f"verdict/beyond_{name}", purpose, rule, _given(_CONFORMS, claim=beyond))
+    far = claim(ir_version=99, opsets={"ai.onnx": 99})
+    yield _accepted("verdict/beyond_none", "Such a claim can be run.", rule, _given(_NONE, claim=far))
+    failed = _given(_NOT, [_RELU, _WITH_DET], [result_of(_A), result_of(_DET, "fail")], claim=far)
+    yield _refused("verdict/beyond_fails", "A failure does not give it a verdict.", rule, failed)
+    model = [result_of(f"sha256:{sha256('a')}")]
+    producer = _given(_CONFORMS, results=model, claim=claim("base", "producer", ir_version=15))
+    yield _refused("verdict/beyond_producer", "A producer has the same limits.", rule, producer)
+    old = _given(_CONFORMS, edition="1", claim=far)
+    yield _accepted("verdict/edition_1_beyond", "Edition 1 had no limits.", "report.edition-1", old)
+
+
+def _untried_operators() -> Iterator[Vector]:
+    gelu = entry(_GELU, use("ai.onnx/Gelu/20"), ir_version=9, opsets={"ai.onnx": [20, 29]})
+    entries, low, listed = [_RELU, gelu], claim(ir_version=8), _VERSION_3 | {"untried": ["ai.onnx/Gelu/20"]}
+    rule = "report.untried"
+    purpose = "IR version 8 selects no vector of Gelu, which operator set 21 has."
+    truthful = _given(_NONE, entries, claim=low, **listed)
+    yield _accepted("verdict/untried", purpose, f"{rule} report.evidence report.version", truthful)
+    concealed = _given(_CONFORMS, entries, claim=low)
+    yield _refused("verdict/untried_concealed", "What is untried is listed.", rule, concealed)
+    invented = _given(_NONE, **listed)
+    yield _refused("verdict/untried_invented", "Nothing else is listed.", rule, invented)
+    for name, purpose, others, claimed in (
+        ("later_operator", "Operator set 19 has no Gelu.", gelu, claim(ir_version=8, opsets={"ai.onnx": 19})),
+        ("informative", "An informative vector makes nothing owed.", gelu | {"informative": True}, low),
+        (
+            "other_profile",
+            "What the profile does not admit is not owed.",
+            entry(_GELU, use("ai.onnx/Gelu/20"), traits=["sequence"]),
+            claim("core"),
+        ),
+    ):
+        yield _accepted(
+            f"verdict/not_owed_{name}", purpose, rule, _given(_CONFORMS, [_RELU, others], claim=claimed)
+        )
+    exact = _given(_CONFORMS, entries, claim=claim(ir_version=8, opsets={"ai.onnx": 20}))
+    yield _refused("verdict/untried_at_the_claim", "Operator set 20 has Gelu-20.", rule, exact)
+    filtered = _given(_NONE, entries, claim=low, run=RUN | {"filter": {"operators": ["Relu"]}})
+    yield _accepted("verdict/untried_filtered", "A filtered run lists nothing.", rule, filtered)
+    early = _given(_NONE, entries, claim=low, **listed | {"format_version": 2})
+    yield _refused("verdict/untried_in_version_2", "Version 2 has no untried.", "report.version", early)
+
+    rule = "report.evidence"
+    conforming = _given(_CONFORMS, entries, claim=low, **listed)
+    yield _refused("verdict/untried_conforms", "Passes elsewhere do not show Gelu.", rule, conforming)
+    failed = _given(
+        _NOT, [*entries, _WITH_DET], [result_of(_A), result_of(_DET, "fail")], claim=low, **listed
+    )
+    yield _accepted("verdict/untried_fails", "One failure refutes the claim all the same.", rule, failed)
+    old = _given(_CONFORMS, entries, edition="1", claim=low)
+    yield _accepted("verdict/edition_1_untried", "Edition 1 asked for no evidence.", "report.edition-1", old)
+
+
+def _untried_rules() -> Iterator[Vector]:
+    def rule_entry(code: str, name: str, triple: str = "ai.onnx/Relu/1", ir_version: int = 3) -> Json:
+        features = {"ir_version": ir_version, "opsets": {"ai.onnx": [1, 1]}, "profile": "strict"}
+        return entry(f"conformance.model/{code}/1/{name}", use(triple), kind="validation", **features)
+
+    def passed(*entries: Json) -> list[Json]:
+        return [result_of(str(stored["id"])) for stored in entries]
+
+    rule, cycle = "report.untried", rule_entry("graph-cycle", "a", "ai.onnx/Det/11")
+    diamond, calls = rule_entry("graph-cycle", "accepts_a"), rule_entry("function-call", "a", ir_version=10)
+    given = _given(
+        _EXCLUDING,
+        [cycle, diamond],
+        [*passed(diamond), result_of(str(cycle["id"]), "unsupported")],
+        claim=claim("strict", _VALIDATING, exclusions=[{"operator": "Det"}]),
+    )
+    yield _refused("verdict/rule_excluded", "To accept a conforming model does not try a rule.", rule, given)
+    given = _given(_CONFORMS, [cycle, calls], passed(cycle), claim=claim("strict", _VALIDATING, ir_version=7))
+    yield _accepted("verdict/rule_of_a_later_version", "IR version 7 has no functions.", rule, given)
+    given = _given(_CONFORMS, [cycle, calls], passed(cycle), claim=claim("strict", _VALIDATING, ir_version=8))
+    yield _refused(
+        "verdict/rule_not_selected", "IR version 8 has them, and no vector tries them.", rule, given
+    )
+
+
+def _excluding(verdict: str, excluded: int, passes: int = 1, edition: str = "2", **members: object) -> Json:
+    relus = [entry(f"{_A}{n}") for n in range(passes)]
+    dets = [entry(f"{_DET}{n}", use("ai.onnx/Det/11")) for n in range(excluded)]
+    results = [result_of(str(e["id"]), "unsupported" if e in dets else "pass") for e in relus + dets]
+    return _given(verdict, relus + dets, results, edition, claim=_NO_DET, **members)
+
+
+def _shares() -> Iterator[Vector]:
+    def sharing(verdict: str, excluded: int, passes: int, share: str) -> Json:
+        return _excluding(verdict, excluded, passes, format_version=3, excluded_share=share)
+
+    rule = "report.evidence"
+    yield _accepted("verdict/a_tenth_left", "A tenth is enough.", rule, sharing(_EXCLUDING, 9, 1, "90.0%"))
+    yield _refused(
+        "verdict/too_little_left", "An eleventh is not.", rule, sharing(_EXCLUDING, 10, 1, "90.9%")
+    )
+    yield _accepted("verdict/too_little_none", "It gives no verdict.", rule, sharing(_NONE, 10, 1, "90.9%"))
+    old = _excluding(_EXCLUDING, 10, edition="1")
+    yield _accepted(
+        "verdict/edition_1_little_left", "In edition 1, one pass was enough.", "report.edition-1", old
+    )
+    rule = "report.share"
+    yield _accepted("verdict/share", "Half a tenth is rounded up.", rule, sharing(_EXCLUDING, 1, 15, "6.3%"))
+    yield _refused(
+        "verdict/share_too_small", "The share is of all results.", rule, sharing(_EXCLUDING, 1, 1, "5.0%")
+    )
+    left_out = _excluding(_EXCLUDING, 1, format_version=3)
+    yield _refused("verdict/share_left_out", "The verdict comes with its share.", rule, left_out)
+    early = _excluding(_EXCLUDING, 1, excluded_share="50.0%")
+    yield _refused("verdict/share_in_version_1", "Version 1 has no excluded_share.", "report.version", early)
+
+
+def _runs() -> Iterator[Vector]:
+    rule = "report.source"
+    upstream = _given(_CONFORMS, run=RUN | {"vectors": "upstream"})
+    yield _refused("run/upstream", "Upstream's cases are of no edition.", rule, upstream)
+    copied = _given(_CONFORMS, run=RUN | {"vectors": "copy/vectors"})
+    yield _accepted("run/copied", "A copy of the edition can lie anywhere.", rule, copied)
+    rule, probed, named = "report.origin", RUN | {"probed": True}, {"claim_file": "claim.json"}
+    yield _refused(
+        "run/probed_with_claim", "A probe is given no claim.", rule, _given(_NONE, run=probed | named)
+    )
+    yield _accepted("run/claim_file", "Any other run is.", rule, _given(_CONFORMS, run=RUN | named))
+
+    def with_det(verdict: str, outcome: str, run: Json = RUN, **members: object) -> dict[str, object]:
+        results = [result_of(_A), result_of(_DET, outcome, **members)]
+        claimed = _NO_DET if outcome == "unsupported" else claim()
+        return _given(verdict, [_RELU, _WITH_DET], results, run=run, claim=claimed, format_version=2)
+
+    rule = "report.unsent"
+    given = with_det(_EXCLUDING, "unsupported", refused=True)
+    yield _refused("run/excluded_refused", "What is not sent is not refused.", rule, given)
+    given = with_det(_NONE, "unsupported", probed, refused=True)
+    yield _accepted("run/probed_refused", "A probe sends it, and then excludes it.", rule, given)
+    given = with_det(_NONE, "unsupported", probed)
+    yield _refused("run/probed_not_refused", "A probe excludes only what was refused.", rule, given)
+    rule = "report.predecessors"
+    yield _accepted("run/after_known", "It came after a vector.", rule, with_det(_NOT, "error", after=[_A]))
+    given = with_det(_NOT, "error", after=[_A, _GELU])
+    yield _refused("run/after_unknown", "The edition has no such vector.", rule, given)
+
+    rule = "report.accuracy-type"
+    integers = _given(_CONFORMS, accuracy={"int32": {"ulps": 0, "vector": _A}})
+    yield _refused("run/accuracy_of_integers", "An integer has no ULP.", rule, integers)
+    model = f"sha256:{sha256('a')}"
+    members = {"claim": claim("base", "producer"), "accuracy": {"float32": {"ulps": 0, "vector": model}}}
+    producer = _given(_CONFORMS, [_RELU], [result_of(model)], "2", **members)
+    yield _refused("run/accuracy_of_a_producer", "A producer computes nothing.", rule, producer)
+
+
+def _deviating(**members: object) -> dict[str, object]:
+    deviation = {"rule": "compare.exact", "expected": "1.0", "actual": "2.0", **members}
+    return _given(_NOT, [_RELU, _WITH_DET], [result_of(_A, "fail", deviation=deviation), result_of(_DET)])
+
+
+def _deviations() -> Iterator[Vector]:
+    rule = "report.rule"
+    yield _accepted("run/rule_of_the_class", "Outputs are compared.", rule, _deviating(rule="compare.shape"))
+    yield _refused(
+        "run/rule_of_another_class", "An evaluator has no twin.", rule, _deviating(rule="validate.twin")
+    )
+    yield _refused(
+        "run/rule_invented", "There is no such requirement.", rule, _deviating(rule="compare.harsh")
+    )
+    rule = "report.count"
+    yield _accepted("run/all_elements_fail", "Every element can fail.", rule, _deviating(failed=3, total=3))
+    yield _refused("run/too_many_elements_fail", "No more can.", rule, _deviating(failed=4, total=3))
+    yield _refused("run/no_element_fails", "At least one does.", rule, _deviating(failed=0, total=3))
+
+
+def _places() -> Iterator[Vector]:
+    matrix = tensor([[1, 2, 3], [4, 5, 6]])
+    data_set = {"inputs": [stored(matrix)], "outputs": [output(matrix), output([matrix])]}
+    held = {"vectors": [{"id": _A, "content": {"data_sets": [data_set, data_set]}}]}
+    rule = "report.place"
+    last = _deviating(data_set=1, output=1, path=[0], index=[1, 2]) | held
+    yield _accepted("place/last", "The last element of the last output exists.", rule, last)
+    unheld = _deviating(data_set=2) | {"vectors": []}
+    yield _accepted("place/not_held", "A manifest alone does not tell.", rule, unheld)
+    places: dict[str, tuple[str, Json]] = {
+        "data_set": ("There are two data sets.", {"data_set": 2}),
+        "output": ("There are two outputs.", {"output": 2}),
+        "member": ("The sequence has one member.", {"output": 1, "path": [1]}),
+        "member_of_a_tensor": ("A tensor has no members.", {"output": 0, "path": [0]}),
+        "row": ("There are two rows.", {"output": 0, "index": [2, 0]}),
+        "rank": ("A matrix has two axes.", {"output": 0, "index": [0]}),
+    }
+    for name, (purpose, place) in places.items():
+        yield _refused(f"place/no_such_{name}", purpose, rule, _deviating(**place) | held)
+
+
+def _statements() -> Iterator[Vector]:
+    def quoting(name: str, purpose: str, cites: str, report: object, found: list[str], absent: str) -> Vector:
+        given = {"report": report, "phrases": [*found, absent]}
+        return vector(f"statement/{name}", purpose, cites, "statement", given, {"found": found})
+
+    package = {"version": "7.1.3", "edition": "2031.2", "digest": sha256("edition")}
+    report = report_of(_CONFORMS, package=package)
+    cited = [*package.values(), "2026-01-31T09:30:00Z", _CONFORMS]
+    yield quoting("cites", "The report is named.", "statement.cites", report, cited, _NOT)
+    rule = "statement.share"
+    one, other = result_of(_A), result_of(f"{_A}2", "fail")
+    excluded = result_of(_DET, "unsupported")
+    for name, verdict, results, share, wrong in (
+        ("with_exclusions", _EXCLUDING, [one, excluded], "50.0%", "100.0%"),
+        ("with_a_failure", _NOT, [one, other, excluded], "33.3%", "50.0%"),
+    ):
+        report = report_of(verdict, results, claim=_NO_DET)
+        yield quoting(
+            f"share_{name}", "The share stands with the verdict.", rule, report, [verdict, share], wrong
+        )
