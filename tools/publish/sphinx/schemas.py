@@ -67,7 +67,8 @@ class SchemaDirective(SphinxDirective):
         rows = list(self._rows(part, ""))
         if rows:
             yield paragraph(part.get("description", ""))
-            yield table(["Member", "Value", "Meaning"], rows, ["schema"])
+            caption = f"Members of the {name.lower()}" if is_root else f"Members of `{name}`"
+            yield table(["Member", "Value", "Meaning"], rows, ["schema"], caption)
         else:
             yield paragraph([*inline(f"{_meaning(part)} Value: "), *self._value(part), nodes.Text(".")])
 

@@ -95,7 +95,7 @@ def digest_example(directive: SphinxDirective) -> Iterator[nodes.Node]:
     text = " ".join(directive.content)
     value = parse_json(text.encode(), "the example")
     steps = {"Value": text, "Canonical form": canonical_json(value).decode(), "Digest": content_digest(value)}
-    yield table(["Example", ""], [(step, nodes.literal(code, code)) for step, code in steps.items()])
+    yield table(["Step", "Text"], [(step, nodes.literal(code, code)) for step, code in steps.items()])
 
 
 def _shown(

@@ -43,10 +43,10 @@ def worked_comparison(directive: SphinxDirective) -> Iterator[nodes.Node]:
         suffix = f", output {position}" if len(actual) > 1 else ""
         columns |= {name + suffix: cells for name, cells in _columns(value, output)}
     rows = [(str(position), *row) for position, row in enumerate(zip(*columns.values(), strict=True))]
-    yield table(["Position", *columns], rows)
+    yield table(["Position", *columns], rows, caption=f"The vector `{_named(directive).id}`")
     deviation = compare_outputs(actual, expected)
     yield paragraph(
-        f"Outcome: `fail`, by `{deviation.rule}`. The harness says: `{deviation}`"
+        f"Outcome: `fail`, by `{deviation.rule}`."
         if deviation
         else "Outcome: `pass`."
     )
