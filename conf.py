@@ -21,7 +21,11 @@ extensions = [
     "tools.publish.sphinx.questions",
     "tools.publish.pdf.builder",
 ]
-gate_faults = ["tools.faults.harness:score", "tools.faults.checker:score", "tools.faults.operators:stored"]
+gate_faults = [
+    "tools.faults.harness:score",
+    "tools.faults.kept:checker_score",
+    "tools.faults.operators:stored",
+]
 nitpicky = True
 smartquotes = False
 highlight_language = "text"

@@ -25,6 +25,7 @@ class Cost:
     memory: int
     output: str
     status: int
+    errors: str = ""
 
 
 def cost(arguments: Arguments, variables: Mapping[str, str] = {}, *, watch_memory: bool = False) -> Cost:
@@ -43,7 +44,8 @@ def cost(arguments: Arguments, variables: Mapping[str, str] = {}, *, watch_memor
                     peak = max(peak, sum(member.memory_info().rss for member in family))
     if process.returncode not in (0, 1) or errors.startswith("Traceback"):
         raise InputError(f"{' '.join(command)} ended with {process.returncode}:\n{errors[-2000:]}")
-    return Cost(time.perf_counter() - started, sum(os.times()[2:4]) - cpu, peak, output, process.returncode)
+    wall = time.perf_counter() - started
+    return Cost(wall, sum(os.times()[2:4]) - cpu, peak, output, process.returncode, errors)
 
 
 def typical(runs: Sequence[Cost]) -> Cost:

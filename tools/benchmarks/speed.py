@@ -14,9 +14,10 @@ from pathlib import Path
 import onnx_conformance
 from onnx_conformance.errors import InputError
 from tools import ROOT
+from tools.benchmarks.editing import RECIPE, REQUIREMENT, costs_of_edits
 from tools.benchmarks.measuring import Arguments, Cost, cost, typical
 
-PARTS = ("upstream", "start-up", "scaling", "memory", "build")
+PARTS = ("upstream", "start-up", "scaling", "memory", "build", "editing")
 
 _BASELINES = Path(__file__).with_name("baselines.py")
 _RUN = ["-m", "onnx_conformance", "run", "--impl", "onnxruntime"]
@@ -130,6 +131,11 @@ def build(repeat: int) -> list[Target]:
     ]
 
 
+def editing() -> list[Target]:
+    limits = {REQUIREMENT: 25, RECIPE: 40}
+    return [Target(f"{label}, s of CPU", seconds, limits[label]) for label, seconds in costs_of_edits()]
+
+
 def run_parts(chosen: Collection[str], saved_cases: Path | None, repeat: int) -> list[Target]:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
@@ -147,6 +153,7 @@ def run_parts(chosen: Collection[str], saved_cases: Path | None, repeat: int) ->
             *(scaling(cases, repeat) if "scaling" in chosen else ()),
             *(memory(repeat) if "memory" in chosen else ()),
             *(build(repeat) if "build" in chosen else ()),
+            *(editing() if "editing" in chosen else ()),
         ]
 
 

@@ -30,7 +30,7 @@ _WITNESSES = [name for name in KINDS if name != REFERENCE]
 _CODES = ROOT / "conformance" / "onnx_conformance" / "checker" / "codes.py"
 _ELEMENTS = {type_.tensor_type: type_.onnx_name for type_ in ELEMENT_TYPES}
 _KEY_NAMES = {"kind", "counted", "domain", "operator", "triple", "version", "binds", "type", "trait", "tag"}
-_KEY_NAMES |= {"requirement", "question", "part1"}
+_KEY_NAMES |= {"requirement", "question", "part1", "profile", "family", "uses", "confirmed", "cause"}
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def _remark(report: Report, newer: int) -> str:
     settings = {**report.implementation.settings, **report.run.options, **report.run.settings}
     facts = [f"Edition {report.package.edition}", report.run.date[:10], report.run.platform]
     facts += [f"{name} = {value}" for name, value in settings.items()]
-    remark = one_line(f"{', '.join(facts)}. Verdict: {report.verdict_in_words.rstrip('.')}", 400) + "."
+    remark = f"{one_line(', '.join(facts), 300)}. Verdict: {report.verdict_in_words.rstrip('.')}."
     if newer:
         remark += f" It counts for the vectors that are unchanged since; {newer:,} are new or revised."
     return remark

@@ -2,13 +2,12 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple
 
 from numpy._core._multiarray_umath import __cpu_features__
 
@@ -16,7 +15,7 @@ from onnx_conformance._version import __version__
 from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.runner.implementations import ADAPTERS
-from tools.gate import applying
+from tools.gate import applying, records
 from tools.gate.applying import KINDS, REFERENCE, Answers, apply_files
 from tools.gate.cache import Shelf, file_digest, key_of
 from tools.gate.file_checks import SoundFile
@@ -73,18 +72,13 @@ def modules_of(name: str, file: SoundFile, code: Sources) -> set[str]:
     return shared | code.closure(*own) if name == REFERENCE else shared
 
 
-class _Kept(NamedTuple):
-    """Unless it is `whole`, some vectors of the file have to be run again."""
-
-    answers: Answers
-    whole: bool = False
-
-    @classmethod
-    def of(cls, answers: Answers) -> "_Kept":
-        lasting = {
-            id_: r for id_, r in answers.items() if not r or r.outcome is not Outcome.ERROR or r.refused
-        }
-        return cls(lasting, len(lasting) == len(answers))
+def _lasting(answers: Answers, listed: Container[str]) -> Answers:
+    """A crash or a hang may have come from a busy machine, unless a record of divergences expects it."""
+    return {
+        id_: result
+        for id_, result in answers.items()
+        if not result or result.outcome is not Outcome.ERROR or result.refused or id_ in listed
+    }
 
 
 def _harness_answers(paths: Iterable[Path]) -> dict[Path, dict[str, Answers]]:
@@ -108,28 +102,32 @@ def _jobs(paths: Iterable[Path]) -> Iterable[list[Path]]:
 class Running:
     """Starts the runs of sound files, and returns at once.
 
-    A result is reused only for the same file, code, libraries and processor. A crash or a hang is never
-    reused, nor the answer to a harness vector.
+    A result is reused only for the same file, code, libraries and processor. The answer to a harness
+    vector is never reused.
     """
 
     def __init__(self, settings: Settings, files: Mapping[Path, SoundFile], pool: Executor) -> None:
         code, self._files = sources(), files
         setting = key_of(code.texts[__name__], sys.version, __cpu_features__)
-        self._shelves = {name: Shelf[_Kept](settings.cache / f"{name}.pickle", setting) for name in KINDS}
+        self._shelves = {name: Shelf[Answers](settings.cache / f"{name}.pickle", setting) for name in KINDS}
         self._keys: dict[tuple[Path, str], str] = {}
         self._answers: dict[Path, dict[str, Answers]] = {path: {} for path in files}
         harness = [path for path, file in files.items() if "harness" in file.kinds]
         due: dict[Path, dict[str, Answers]] = {}
         digests: dict[object, str] = {}
+        listed = {
+            name: {id_ for entry in records.divergences(name, settings.records) for id_ in entry.vectors}
+            for name in KINDS
+        }
         for path, file in files.items():
             for name in (name for name, kinds in KINDS.items() if (file.kinds - {"harness"}) & set(kinds)):
                 if (like := (name, file.kinds, name == REFERENCE and file.families)) not in digests:
                     digests[like] = code.digest_of(modules_of(name, file, code))
                 key = self._keys[path, name] = file.digest + digests[like]
-                kept = self._shelves[name].get(key) or _Kept({})
-                self._answers[path][name] = kept.answers
-                if not kept.whole:
-                    due.setdefault(path, {})[name] = kept.answers
+                kept = self._shelves[name].get(key)
+                lasting = self._answers[path][name] = _lasting(kept or {}, listed[name])
+                if kept is None or len(lasting) < len(kept):
+                    due.setdefault(path, {})[name] = lasting
         self._done = [
             *(pool.submit(apply_files, {path: due[path] for path in job}) for job in _jobs(due)),
             pool.submit(_harness_answers, harness),
@@ -142,7 +140,7 @@ class Running:
             for name, answers in found.items():
                 self._answers[path][name] = dict(sorted(answers.items()))
                 if unchanged and (key := self._keys.get((path, name))):
-                    self._shelves[name].put(key, _Kept.of(self._answers[path][name]))
+                    self._shelves[name].put(key, self._answers[path][name])
         for shelf in self._shelves.values() if sources().are_current() else ():
             shelf.save()
         passes = {id_ for own in self._answers.values() for answers in own.values() for id_ in answers}

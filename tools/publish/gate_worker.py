@@ -8,6 +8,7 @@ import os
 import pickle
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 
 from onnx_conformance.errors import InputError
 from tools.gate.cache import keep
@@ -19,6 +20,9 @@ _MOST_PROCESSES = 8  # each starts a worker of its own
 
 def main() -> None:
     gc.set_threshold(200_000)  # the corpus is millions of objects, which each collection would walk
+    if sys.platform == "linux":  # A worker then waits for a batch of requests, and does not cut in at each.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     settings, destination, key = pickle.load(sys.stdin.buffer)
     with ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES)) as pool:
         pool.submit(int).result()  # forks the processes now, while this one is small

@@ -25,7 +25,7 @@ class GeneratedFile:
 
     @property
     def count(self) -> int:
-        return max(self.text.count(b"\n") - 2, 0)
+        return self.text.count(b"\n{")  # a vector to a line, after the head
 
 
 @dataclass(frozen=True)

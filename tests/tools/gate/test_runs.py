@@ -70,6 +70,16 @@ def test_a_result_is_reused_only_for_the_same_file_and_never_after_a_crash(sent)
     assert sent("onnxruntime", first, crashing, replace(other, tags=("new",))) == [crashing.id, other.id]
 
 
+def test_a_crash_is_reused_only_while_a_record_expects_it(sent, tmp_path):
+    crashing = replace(good_vectors()[0], id=f"{good_vectors()[0].triple}/crash")
+    record = tmp_path / "spec/records/divergences/onnxruntime/crashes.toml"
+    record.parent.mkdir(parents=True)
+    record.write_text(f'[crash]\nreason = "It aborts."\nvectors = ["{crashing.id}"]\n')
+    assert sent("onnxruntime", crashing) and not sent("onnxruntime", crashing)
+    record.unlink()
+    assert sent("onnxruntime", crashing)
+
+
 @pytest.mark.parametrize(
     ("module", "again"),
     [
