@@ -490,3 +490,15 @@ def tuple_pairs(s: Subject, choice: Choice) -> Case:
     x = s.data(with_ones(choice["ones"], [0, 2], (2, 3, 2, 4)))
     nesting = (2, 1) if choice["indices"] == "nested" else () if batch else (3,)
     return _lookup(s, x, (*x.shape[:batch], *nesting, 1 if choice["tuples"] == "short" else 4 - batch), batch)
+
+
+@recipe("Compress", since=11, until=11, tag="fuzzed")
+def short_and_false(s: Subject) -> Case:
+    """A condition that is shorter than the axis may select nothing."""
+    return Case(s.data((2, 2)), Const(np.array([False])), axis=0)
+
+
+@recipe("Gather", since=13, tag="fuzzed")
+def nothing_of_nothing(s: Subject) -> Case:
+    """No indices into an empty axis leave that axis empty."""
+    return Case(s.data((0, 4)), Const(np.zeros(0, np.int64)))

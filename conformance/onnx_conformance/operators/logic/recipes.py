@@ -264,3 +264,9 @@ def where_turns(s: Subject, turn: Turn) -> dict[str, Case]:
             s.data((3, 4), "bool"), Const(s.data((3, 4))), s.data(turn.pick((3, 4), (1, 4), (3, 1)))
         ),
     }
+
+
+@recipe("GreaterOrEqual", since=16, tag="fuzzed")
+def empty_raises_rank(s: Subject) -> Case:
+    """An empty initializer broadcasts like any other operand."""
+    return Case(s.numbers((0, 4)), Const(s.numbers((2, 0, 4))))

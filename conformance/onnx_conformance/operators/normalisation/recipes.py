@@ -653,3 +653,14 @@ def channel_pairs(s: Subject, choice: Choice) -> Case:
     if choice["mode"] == "test":
         return _batch(s, x, epsilon=epsilon)
     return _batch(s, x, epsilon=epsilon, training_mode=1, momentum=0.75).outputs(3).training()
+
+
+@recipe("LRN", since=13, tag="fuzzed")
+def channels(s: Subject) -> Iterator[Case]:
+    loud = np.concatenate([s.uniform((1, 1, 2, 2), 3000, 4000), s.numbers((1, 4, 2, 2))], axis=1)
+    yield Case(loud, size=3, alpha=1.0).named(
+        "after_a_large_one", "A large channel has no effect beyond its region."
+    )
+    yield Case(s.numbers((3, 8, 15)), size=3, alpha=0.5).named(
+        "of_one_axis", "One axis after the channels is enough."
+    )

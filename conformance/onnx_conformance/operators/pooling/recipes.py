@@ -565,3 +565,9 @@ def large_unpooled(s: Subject) -> Case:
     position = np.indices(shape) * np.reshape([1, 1, 66, 66], (4, 1, 1, 1, 1))
     places = np.ravel_multi_index(tuple(position), (1, 17, 67, 67)).astype(np.int64)
     return Case(s.whole(shape, 99), places, kernel_shape=[2, 2], strides=[65, 65]).large()
+
+
+@recipe("MaxPool", types=["uint8"], since=12, until=12, tag="fuzzed")
+def indices_of_lowest(s: Subject) -> Case:
+    """A maximum that is the lowest value of the type still has its own index."""
+    return Case(s.tensor([[[3, 0, 5, 0]]]), kernel_shape=[1]).outputs(2)

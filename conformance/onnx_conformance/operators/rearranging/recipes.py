@@ -483,3 +483,9 @@ def slice_pairs(s: Subject, choice: Choice) -> Case:
     axis, step = AXIS_OF[choice["axis"]], {"unit": 1, "stride": 2, "back": -2}[choice["step"]]
     start, end = ((1, -1) if choice["bounds"] == "inside" else (-99, 99))[:: 1 if step > 0 else -1]
     return Case(s.data(with_ones(choice["ones"], [axis], (5, 4, 6))), [start], [end], [axis], [step])
+
+
+@recipe("Transpose", since=13, until=13, tag="fuzzed")
+def empty_beside_ones(s: Subject) -> Case:
+    """An empty axis moves like any other, though all others have the extent 1."""
+    return Case(s.data((0, 1, 1)), perm=[2, 0, 1])

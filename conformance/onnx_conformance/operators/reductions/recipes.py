@@ -436,3 +436,9 @@ def running_pairs(s: Subject, choice: Choice) -> Case:
     axis = AXIS_OF[choice["axis"]]
     flags = {name: int(choice[name] == name) for name in ("exclusive", "reverse")}
     return Case(s.numbers(with_ones(choice["ones"], [axis])), axis, **flags)
+
+
+@recipe("ReduceL1", "ReduceLogSumExp", "ReduceSumSquare", since=18, until=18, tag="fuzzed")
+def empty_last_axis(s: Subject) -> Case:
+    """An empty last axis is reduced like any other."""
+    return Case(s.numbers((2, 0)), axes=[-1])

@@ -522,3 +522,9 @@ def later_runs(s: Subject) -> Iterator[Case]:
         kept = {"sizes": [4, 4], "axes": [2, 3], "keep_aspect_ratio_policy": "not_larger"}
         images = (_image(s, 1, 1, *extents) for extents in ((2, 1), (1, 2), (8, 4)))
         yield in_turn(_resize(s, x, **kept, **_LINEAR) for x in images).named("aspect_ratio")
+
+
+@recipe("Resize", since=19, tag="fuzzed")
+def empty_batch_by_sizes(s: Subject) -> Case:
+    """An empty batch stays empty when `sizes` states its extent."""
+    return Case(s.numbers((0, 1, 2)), sizes=[0, 1, 4])

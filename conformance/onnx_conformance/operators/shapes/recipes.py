@@ -252,3 +252,9 @@ def setting_turns(s: Subject, turn: Turn) -> dict[str, Case]:
     }[s.op]
     x = s.data(shape)
     return {"shapes": Case(x, steady), "settings": Case(x, changing)}
+
+
+@recipe("Expand", since=13, tag="fuzzed")
+def empty_input(s: Subject) -> Case:
+    """An empty input stays empty."""
+    return Case(s.data((0, 5)), shape=[0, 1])

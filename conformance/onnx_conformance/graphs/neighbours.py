@@ -1,0 +1,210 @@
+"""Nodes that are each right alone, and that some runtime's optimiser has got wrong side by side."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from onnx_conformance.recipes import Const, Graph, RecipeBook, Setting, Subject
+
+recipe = RecipeBook(tag="fuzzed")
+
+
+def _constants(s: Subject, **values: float) -> dict[str, Any]:
+    return {name: Const(s.tensor(value)) for name, value in values.items()}
+
+
+def _grid(s: Subject, zero: int, type_: str, scale: float = 0.25) -> dict[str, Any]:
+    return {"scale": Const(s.tensor(scale)), "zero": Const(s.tensor(zero, type_))}
+
+
+def _adding(captured: str, shape: str) -> str:
+    """A Loop whose body adds a value of the outer graph to its state."""
+    return (
+        f"Loop <body = b (int64 i, bool go, float[{shape}] v) => (bool on, float[{shape}] w) "
+        f"{{ on = Identity(go) w = Add(v, {captured}) }}>"
+    )
+
+
+@recipe.graph("beside_grids", 21, smoke=False)
+def dequantised(s: Subject) -> Iterator[Graph]:
+    """The nodes after DequantizeLinear see real values, whatever type the codes have."""
+    codes, signed = s.integers((2, 3), -99, 99, "int8"), _grid(s, 3, "int8")
+    moved = "D = DequantizeLinear(X, scale, zero) Y = Reshape(D, shape)"
+    yield Graph(moved, "Y", X=codes, **signed, shape=[3, 2]).named("signed_then_moved")
+    wide = Graph(
+        "D = DequantizeLinear(X, scale) Y = Transpose(D)",
+        "Y",
+        X=codes.astype(np.int32),
+        scale=signed["scale"],
+    )
+    yield wide.named("int32_then_moved")
+    again = Graph(
+        "D = DequantizeLinear(X, scale, zero) Y = QuantizeLinear(D, scale, other)",
+        "Y",
+        X=codes,
+        **signed,
+        other=Const(s.tensor(128, "uint8")),
+    )
+    yield again.named("then_unsigned")
+    captured = (
+        f"D = DequantizeLinear(X, scale, zero) R = Reshape(D, shape) Y = {_adding('R', '3, 2')} (n, c, S)"
+    )
+    inputs: dict[str, Any] = {"X": s.integers((2, 3), 0, 99, "uint8"), "S": s.integers((3, 2), -9, 9)}
+    yield Graph(captured, "Y", **inputs, **_grid(s, 3, "uint8"), shape=[3, 2], n=2, c=True).named(
+        "moved_and_captured"
+    )
+    weights: dict[str, Any] = {
+        "W": Const(s.integers((4, 2), -9, 9, "int8")),
+        "scales": Const(s.tensor([1, 0.5, 0.25, 2])),
+    }
+    along = Graph(
+        "D = DequantizeLinear <axis = 0> (W, scales) Y = MatMul(X, D)", "Y", X=s.numbers((1, 4)), **weights
+    )
+    yield along.rewritable().named("along_the_sum")
+
+
+@recipe.graph("beside_grids", 21, smoke=False)
+def quantised(s: Subject) -> Iterator[Graph]:
+    """A pair of QuantizeLinear and DequantizeLinear rounds its own input, and no value before it."""
+    grids: dict[str, Any] = {
+        "scale": Const(s.tensor([0.25, 0.5])),
+        "zero": Const(s.tensor([99, 99], "uint8")),
+    }
+    pair = "Q = QuantizeLinear(T, scale, zero) Y = DequantizeLinear(Q, scale, zero)"
+    nodes = f"S = Sub(X, Z) T = Transpose <perm = [0, 1, 2, 3]> (S) {pair}"
+    x, z = s.numbers((1, 2, 2, 2)), s.numbers((1, 2, 2, 2))
+    yield Graph(nodes, "S Y", X=x, Z=z, **grids).named("after_an_output")
+    greatest = Graph(
+        f"T = ReduceMax(X, axes) {pair}",
+        "Y",
+        X=s.uniform((2, 2, 1, 2), 0.1, 0.4),
+        axes=[1, -1],
+        **_grid(s, 1, "uint8", 2**-6),
+    )
+    yield greatest.named("after_a_maximum")
+
+
+@recipe.graph("beside_subgraphs", 17, smoke=False)
+def captured(s: Subject) -> Iterator[Graph]:
+    """A value that a subgraph reads stays, though the nodes that compute it could be fused or dropped."""
+    casts = f"W = Cast <to = 11> (X) N = Cast <to = 1> (W) Y = {_adding('N', '2, 3')} (n, c, N)"
+    yield Graph(casts, "Y", X=s.integers((2, 3), -9, 9), n=2, c=True).named("cast_there_and_back")
+    gelu = """H = Mul(X, half)
+        B = If <then_branch = t () => (float[2, 3] p) { p = Neg(H) },
+                else_branch = e () => (float[2, 3] q) { q = Abs(H) }> (c)
+        P = Pow(X, three) C = Mul(P, cubic) S = Add(X, C) R = Mul(S, root) T = Tanh(R) A = Add(T, one)
+        G = Mul(H, A) Y = Neg(G)"""
+    constants = _constants(s, half=0.5, three=3, cubic=0.044715, root=0.7978845834732056, one=1)
+    yield Graph(gelu, "Y B", X=s.numbers((2, 3)), c=np.True_, **constants).rewritable().named("half_of_gelu")
+
+
+@recipe.graph("running_statistics", 17, smoke=False)
+def read_on(s: Subject) -> Graph:
+    """The running mean of a training step is a new value: the initializer is the same in the next run."""
+    statistics: dict[str, Any] = {
+        name: Const(s.uniform(2, 0.5, 2)) for name in ("scale", "bias", "mean", "var")
+    }
+    nodes = "Y, M, V = BatchNormalization <training_mode = 1> (X, scale, bias, mean, var) N = Neg(M)"
+    return (
+        Graph(nodes, "Y N", X=s.numbers((3, 2, 2)), **statistics)
+        .again(X=s.numbers((3, 2, 2)))
+        .training()
+        .rewritable()
+    )
+
+
+@recipe.graph("sliced_results", 17, smoke=False)
+def after(s: Subject) -> Iterator[Graph]:
+    """A slice takes its elements from the result of the node before it, along that result's own axes."""
+    backward: dict[str, Any] = {"starts": [-1], "ends": [-(2**63)], "axes": [0], "steps": [-1]}
+    cut = "Y = Slice(R, starts, ends, axes, steps)"
+    yield Graph(f"R = Reshape(X, shape) {cut}", "Y", X=s.numbers(3), shape=[1, 3], **backward).named(
+        "new_axis"
+    )
+    strided: dict[str, Any] = {"starts": [1], "ends": [4], "axes": [1], "steps": [2]}
+    yield Graph(f"R = Expand(X, shape) {cut}", "Y", X=s.numbers((1, 1)), shape=[2, 4, 1], **strided).named(
+        "expand"
+    )
+    operands: dict[str, Any] = {name: s.integers((1, 2, 2), -9, 9) for name in "AB"}
+    yield Graph("R = MatMul(A, B) Y, Z = Split(R, parts)", "Y Z", **operands, parts=[1, 0]).named(
+        "product_none"
+    )
+    pooled = "R = Slice(X, starts, ends, axes) Y = AveragePool <kernel_shape = [1]> (R)"
+    fed = Setting(np.array([2**63 - 1]), fed=True)
+    yield Graph(pooled, "Y", X=s.numbers((1, 1, 3)), starts=[1], ends=fed, axes=[-1]).named(
+        "fed_end_then_pool"
+    )
+
+
+@recipe.graph("extents_as_data", 18, smoke=False)
+def then(s: Subject) -> Iterator[Graph]:
+    """The result of Shape, or of a Cast to int64, is a tensor of int64 like any other."""
+    x, counts = s.numbers((2, 4, 3)), s.integers(3, 1, 9, "int32")
+    yield Graph("S = Shape(X) Y = ArgMax(S)", "Y", X=x).named("arg_max")
+    yield Graph("S = Shape(X) Y = BitwiseOr(S, Z)", "Y", X=x, Z=counts.astype(np.int64)).named("bitwise")
+    padded = Graph(
+        "C = Cast <to = 7> (X) Y = Pad(C, pads, fill)",
+        "Y",
+        X=counts,
+        pads=[1, 1],
+        fill=Const(s.tensor(5, "int64")),
+    )
+    yield padded.named("pad")
+    updates: dict[str, Any] = {"I": np.array([2, 0]), "U": np.array([5, 7])}
+    scattered = 'C = Cast <to = 7> (X) Y = ScatterElements <reduction = "add"> (C, I, U)'
+    yield Graph(scattered, "Y", X=counts, **updates).named("scatter")
+
+
+@recipe.graph("reshaped_results", 17, smoke=False)
+def of(s: Subject) -> Iterator[Graph]:
+    """A Reshape takes whatever tensor has the right number of elements, and later nodes see its result."""
+    found = Graph("N = NonZero(X) Y = Reshape(N, shape)", "Y", X=s.numbers(4), shape=[2, 2])
+    yield found.named("selection")
+    nodes = "E = Expand(X, one) R = Reshape(E, shape) Y = Gemm <transA = 1> (R, W, B)"
+    weights: dict[str, Any] = {"W": Const(s.integers((1, 1), 2, 9)), "B": Const(s.integers(1, 1, 9))}
+    yield Graph(nodes, "E Y", X=s.integers((), 2, 9), one=[1], shape=[1, 1], **weights).named("scalar")
+    raised = "R = Reshape(X, shape) A = Add(R, K) Y = Softmax(A)"
+    yield (
+        Graph(raised, "Y", X=s.numbers((2, 3)), shape=[1, 2, 3], K=Const(s.numbers((1, 1, 1, 1))))
+        .rewritable()
+        .named("rank_raised")
+    )
+    yield Graph("R = Unsqueeze(X, axes) Y = Transpose(R)", "Y", X=s.numbers((0, 1, 1)), axes=[1]).named(
+        "nothing"
+    )
+    yield Graph("S = Shape(X) Y = Reshape(K, S)", "Y", X=s.numbers((0, 1)), K=Const(s.numbers(0))).named(
+        "empty_constant"
+    )
+
+
+@recipe.graph("nearly_fused", 17, smoke=False)
+def like(s: Subject) -> Iterator[Graph]:
+    """Nodes that look like a fused operator keep their own shapes, axes and further uses."""
+    ends: dict[str, Any] = {"low": Const(s.tensor(-1)), "high": Const(s.tensor([[[2]]]))}
+    yield Graph("M = Max(X, low) Y = Min(M, high)", "Y", X=s.numbers((2, 3)), **ends).named(
+        "clip_raising_rank"
+    )
+    norm = (
+        "P = Pow(X, two) S = ReduceSum <keepdims = 0> (P, axes) M = Max(S, least) R = Sqrt(M) Y = Div(X, R)"
+    )
+    yield (
+        Graph(norm, "Y", X=s.numbers((1, 2, 2)), axes=[-1], **_constants(s, two=2, least=0.125))
+        .rewritable()
+        .named("norm_across")
+    )
+    attention = "S = MatMul(Q, K) P = Softmax(S) H = MatMul(P, V)"
+    heads: dict[str, Any] = {name: s.uniform((1, 1, 1, 1), 0.5, 1) for name in "QKVZ"}
+    yield Graph(f"{attention} Y = Div(H, Z)", "H Y", **heads).rewritable().named("attention_read_on")
+    shared: dict[str, Any] = {
+        "X": s.numbers((1, 2, 2)),
+        "K": s.numbers((1, 1, 1, 2)),
+        "V": s.numbers((1, 1, 2, 1)),
+    }
+    split = f"R = Reshape(X, shape) Q = Transpose <perm = [0, 2, 1, 3]> (R) {attention}"
+    yield Graph(split, "H", **shared, shape=[0, 0, 2, 1]).rewritable().named("attention_of_shared_keys")
+    padded = 'P = Pad(X, pads) Y = ConvTranspose <auto_pad = "SAME_LOWER"> (P, W)'
+    weights = Const(s.integers((1, 1, 1, 2), 1, 9))
+    yield Graph(
+        padded, "Y", X=s.integers((1, 1, 2, 1), 1, 9), pads=[0, 0, 1, 1, 0, 0, 0, 1], W=weights
+    ).named("padded_transposed_convolution")
