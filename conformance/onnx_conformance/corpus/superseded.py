@@ -1,4 +1,4 @@
-"""Published vectors that an erratum has revised or withdrawn. Earlier editions' exports and reports need them.
+"""Published vectors that an erratum has revised or withdrawn, which earlier exports and reports need.
 
 They lie in vector files, in a folder for each revision, so that no file has an id twice.
 """
