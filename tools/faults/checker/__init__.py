@@ -12,12 +12,9 @@ from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.validation import Specimen, ValidationCase, laid_out, load_case
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.judge.validation import Reply, judge_validation
-from tools import ROOT
 from tools.faults.checker import data, structure, values
 from tools.faults.checker.fault import CheckerFault, Stage
-from tools.gate.cache import files_digest, key_of, remembered
 from tools.gate.faults import FaultScore, FaultTrial
-from tools.gate.sources import sources
 
 FAULTS = (*structure.FAULTS, *values.FAULTS, *data.FAULTS)
 _SAMPLE = 200
@@ -65,11 +62,7 @@ class _Case:
 
 
 def score() -> FaultScore:
-    key = key_of(
-        sources().digest(__name__), files_digest(ROOT, "vectors/conformance.model/**/*", "schemas/*")
-    )
-    path = ROOT / "_build" / "cache" / "checker-faults.pickle"
-    return remembered(path, key, lambda: FaultScore.of(trials(iter_vectors(operators=RULES))))
+    return FaultScore.of(trials(iter_vectors(operators=RULES)))
 
 
 def trials(vectors: Iterable[Vector], faults: Iterable[CheckerFault] = FAULTS) -> Iterator[FaultTrial]:

@@ -7,13 +7,23 @@ from pathlib import Path
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.resources import VECTORS
-from tools.faults.harness import comparison, documents, exchanges, implementations, reports, selection
+from tools.faults.harness import (
+    comparison,
+    documents,
+    exchanges,
+    implementations,
+    publication,
+    reports,
+    selection,
+    verdicts,
+)
 from tools.faults.harness.fault import HarnessFault
 from tools.gate.faults import FaultScore, FaultTrial
 from tools.harness.run import check, mismatch
 from tools.recipes.harness import vectors as harness_vectors
 
-FAULTS = (*documents.FAULTS, *selection.FAULTS, *reports.FAULTS, *comparison.FAULTS, *exchanges.FAULTS)
+_FAMILIES = documents, publication, selection, reports, verdicts, comparison, exchanges
+FAULTS: tuple[HarnessFault, ...] = tuple(fault for family in _FAMILIES for fault in family.FAULTS)
 
 
 def score(root: Path = VECTORS) -> FaultScore:

@@ -74,15 +74,6 @@ _STRUCTURE = (
         f"{_KINDS} and (kind_of(actual), kind_of(expected)) != ('tensor', 'sequence')",
     ),
     _walk(
-<<<<<<< Updated upstream
-=======
-        "compare.kind",
-        "whatever can be indexed will do for a map",
-        _KINDS + ":",
-        f"{_KINDS} and not isinstance(expected, dict):",
-    ),
-    _walk(
->>>>>>> Stashed changes
         "compare.element-type",
         "only the kind of number compared",
         _TYPES,
@@ -249,12 +240,8 @@ _TOLERANCES = (
         "compare.support",
         "any value between the discrete ones",
         'if law.law == "uniform": return (law.parameters[0] <= draws) & (draws <= law.parameters[1])',
-<<<<<<< Updated upstream
         'if law.law != "normal":\n        return (law.parameters[0] <= draws) & (draws <= '
         "law.parameters[-1])",
-=======
-        'if law.law != "normal":\n        return (law.parameters[0] <= draws) & (draws <= law.parameters[-1])',
->>>>>>> Stashed changes
     ),
     _reading("compare.distance", "never checked", changing("distance", lambda _: "1")),
     _law(

@@ -73,10 +73,6 @@ _JSON = (
         _DATA,
         "json.loads(data.decode(json.detect_encoding(data), 'replace'),",
     ),
-<<<<<<< Updated upstream
-=======
-    _parse("json.encoding", "half of a surrogate pair allowed", "value.encode()", "pass"),
->>>>>>> Stashed changes
     _parse(
         "json.syntax",
         "stops after one value",
@@ -95,16 +91,7 @@ _JSON = (
     _parse("json.duplicate-key", "the last one counts", "object_pairs_hook=unique_members,", ""),
     _parse("json.limits", "one level too many", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH + 1)"),
     _parse("json.limits", "one level too few", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH - 1)"),
-<<<<<<< Updated upstream
     misreading("json.format", "a later version read as the first", "check", _as_first_version),
-=======
-    _format(
-        "json.format",
-        "only version 1 is read",
-        "max(format_versions(names[stated]))",
-        "1 if names[stated] == 'vectors' and members.get('vectors') else 99",
-    ),
->>>>>>> Stashed changes
     _digest("digest.canonical", "members left in their order", "sort_keys=True", "sort_keys=False"),
     _digest("digest.canonical", "white space after separators", 'separators=(",", ":"),', ""),
     _digest("digest.canonical", "all but ASCII escaped", "ensure_ascii=False", "ensure_ascii=True"),
@@ -133,15 +120,9 @@ _FILES = (
     ),
     _file(
         "vector.unique",
-<<<<<<< Updated upstream
         "an id may come again with another revision",
         "if vector.id in seen:",
         "if (vector.id, vector.revision) in [(r['id'], r['revision']) for r in records[:position]]:",
-=======
-        "ids sought among ids with revisions",
-        "seen.add(vector.id)",
-        "seen.add((vector.id, vector.revision))",
->>>>>>> Stashed changes
     ),
     slipping("check", stored)("vector.model", "stray characters skipped", "validate=True", "validate=False"),
     _file("vector.data-set", "only the inputs counted", ', "outputs": len(model.graph.output)', ""),
@@ -158,15 +139,12 @@ _FILES = (
         "bool(diagnostics) != bool(twin)",
         "bool(diagnostics) < bool(twin)",
     ),
-<<<<<<< Updated upstream
-=======
     slipping("check", validation)(
         "vector.validation",
         "a path may start with a dot",
         "_PATH.fullmatch(path)",
         "_PATH.fullmatch(path.lstrip('./'))",
     ),
->>>>>>> Stashed changes
     _file("vector.features", "subgraphs not searched", "all_nodes(model)", "model.graph.node"),
     _file("vector.features", "a listed operator need not be used", "used ^ listed", "used - listed"),
     _file(

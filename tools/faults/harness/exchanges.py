@@ -100,22 +100,10 @@ FAULTS = (
     ),
     _value(
         "protocol.values",
-<<<<<<< Updated upstream
         "a tensor's surplus bytes ignored",
         'return _read_tensor(description, blob(description["data"]), tensor)',
         "return _read_tensor(description, blob(description['data']), lambda data, t, shape: "
         "tensor(data[: byte_length(t, prod(shape))], t, shape))",
-=======
-        "a missing blob is the last one",
-        "used = 0",
-        "used, blobs = 0, [*blobs, *blobs[-1:] * 8]",
-    ),
-    _value(
-        "protocol.values",
-        "a sequence read from its end",
-        'if kind == "sequence": return values',
-        'if kind == "sequence":\n        return values[::-1]',
->>>>>>> Stashed changes
     ),
     _reply(
         "protocol.refusal",
