@@ -15,6 +15,7 @@ from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
 from onnx_conformance.formats.records import Stored, part
 from onnx_conformance.formats.schemas import schema_problems
+from onnx_conformance.model.limits import NEWEST_IR_VERSION
 from onnx_conformance.reports.contradictions import FindVectors, contradictions
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.results import Outcome, Result, least_format_version
@@ -76,7 +77,7 @@ def _run_problems(report: Report) -> Iterator[Problem]:
             message = "is marked as refused, though it was answered"
             yield Problem(json_path(member, position), "report.refusal", message, result.id)
         if result.passes_alone and (result.outcome is not Outcome.ERROR or result.refused):
-            message = "has `after`, though it met no fault"
+            message = "has `after`, though it met no breakdown"
             yield Problem(json_path(member, position), "report.after", message, result.id)
 
 
@@ -182,8 +183,8 @@ def _producer_problems(report: Report) -> Iterator[Problem]:
 
 
 def _deciding_requirement(report: Report) -> str:
-    if report.bars and not report.restrictions:
-        return "report.limits"
+    if report.claim and report.bars and not report.restrictions:
+        return "report.ir-version" if report.claim.ir_version > NEWEST_IR_VERSION else "report.opsets"
     return "report.evidence" if report.gaps and report.succeeded and not report.bars else "report.verdict"
 
 

@@ -24,10 +24,12 @@ FAULTS = (
         "if claim.exclusions and",
         "if claim.exclusions[1:] and",
     ),
-    _reach("report.limits", "the limit left out", "claim.ir_version > NEWEST", "claim.ir_version >= NEWEST"),
-    _reach("report.limits", "one limit for all domains", "version > NEWEST_OPSETS[domain]", "version > 29"),
     _reach(
-        "report.limits",
+        "report.ir-version", "the limit left out", "claim.ir_version > NEWEST", "claim.ir_version >= NEWEST"
+    ),
+    _reach("report.opsets", "one limit for all domains", "version > NEWEST_OPSETS[domain]", "version > 29"),
+    _reach(
+        "report.opsets",
         "only ai.onnx has a limit",
         "sorted(claim.opsets.items())",
         "sorted(claim.opsets.items())[:1]",

@@ -47,7 +47,7 @@ def _attach(app: Sphinx, doctree: nodes.document) -> None:
             holder.remove(caption)
             continue
         table.insert(0, title(caption["text"]))
-        table["ids"] += [_anchor(caption["name"])] if caption["name"] else []
+        table["ids"] += [_anchor(caption["name"] or caption["text"])]
         holder.parent.remove(holder)
     places = {id_: place for place, table in enumerate(_captioned(doctree), 1) for id_ in table["ids"]}
     app.env.metadata[app.env.docname]["tables"] = places

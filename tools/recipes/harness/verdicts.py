@@ -59,23 +59,26 @@ def vectors() -> Iterator[Vector]:
 
 
 def _limits() -> Iterator[Vector]:
-    rule, at_limits = "report.limits", claim(ir_version=14, opsets={"ai.onnx": 29, "ai.onnx.ml": 5})
+    ir, opsets = "report.ir-version", "report.opsets"
+    both, at_limits = f"{ir} {opsets}", claim(ir_version=14, opsets={"ai.onnx": 29, "ai.onnx.ml": 5})
     purpose = "A claim can reach the limits."
-    yield _accepted("verdict/at_the_limits", purpose, rule, _given(_CONFORMS, claim=at_limits))
+    yield _accepted("verdict/at_the_limits", purpose, both, _given(_CONFORMS, claim=at_limits))
     for name, purpose, beyond in (
         ("ir_version", "The edition has no IR version 15.", claim(ir_version=15)),
         ("opset", "The edition has no operator set 30.", claim(opsets={"ai.onnx": 30})),
         ("ml_opset", "Each domain has its own limit.", claim(opsets={"ai.onnx": 21, "ai.onnx.ml": 6})),
         ("domain", "The edition has no such domain.", claim(opsets={"ai.onnx": 21, "ai.onnx.audio": 1})),
     ):
+        rule = ir if name == "ir_version" else opsets
         yield _refused(f"verdict/beyond_{name}", purpose, rule, _given(_CONFORMS, claim=beyond))
     far = claim(ir_version=99, opsets={"ai.onnx": 99})
-    yield _accepted("verdict/beyond_none", "Such a claim can be run.", rule, _given(_NONE, claim=far))
-    failed = _given(_NOT, [_RELU, _WITH_DET], [result_of(_A), result_of(_DET, "fail")], claim=far)
-    yield _refused("verdict/beyond_fails", "A failure does not give it a verdict.", rule, failed)
+    yield _accepted("verdict/beyond_none", "Such a claim can be run.", both, _given(_NONE, claim=far))
+    results = [result_of(_A), result_of(_DET, "fail")]
+    failed = _given(_NOT, [_RELU, _WITH_DET], results, claim=claim(opsets={"ai.onnx": 99}))
+    yield _refused("verdict/beyond_fails", "A failure does not give it a verdict.", opsets, failed)
     model = [result_of(f"sha256:{sha256('a')}")]
     producer = _given(_CONFORMS, results=model, claim=claim("base", "producer", ir_version=15))
-    yield _refused("verdict/beyond_producer", "A producer has the same limits.", rule, producer)
+    yield _refused("verdict/beyond_producer", "A producer has the same limits.", ir, producer)
     old = _given(_CONFORMS, edition="1", claim=far)
     yield _accepted("verdict/edition_1_beyond", "Edition 1 had no limits.", "report.edition-1", old)
 

@@ -17,7 +17,8 @@ from tools.publish.sphinx.executable_annex import installed
 from tools.publish.sphinx.notes import fail
 
 DIRECTIVES = {
-    "definitions": "element-types traits profiles ir-versions budgets",
+    "common": "common-uses",
+    "definitions": "element-types traits limits profiles rule-versions ir-versions budgets",
     "diagnostics": "diagnostic-codes",
     "evaluators": "evaluated-model evaluated-results evaluated-maps",
     "examples": "vector-file-example manifest-example report-example digest-example",

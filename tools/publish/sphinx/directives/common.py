@@ -22,8 +22,7 @@ def common_uses(_: SphinxDirective) -> Iterator[nodes.Node]:
         )
         for row in common.common_uses()
     )
-    headers = ["Operator", "Versions", "Types", "Attributes", "Operands"]
-    yield table(headers, rows, caption="Common uses of operators")
+    yield table(["Operator", "Versions", "Types", "Attributes", "Operands"], rows)
 
 
 def _listed(values: Mapping[str, Sequence[object]]) -> str:

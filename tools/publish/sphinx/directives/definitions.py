@@ -9,7 +9,9 @@ from sphinx.util.docutils import SphinxDirective
 
 from onnx_conformance.arithmetic.budgets import BUDGETS
 from onnx_conformance.claims.profiles import PROFILES, Profile
+from onnx_conformance.claims.reach import APPLIES_FROM
 from onnx_conformance.model.features import TRAITS
+from onnx_conformance.model.limits import NEWEST_IR_VERSION, NEWEST_OPSETS
 from onnx_conformance.values.types import ELEMENT_TYPES
 from tools.publish.sphinx.tables import Cell, table
 
@@ -31,6 +33,16 @@ def traits(_: SphinxDirective) -> Iterator[nodes.Node]:
     yield table(["Trait", "Meaning"], ((f"`{name}`", meaning) for name, meaning in TRAITS.items()))
 
 
+def limits(_: SphinxDirective) -> Iterator[nodes.Node]:
+    opsets = ((f"Operator set of `{domain}`", str(last)) for domain, last in NEWEST_OPSETS.items())
+    yield table(["Subject", "Last version"], [("IR", str(NEWEST_IR_VERSION)), *opsets])
+
+
+def rule_versions(_: SphinxDirective) -> Iterator[nodes.Node]:
+    rows = ((f"`{code}`", *map(str, versions)) for code, versions in sorted(APPLIES_FROM.items()))
+    yield table(["Rule", "IR version", "Version of `ai.onnx`"], rows)
+
+
 def profiles(_: SphinxDirective) -> Iterator[nodes.Node]:
     rows = (
         (f"`{class_}`", f"`{name}`", profile.description, " ".join(_conditions(profile)) or "None.")
@@ -47,6 +59,8 @@ def _conditions(profile: Profile) -> Iterator[str]:
         yield f"`operators` has a use of the domain `{profile.domain}`."
     if profile.barred_traits:
         yield f"`traits` has none of {', '.join(f'`{trait}`' for trait in sorted(profile.barred_traits))}."
+    if profile.common_uses:
+        yield "Every use in `operators` is common."
     if profile.levels:
         yield f"`profile` is {' or '.join(f'`{level}`' for level in profile.levels)}."
 
