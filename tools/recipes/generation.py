@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
-from onnx_conformance.corpus.edition import read_errata, write_index
+from onnx_conformance.corpus.edition import keep_published, read_errata, write_index
 from onnx_conformance.corpus.files import vector_files
 from onnx_conformance.corpus.filters import operator_of
 from onnx_conformance.corpus.manifest import Errata
@@ -89,6 +89,7 @@ def check_root(root: Path, seed: int) -> None:
 def store(files: Iterable[GeneratedFile], root: Path, *, check: bool, whole: bool) -> list[str]:
     """Write what differs or, with `check`, only name it. Returns the problems."""
     problems, stale, count, size = [], set(vector_files(root)) if whole else set(), 0, 0
+    committed = root.resolve() == VECTORS
     for file in files:
         path = root / f"{file.triple}.json"
         stale.discard(path)
@@ -99,12 +100,16 @@ def store(files: Iterable[GeneratedFile], root: Path, *, check: bool, whole: boo
             if check:
                 problems.append(f"{path} is not what its recipes give; run `make vectors`")
             else:
+                if committed:
+                    keep_published(path, file.text)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_atomically(path, file.text)
     for path in sorted(stale):
         if check:
             problems.append(f"{path} has no recipe; run `make vectors`")
         else:
+            if committed:
+                keep_published(path)
             path.unlink()
     if whole and not check:
         write_index(root)

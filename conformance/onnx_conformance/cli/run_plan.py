@@ -173,7 +173,7 @@ def _edition_of_export(
     for edition in published_editions()[::-1] if len(judgeable) < len(due) else ():
         manifest = published_manifest(edition.name)
         sent = select(claim, [entry for entry in manifest.entries if narrowed.keeps(entry)]).sent
-        if judgeable and {(entry.id, entry.digest) for entry in sent} == judgeable:
+        if sent and all(map(folder.holds, sent)) and judgeable <= {(e.id, e.digest) for e in sent}:
             return manifest
     return None
 
