@@ -51,8 +51,10 @@ class Killer:
     def _fate(self, mutant: Mutant) -> Fate:
         module, source = mutant.module, mutant.source()
         match statements_at(module, mutant.line):
-            case [*_, ast.FunctionDef(decorator_list=[]) as f] if mutant.line >= f.body[0].lineno:
-                place = module.__file__, f.lineno
+            case [*_, ast.FunctionDef(decorator_list=[] | [ast.Name("property")]) as f] if (
+                mutant.line >= f.body[0].lineno
+            ):
+                place = module.__file__, f.lineno - len(f.decorator_list)
                 with setting(*change_for(module, source, mutant.line, {})):
                     return _fate_on([vector for vector, calls in self._calls.items() if place in calls])
         code = compile(source, str(module.__file__), "exec")

@@ -13,8 +13,8 @@ from tools.gate.sources import PACKAGE, sources
 from tools.mutation.mutants import Mutant
 
 _BESIDE_THE_JUDGE = """
-    claims.claim claims.files  claims.profiles claims.reach claims.selection
-     reports.contradictions reports.validation reports.verdict
+    claims.claim claims.common claims.files claims.profiles claims.reach claims.selection corpus.filters
+    reports.contradictions reports.report reports.results reports.validation reports.verdict runner.outcomes
 """
 _HARNESS = "tools.harness.operations"
 # A harness MAY describe any of several wrong outputs or elements, only SHOULD measure accuracy, and has no
@@ -26,7 +26,14 @@ _LEFT_OPEN = {"accuracy", "gravest", "kinds"} | {
     "ulp",
     "compare_allclose",
 }
-_WORDS = {"message", "detail", "cure"}
+# The definitions and variables that only put something into words, which the standard leaves free.
+_WORDING = {"__str__", "_keys_text", "_listed", "_text", "_verdict", "describe_untried", "element_text"} | {
+    "cure",
+    "detail",
+    "message",
+    "where",
+}
+_FIXED_FORM = "excluded_share"  # the standard says how this is written
 
 
 def modules() -> list[ModuleType]:
@@ -45,7 +52,7 @@ def set_aside(mutant: Mutant) -> str | None:
         return "not called by a harness"
     if _LEFT_OPEN.intersection([mutant.module.__name__.rpartition(".")[2], *defined]):
         return "left open by the standard"
-    return "wording of a message" if any(map(_is_wording, around)) else None
+    return "wording of a message" if any(map(_is_wording, around)) and _FIXED_FORM not in defined else None
 
 
 def _around(node: ast.AST, place: tuple[int, int]) -> Iterator[ast.AST]:
@@ -72,10 +79,10 @@ def _declares(outer: ast.AST, inner: ast.AST) -> bool:
 
 def _is_wording(node: ast.AST) -> bool:
     match node:
-        case ast.JoinedStr() | ast.FunctionDef(returns=ast.Name(id="str")):
+        case ast.JoinedStr():
             return True
-        case ast.Assign(targets=[ast.Name(id=name)]):
-            return name in _WORDS
+        case ast.FunctionDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
+            return name in _WORDING
     return False
 
 

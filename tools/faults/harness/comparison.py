@@ -243,7 +243,6 @@ _TOLERANCES = (
         'if law.law != "normal":\n        return (law.parameters[0] <= draws) & (draws <= '
         "law.parameters[-1])",
     ),
-    _reading("compare.distance", "never checked", changing("distance", lambda _: "1")),
     _law(
         "compare.distance",
         "second parameter taken for the variance",
@@ -251,7 +250,6 @@ _TOLERANCES = (
         "math.sqrt(second * 2)",
     ),
     _law("compare.distance", "one side only", _DISTANCE, "(steps[1:] - wanted)"),
-    _reading("compare.ascent", "never checked", changing("ascent", lambda _: "1")),
     _law(
         "compare.ascent",
         "overlapping pairs",

@@ -88,7 +88,12 @@ _JSON = (
         "number = float(literal)",
         "number = min(float(literal), 1.7e308)",
     ),
-    _parse("json.duplicate-key", "the last one counts", "object_pairs_hook=unique_members,", ""),
+    _parse(
+        "json.duplicate-key",
+        "equal values may repeat",
+        "len(members) < len(pairs)",
+        "any(members[key] != value for key, value in pairs)",
+    ),
     _parse("json.limits", "one level too many", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH + 1)"),
     _parse("json.limits", "one level too few", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH - 1)"),
     misreading("json.format", "a later version read as the first", "check", _as_first_version),
@@ -102,9 +107,9 @@ _FILES = (
     _file("vector.count", "only lost vectors noticed", '"count"] != len', '"count"] > len'),
     _file(
         "vector.digest",
-        "the stored digest trusted",
+        "only that of an evaluation vector is computed",
         "digest := content_digest(content)",
-        "digest := vector.digest",
+        "digest := content_digest(content) if vector.kind == 'evaluation' else vector.digest",
     ),
     _file(
         "vector.id",
@@ -223,7 +228,10 @@ _EDITIONS = (
     misreading("edition.revision", "digests not compared", "succession", _as_published("digest")),
     misreading("edition.revision", "no reason needed", "succession", _any_reason),
     slipping("succession", edition)(
-        "edition.counted", "only the content compared", "new.informative and not old.informative", "False"
+        "edition.counted",
+        "not even a revision can open it",
+        "new.revision == old.revision and new.informative",
+        "new.informative",
     ),
     misreading("edition.withdrawal", "lost vectors not noticed", "succession", _only_survivors),
     misreading("edition.withdrawal", "withdrawals ignored", "succession", dropping("withdrawals")),

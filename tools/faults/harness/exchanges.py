@@ -56,12 +56,12 @@ FAULTS = (
     _decision(
         "validate.verdict", "only rejections looked at", "_accepts(reply) if conforms", "True if conforms"
     ),
-    _decision("validate.twin", "twin may be rejected", "if not _accepts(twin):", "if False:"),
+    _decision("validate.twin", "listed errors ignored", "if not _accepts(twin):", "if not twin.valid:"),
     _decision(
         "validate.twin-warning",
-        "errors sought in place of warnings",
+        "only the first warning read",
         'set(twin.codes("warning"))',
-        'set(twin.codes("error"))',
+        'set(twin.codes("warning")[:1])',
     ),
     _decision("validate.diagnostic", "any code will do", _CODES, "not reply.codes(severity)"),
     _decision(

@@ -1,27 +1,39 @@
 """Publishers that let an unfit vector through."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from onnx_conformance.judge.tolerances import Expected, Interval
 from tools.faults.harness.fault import slipping
 from tools.harness import publication
 
-_publisher = slipping("publish", publication)
+
+def _lower_halves(outputs: Sequence[Expected]) -> list[Expected]:
+    return [
+        replace(o, tolerance=replace(o.tolerance, upper=o.value)) if isinstance(o.tolerance, Interval) else o
+        for o in outputs
+    ]
+
+
+_publisher = slipping("publish", publication, lower_halves=_lower_halves)
 
 FAULTS = (
     _publisher(
         "publish.model",
         "only the rules of the profile base",
         "check_model(vector.model_bytes)",
-        'check_model(vector.model_bytes, profile="base")',
+        "check_model(vector.model_bytes, profile='base')",
     ),
     _publisher(
         "publish.admits",
-        "it is enough that the rounded true result is accepted",
+        "only the lower bound examined",
         "_includes(data_set.outputs, narrowest)",
-        "not compare_outputs([output.value for output in narrowest], data_set.outputs)",
+        "_includes(data_set.outputs, lower_halves(narrowest))",
     ),
     _publisher(
         "publish.sharp",
-        "it is enough that the stored expected value is within the budget",
+        "only the lower bound examined",
         "_includes(widest, data_set.outputs)",
-        "not compare_outputs([output.value for output in data_set.outputs], widest)",
+        "_includes(widest, lower_halves(data_set.outputs))",
     ),
 )

@@ -80,9 +80,9 @@ FAULTS = (
     ),
     _report(
         "report.undeclared",
-        "unsupported taken on trust",
+        "any exclusion will do",
         "Outcome.UNSUPPORTED and not excluded",
-        "Outcome.UNSUPPORTED and not excluded and result.refused",
+        "Outcome.UNSUPPORTED and not exclusions._by_operator",
     ),
     _report(
         "report.declared",
@@ -115,9 +115,9 @@ FAULTS = (
     ),
     _contradiction(
         "report.message",
-        "only a refusal's message noticed",
-        "if result.message and",
-        "if result.message and result.refused and",
+        "only an error can have one",
+        "result.outcome is Outcome.PASS",
+        "result.outcome is not Outcome.ERROR",
     ),
     _contradiction(
         "report.accuracy-type",

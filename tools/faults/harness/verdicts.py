@@ -67,12 +67,6 @@ FAULTS = (
     _report("report.edition-1", "gaps counted against it", "[] if self.on_edition_1 else gaps_in", "gaps_in"),
     _content("report.source", "any folder is foreign", "run.vectors == INSTALLED_UPSTREAM", "run.vectors"),
     _content(
-        "report.source",
-        "looked for in the command",
-        "run.vectors == INSTALLED_UPSTREAM",
-        "INSTALLED_UPSTREAM in run.command",
-    ),
-    _content(
         "report.origin",
         "the sense reversed",
         "run.probed and run.claim_file",

@@ -58,6 +58,21 @@ _REFUSED: dict[str, tuple[str, str, Json]] = {
         "claim.no-exclusions",
         claim("common", exclusions=[{"operator": "Conv"}]),
     ),
+    "common_with_exclusions": (
+        "It allows no exclusion of a type or a trait, either.",
+        "claim.no-exclusions",
+        claim("common", exclusions=[{"element_type": "float16"}, {"trait": "empty"}]),
+    ),
+    "producer_rejects": (
+        "A producer judges no model.",
+        "claim.rejection-only",
+        claim("strict", "producer", rejection_only=True),
+    ),
+    "domain_unclaimed": (
+        "A domain that is not claimed cannot be excluded as a whole.",
+        "claim.exclusion-domain",
+        claim(exclusions=[{"domain": "ai.onnx.ml"}]),
+    ),
     "evaluator_rejects": (
         "An evaluator gives no verdicts.",
         "claim.rejection-only",

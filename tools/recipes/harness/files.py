@@ -99,6 +99,7 @@ def vectors() -> Iterator[Vector]:
     yield _file(
         "id_repeated", "A new revision replaces the old.", "vector.unique", first, second, _record(revision=2)
     )
+    yield _file("vector_repeated", "Not even a whole vector comes twice.", "vector.unique", first, first)
     yield _file(
         "model_not_base64", "The model is no base64.", "vector.model", _record(_content(model_="CAc!"))
     )
@@ -231,6 +232,7 @@ def _validation() -> Iterator[Vector]:
         ("no_twin", "A vector with diagnostics has a twin.", without_twin),
         ("no_diagnostic", "A rejection has a diagnostic.", {"model": "AA==", "expect": "reject"}),
         ("parent_path", "No path leaves the root folder.", _REJECT | {"files": {"model/../../data.bin": ""}}),
+        ("hidden_file", "No name begins with a dot.", _REJECT | {"files": {".data.bin": ""}}),
         (
             "model_replaced",
             "No file takes the place of the model.",
@@ -248,6 +250,10 @@ def _validation() -> Iterator[Vector]:
             accepted=name == "sound",
             triple=triple,
         )
+    edited = record | {"content": _REJECT}
+    yield _file(
+        "validation_edited", "Every kind of vector has a digest.", "vector.digest", edited, triple=triple
+    )
 
 
 def _version_2() -> Iterator[Vector]:

@@ -117,6 +117,22 @@ def _validation() -> Iterator[Vector]:
     )
     yield failing("twin_rejected", "Rejecting everything does not pass.", twin, _REJECT, named, named)
     yield failing(
+        "twin_with_error",
+        "An acceptance of the twin lists no error, either.",
+        twin,
+        _REJECT,
+        named,
+        _verdict(True, "error node-order"),
+    )
+    yield failing(
+        "warning_as_error",
+        "An error does not stand for a warning; it spoils the acceptance.",
+        verdict,
+        _WARN,
+        _verdict(True, "error opset-duplicate"),
+        yes,
+    )
+    yield failing(
         "other_code", "The reason counts.", diagnostic, _REJECT, _verdict(False, "error graph-cycle"), yes
     )
     yield failing(
@@ -147,6 +163,8 @@ def _validation() -> Iterator[Vector]:
         _verdict(True, "warning vendor-17"),
     )
     yield failing("twin_warned", "Warning of everything does not pass.", cites, _WARN, warned, warned)
+    several = _verdict(True, "warning acme-17", "warning opset-duplicate")
+    yield failing("twin_warned_among_others", "Other warnings do not hide it.", cites, _WARN, warned, several)
 
     cites, other = "validate.rejection-only", _verdict(False, "error graph-cycle")
     yield judged(

@@ -36,6 +36,12 @@ def _models() -> Iterator[Vector]:
             "publish.model",
             "Y = Abs (A) A = Abs (X)",
         ),
+        (
+            "model_runs_but_breaks_strict",
+            "That a model can be evaluated is not enough: two nodes have one name.",
+            "publish.model",
+            "[n] A = Abs (X) [n] Y = Abs (A)",
+        ),
     ):
         yield _published(name, purpose, breach, nodes, x, x)
 

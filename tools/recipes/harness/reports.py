@@ -190,6 +190,12 @@ def _form() -> Iterator[Vector]:
         rule,
         report_of(_NOT, _results("fail"), accuracy=accuracy),
     )
+    yield _refused(
+        "accuracy_of_observation",
+        "Nor is it that of an informative vector.",
+        rule,
+        report_of(observations=[result_of(_OPEN)], accuracy={"float32": {"ulps": 2, "vector": _OPEN}}),
+    )
 
 
 def _edition() -> Iterator[Vector]:
@@ -295,6 +301,12 @@ def _contents() -> Iterator[Vector]:
         "A crash does not become a pass by its outcome alone.",
         "report.message",
         report_of(results=[result_of(_A), result_of(_B, message="crash"), result_of(_DET)]),
+    )
+    yield _accepted(
+        "fail_with_message",
+        "Any other outcome can have a message.",
+        "report.message",
+        report_of(_NOT, [result_of(_A), result_of(_B, "fail", message="inexact"), result_of(_DET)]),
     )
     typed = {"features": entry(_B, element_types=["float32"])["features"]}
     entries = [stored | typed if stored["id"] == _B else stored for stored in _ENTRIES]

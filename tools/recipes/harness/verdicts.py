@@ -210,6 +210,8 @@ def _runs() -> Iterator[Vector]:
     yield _accepted("run/after_known", "It came after a vector.", rule, with_det(_NOT, "error", after=[_A]))
     given = with_det(_NOT, "error", after=[_A, _GELU])
     yield _refused("run/after_unknown", "The edition has no such vector.", rule, given)
+    given = with_det(_NOT, "error", after=[_GELU, _A])
+    yield _refused("run/after_unknown_first", "Every id in the list counts.", rule, given)
 
     rule = "report.accuracy-type"
     integers = _given(_CONFORMS, accuracy={"int32": {"ulps": 0, "vector": _A}})
