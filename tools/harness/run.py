@@ -30,6 +30,11 @@ def mismatch(answer: Json, expect: Mapping[str, object]) -> str | None:
     return None
 
 
+def disagrees(answer: Json, expect: Mapping[str, object]) -> bool:
+    """As the annex judges any harness. Ours has to name the requirement of a refusal too."""
+    return not ("refusal" in answer and "refusal" in expect) and mismatch(answer, expect) is not None
+
+
 def _includes(whole: object, part: object) -> bool:
     if isinstance(whole, dict) and isinstance(part, dict):
         return all(whole.get(member) == value for member, value in part.items())

@@ -20,7 +20,7 @@ from tools.gate.sources import PACKAGE
 from tools.harness import run
 from tools.mutation.mutants import Mutant
 
-_CPU_SECONDS = 2
+_CPU_SECONDS = 10  # some ten times what all the vectors take
 _MEMORY = 4 * 2**30
 
 
@@ -107,7 +107,7 @@ def _fate_on(vectors: Sequence[Vector]) -> Fate:
     signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
     try:
         for content in (vector.content for vector in vectors):
-            if harness.mismatch(harness.OPERATIONS[content["test"]](content["given"]), content["expect"]):
+            if harness.disagrees(harness.OPERATIONS[content["test"]](content["given"]), content["expect"]):
                 return Fate.WRONG_ANSWER
     except Exception:
         return Fate.NO_ANSWER

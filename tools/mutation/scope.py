@@ -22,6 +22,7 @@ _HARNESS = "tools.harness.operations"
 _LEFT_OPEN = {"accuracy", "gravest", "kinds"} | {
     "_furthest",
     "_most_ulps",
+    "largest_errors",
     "component_type",
     "ulp",
     "compare_allclose",

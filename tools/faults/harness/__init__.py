@@ -19,7 +19,7 @@ from tools.faults.harness import (
 )
 from tools.faults.harness.fault import HarnessFault
 from tools.gate.faults import FaultScore, FaultTrial
-from tools.harness.run import check, mismatch
+from tools.harness.run import check, disagrees
 from tools.recipes.harness import vectors as harness_vectors
 
 _FAMILIES = documents, publication, selection, reports, verdicts, comparison, exchanges
@@ -54,4 +54,4 @@ def _catches(vector: Vector, fault: HarnessFault) -> bool:
         answer = fault.answer(vector.content["given"])
     except Exception:
         return False
-    return not ("refusal" in answer and "refusal" in expect) and mismatch(answer, expect) is not None
+    return disagrees(answer, expect)

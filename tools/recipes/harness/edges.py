@@ -76,6 +76,14 @@ def _special_values() -> Iterator[Vector]:
         tensor([-0.0]),
         _SIGNED,
     )
+    yield fails(
+        "exact/signed_zero_for_negative",
+        "A number that is wrong in its sign as well is still wrong.",
+        "compare.exact compare.signed-zero",
+        tensor([0.0]),
+        tensor([-1.0]),
+        _SIGNED,
+    )
     either = {"kind": "any-of", "alternatives": [stored(tensor([5]))], "elementwise": False}
     yield passes(
         "any-of/zeros",

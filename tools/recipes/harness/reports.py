@@ -81,6 +81,7 @@ def _accepted(name: str, purpose: str, cites: str, report: Json) -> Vector:
 def vectors() -> Iterator[Vector]:
     yield from _form()
     yield from _edition()
+    yield from _shards()
     yield from _contents()
     yield from _verdicts()
     yield from _producers()
@@ -123,6 +124,12 @@ def _form() -> Iterator[Vector]:
         "A pass does not deviate.",
         rule,
         with_b(_CONFORMS, result_of(_B, deviation=_DEVIATION)),
+    )
+    yield _refused(
+        "error_with_deviation",
+        "Nor does an error, which has no answer.",
+        rule,
+        with_b(_NOT, result_of(_B, "error", deviation=_DEVIATION)),
     )
     rule = "report.refusal"
     yield _refused(
@@ -182,6 +189,9 @@ def _form() -> Iterator[Vector]:
         rule,
         report_of(totals=totals | {"fail": 1}),
     )
+    yield _refused(
+        "totals_too_few", "No result goes uncounted.", rule, report_of(totals=totals | {"pass": 2})
+    )
     rule, accuracy = "report.accuracy", {"float32": {"ulps": 2, "vector": _B}}
     yield _accepted("accuracy", "Accuracy cites a pass.", rule, report_of(accuracy=accuracy))
     yield _refused(
@@ -189,6 +199,17 @@ def _form() -> Iterator[Vector]:
         "Accuracy is not that of a fail.",
         rule,
         report_of(_NOT, _results("fail"), accuracy=accuracy),
+    )
+    yield _refused(
+        "accuracy_of_unsupported",
+        "Nor is it that of a vector which was not sent.",
+        rule,
+        report_of(
+            _EXCLUDING,
+            _results(det="unsupported"),
+            claim=_WITHOUT_DET,
+            accuracy={"float32": {"ulps": 2, "vector": _DET}},
+        ),
     )
     yield _refused(
         "accuracy_of_observation",
@@ -295,6 +316,22 @@ def _edition() -> Iterator[Vector]:
     yield _refused("declared_passes", "Nor does it pass.", rule, report_of(claim=_WITHOUT_DET))
 
 
+def _shards() -> Iterator[Vector]:
+    """The hashes of _A, _B, _DET and _OPEN begin e67933a8, aa9e6112, 8befa830 and f7f9da45."""
+
+    def shard(index: int, *ids: str) -> dict[str, object]:
+        run = RUN | {"shard": {"index": index, "count": 3}}
+        observed = [result_of(_OPEN)] if index == 1 else []
+        return report_of("none", list(map(result_of, ids)), run=run, observations=observed)
+
+    cites = "report.missing report.unknown"
+    yield _accepted("first_shard", "Only the vectors of its shard are due.", cites, shard(1, _A, _DET))
+    yield _accepted("last_shard", "A shard has none of the earlier shards'.", cites, shard(3, _B))
+    yield _refused("shard_missing", "All those of its shard are due.", "report.missing", shard(1, _A))
+    yield _refused("other_shard", "It belongs to the first shard.", "report.unknown", shard(3, _A, _B))
+    yield _refused("shard_beyond_count", "There are three shards.", "report.schema", shard(4))
+
+
 def _contents() -> Iterator[Vector]:
     yield _refused(
         "pass_with_message",
@@ -307,6 +344,13 @@ def _contents() -> Iterator[Vector]:
         "Any other outcome can have a message.",
         "report.message",
         report_of(_NOT, [result_of(_A), result_of(_B, "fail", message="inexact"), result_of(_DET)]),
+    )
+    results = [result_of(_A, message=""), result_of(_B), result_of(_DET, "unsupported", message="No Det.")]
+    yield _accepted(
+        "messages",
+        "An empty message is none, and an exclusion can be explained.",
+        "report.message",
+        report_of(_EXCLUDING, results, claim=_WITHOUT_DET),
     )
     typed = {"features": entry(_B, element_types=["float32"])["features"]}
     entries = [stored | typed if stored["id"] == _B else stored for stored in _ENTRIES]
@@ -356,6 +400,7 @@ def _verdicts() -> Iterator[Vector]:
             "An exclusion qualifies conformance.",
             report_of(_CONFORMS, excluded, claim=_WITHOUT_DET),
         ),
+        ("conformance_denied", "A verdict is not worse than its results, either.", report_of(_NOT)),
         ("probe_conforms", "A probe has no verdict.", report_of(run=RUN | {"probed": True})),
         (
             "shard_conforms",
@@ -391,6 +436,31 @@ def _producers() -> Iterator[Vector]:
         "A file name identifies nothing.",
         rule,
         producer(_CONFORMS, result_of("model.onnx")),
+    )
+    for name, purpose, id_ in (
+        ("other_hash", "The hash is SHA-256.", second.replace("sha256", "blake3")),
+        (
+            "hash_of_equal_length",
+            "A hash of the same length is still another.",
+            second.replace("sha256", "sm3"),
+        ),
+        ("hash_short", "The hash has 64 digits.", second[:-1]),
+        ("hash_long", "It has no more.", f"{second}0"),
+        ("hash_in_capitals", "Its digits are in lower case.", f"sha256:{sha256('b').upper()}"),
+    ):
+        yield _refused(f"producer_{name}", purpose, rule, producer(_CONFORMS, first, result_of(id_)))
+    undefined = _DEVIATION | {"rule": "diagnostic.value-undefined"}
+    yield _accepted(
+        "producer_fails",
+        "A model fails by a diagnostic, and a message can name one that passes.",
+        f"{rule} report.rule report.message",
+        producer(_NOT, first | {"message": "a.onnx"}, result_of(second, "fail", deviation=undefined)),
+    )
+    yield _refused(
+        "producer_compared",
+        "No output of a producer is compared.",
+        "report.rule",
+        producer(_NOT, first, result_of(second, "fail")),
     )
     yield _refused(
         "producer_unsupported",

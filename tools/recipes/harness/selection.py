@@ -121,6 +121,15 @@ def _classes_and_profiles() -> Iterator[Vector]:
         yield selects(
             f"profile_{profile}", purpose, "select.profile", claim(profile, opsets=_BOTH), entries, sent
         )
+    training = "ai.onnx.preview.training"
+    yield selects(
+        "profile_ml_beside_training",
+        "The profile ml admits no other domain in the place of its own, even one that is claimed.",
+        "select.profile",
+        claim("ml", opsets=_BOTH | {training: 1}),
+        [entries[-2], entry("adam", use(f"{training}/Adam/1"), opsets={training: [1, 1]})],
+        "ml",
+    )
 
 
 def _exclusions() -> Iterator[Vector]:
@@ -197,6 +206,22 @@ def _exclusions() -> Iterator[Vector]:
         [given[0], entry("unshown", rnn(attributes={"layout": True}))],
         "unshown",
         "one",
+    )
+    yield excluding(
+        "attribute_among_several",
+        "Any listed value covers, of whatever type, and no other does.",
+        {"operator": "RNN", "attributes": {"hidden_size": [1000, True], "direction": ["reverse"]}},
+        [
+            entry(name, rnn(attributes={"hidden_size": size, "direction": direction}))
+            for name, size, direction in (
+                ("listed", 1000, "reverse"),
+                ("smaller", 999, "reverse"),
+                ("one", 1, "reverse"),
+                ("forward", 1000, "forward"),
+            )
+        ],
+        "smaller one forward",
+        "listed",
     )
     yield excluding(
         "operands",

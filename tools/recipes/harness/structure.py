@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from onnx_conformance.corpus.vector import Vector
+from onnx_conformance.values import Value
 from tools.recipes.harness.kit import compared, fails, interval, output, passes, tensor
 
 _A, _B = tensor([1, 2]), tensor([3, 4])
@@ -104,6 +105,8 @@ def _containers() -> Iterator[Vector]:
 
     rule = "compare.sequence"
     yield passes("structure/sequence", "Members can differ in shape.", rule, [_A, tensor(1)], [_A, tensor(1)])
+    many: list[Value] = [tensor(True, "bool")] * 300
+    yield passes("structure/sequence_of_300", "A length can need more than a byte.", rule, many, many)
     yield fails("structure/sequence_short", "A member is missing.", rule, [_A, _B], [_A])
     yield fails("structure/sequence_long", "An empty sequence has no members.", rule, [], [_A])
     yield fails("structure/sequence_order", "Order counts.", rule, [_A, _B], [_B, _A], rule="compare.exact")

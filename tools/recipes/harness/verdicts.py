@@ -51,6 +51,7 @@ def vectors() -> Iterator[Vector]:
     yield from _limits()
     yield from _untried_operators()
     yield from _untried_rules()
+    yield from _rules_by_version()
     yield from _shares()
     yield from _runs()
     yield from _deviations()
@@ -98,6 +99,12 @@ def _untried_operators() -> Iterator[Vector]:
         ("later_operator", "Operator set 19 has no Gelu.", gelu, claim(ir_version=8, opsets={"ai.onnx": 19})),
         ("informative", "An informative vector makes nothing owed.", gelu | {"informative": True}, low),
         (
+            "other_domain",
+            "Nothing of a domain that is not claimed is owed.",
+            entry("ai.onnx.ml/Scaler/1/a", use("ai.onnx.ml/Scaler/1"), opsets={"ai.onnx.ml": [1, 5]}),
+            claim(),
+        ),
+        (
             "other_profile",
             "What the profile does not admit is not owed.",
             entry(_GELU, use("ai.onnx/Gelu/20"), traits=["sequence"]),
@@ -111,6 +118,12 @@ def _untried_operators() -> Iterator[Vector]:
     yield _refused("verdict/untried_at_the_claim", "Operator set 20 has Gelu-20.", rule, exact)
     filtered = _given(_NONE, entries, claim=low, run=RUN | {"filter": {"operators": ["Relu"]}})
     yield _accepted("verdict/untried_filtered", "A filtered run lists nothing.", rule, filtered)
+    two = [*entries, entry(_DET, use("ai.onnx/Det/11"), ir_version=9)]
+    both = _given(_NONE, two, claim=low, **listed | {"untried": ["ai.onnx/Gelu/20", "ai.onnx/Det/11"]})
+    yield _accepted("verdict/untried_in_any_order", "The order of the list is free.", rule, both)
+    yield _refused(
+        "verdict/untried_in_part", "All of it is listed.", rule, _given(_NONE, two, claim=low, **listed)
+    )
     early = _given(_NONE, entries, claim=low, **listed | {"format_version": 2})
     yield _refused("verdict/untried_in_version_2", "Version 2 has no untried.", "report.version", early)
 
@@ -125,16 +138,17 @@ def _untried_operators() -> Iterator[Vector]:
     yield _accepted("verdict/edition_1_untried", "Edition 1 asked for no evidence.", "report.edition-1", old)
 
 
-def _untried_rules() -> Iterator[Vector]:
-    def rule_entry(code: str, name: str, triple: str = "ai.onnx/Relu/1", ir_version: int = 3) -> Json:
-        features = {"ir_version": ir_version, "opsets": {"ai.onnx": [1, 1]}, "profile": "strict"}
-        return entry(f"conformance.model/{code}/1/{name}", use(triple), kind="validation", **features)
+def _rule_entry(code: str, name: str, triple: str = "ai.onnx/Relu/1", ir_version: int = 3) -> Json:
+    features = {"ir_version": ir_version, "opsets": {"ai.onnx": [1, 1]}, "profile": "strict"}
+    return entry(f"conformance.model/{code}/1/{name}", use(triple), kind="validation", **features)
 
+
+def _untried_rules() -> Iterator[Vector]:
     def passed(*entries: Json) -> list[Json]:
         return [result_of(str(stored["id"])) for stored in entries]
 
-    rule, cycle = "report.untried", rule_entry("graph-cycle", "a", "ai.onnx/Det/11")
-    diamond, calls = rule_entry("graph-cycle", "accepts_a"), rule_entry("function-call", "a", ir_version=10)
+    rule, cycle = "report.untried", _rule_entry("graph-cycle", "a", "ai.onnx/Det/11")
+    diamond, calls = _rule_entry("graph-cycle", "accepts_a"), _rule_entry("function-call", "a", ir_version=10)
     given = _given(
         _EXCLUDING,
         [cycle, diamond],
@@ -148,6 +162,50 @@ def _untried_rules() -> Iterator[Vector]:
     yield _refused(
         "verdict/rule_not_selected", "IR version 8 has them, and no vector tries them.", rule, given
     )
+
+
+def _rules_by_version() -> Iterator[Vector]:
+    """Each rule's only vector is beyond these claims, so a rule is untried just where it applies."""
+    on_functions = "function-duplicate function-recursive function-attribute-duplicate function-call"
+    # A claim, with the rules that apply to it and not to the claim before it.
+    steps = (
+        (3, 1, "node-order"),
+        (4, 1, "subgraph-input-initializer"),
+        (5, 1, ""),
+        (6, 1, "sparse-structure sparse-index"),
+        (7, 1, "extension-invalid"),
+        (8, 1, f"optional-element {on_functions}"),
+        (8, 2, "function-opset-conflict"),
+        (9, 9, ""),
+        (10, 10, "tensor-padding op-deprecated"),
+    )
+    # Both versions of a row count, and each by itself.
+    apart = (
+        (7, 2, steps[:5], ""),
+        (3, 10, steps[:1], "op-deprecated"),
+        (10, 1, steps[:6], "tensor-padding"),
+    )
+    tried = _rule_entry("graph-cycle", "a")
+    codes = [code for *_, new in steps for code in new.split()]
+    entries = [tried, *(_rule_entry(code, "a", ir_version=11) for code in codes)]
+    rising = ((ir, opset, steps[:n], new) for n, (ir, opset, new) in enumerate(steps))
+    for ir_version, opset, earlier, new in (*rising, *apart):
+        applying = " ".join([*(rules for *_, rules in earlier), new]).split()
+        given = _given(
+            _NONE,
+            entries,
+            [result_of(str(tried["id"]))],
+            claim=claim("strict", _VALIDATING, ir_version=ir_version, opsets={"ai.onnx": opset}),
+            untried=[f"conformance.model/{code}/1" for code in applying],
+            **_VERSION_3,
+        )
+        purpose = f"These rules, and no others, apply to IR version {ir_version} with operator set {opset}."
+        yield _accepted(
+            f"verdict/rules_of_ir_{ir_version}_opset_{opset}",
+            purpose,
+            "report.untried report.evidence",
+            given,
+        )
 
 
 def _excluding(verdict: str, excluded: int, passes: int = 1, edition: str = "2", **members: object) -> Json:
@@ -176,6 +234,16 @@ def _shares() -> Iterator[Vector]:
     yield _refused(
         "verdict/share_too_small", "The share is of all results.", rule, sharing(_EXCLUDING, 1, 1, "5.0%")
     )
+    yield _refused(
+        "verdict/share_too_great", "It is not overstated, either.", rule, sharing(_EXCLUDING, 1, 2, "66.7%")
+    )
+    yield _accepted("verdict/share_of_all", "Only all is 100.0%.", rule, sharing(_NONE, 2, 0, "100.0%"))
+    unowed = _excluding(_NONE, 10, format_version=3)
+    yield _accepted("verdict/share_not_owed", "Without a verdict, no share is owed.", rule, unowed)
+    unowed = _excluding(_CONFORMS, 0, format_version=3)
+    yield _accepted("verdict/share_of_nothing", "Nor is one where nothing is excluded.", rule, unowed)
+    unowed = _excluding(_EXCLUDING, 1, format_version=2)
+    yield _accepted("verdict/share_before_version_3", "Version 2 has no place for it.", rule, unowed)
     left_out = _excluding(_EXCLUDING, 1, format_version=3)
     yield _refused("verdict/share_left_out", "The verdict comes with its share.", rule, left_out)
     early = _excluding(_EXCLUDING, 1, excluded_share="50.0%")
@@ -188,6 +256,8 @@ def _runs() -> Iterator[Vector]:
     yield _refused("run/upstream", "Upstream's cases are of no edition.", rule, upstream)
     copied = _given(_CONFORMS, run=RUN | {"vectors": "copy/vectors"})
     yield _accepted("run/copied", "A copy of the edition can lie anywhere.", rule, copied)
+    alike = _given(_CONFORMS, run=RUN | {"vectors": "upstream-mirror/vectors"})
+    yield _accepted("run/copied_to_a_like_name", "Only the very word names upstream's cases.", rule, alike)
     rule, probed, named = "report.origin", RUN | {"probed": True}, {"claim_file": "claim.json"}
     yield _refused(
         "run/probed_with_claim", "A probe is given no claim.", rule, _given(_NONE, run=probed | named)
@@ -216,6 +286,10 @@ def _runs() -> Iterator[Vector]:
     rule = "report.accuracy-type"
     integers = _given(_CONFORMS, accuracy={"int32": {"ulps": 0, "vector": _A}})
     yield _refused("run/accuracy_of_integers", "An integer has no ULP.", rule, integers)
+    booleans = _given(_CONFORMS, accuracy={"bool": {"ulps": 0, "vector": _A}})
+    yield _refused("run/accuracy_of_booleans", "Nor has a Boolean.", rule, booleans)
+    parts = _given(_CONFORMS, accuracy={"complex64": {"ulps": 1, "vector": _A}})
+    yield _accepted("run/accuracy_of_complex", "The parts of a complex number have.", rule, parts)
     model = f"sha256:{sha256('a')}"
     members = {"claim": claim("base", "producer"), "accuracy": {"float32": {"ulps": 0, "vector": model}}}
     producer = _given(_CONFORMS, [_RELU], [result_of(model)], "2", **members)
@@ -236,7 +310,13 @@ def _deviations() -> Iterator[Vector]:
     yield _refused(
         "run/rule_invented", "There is no such requirement.", rule, _deviating(rule="compare.harsh")
     )
+    diagnosed = _deviating(rule="diagnostic.node-order")
+    yield _refused("run/rule_of_a_producer", "An evaluator writes no model.", rule, diagnosed)
+    observed = result_of(_DET, "fail", deviation={"rule": "validate.twin", "expected": "a", "actual": "b"})
+    given = _given(_CONFORMS, [_RELU, _WITH_DET | {"informative": True}], observations=[observed])
+    yield _refused("run/rule_of_an_observation", "An observation is judged by the same rules.", rule, given)
     rule = "report.count"
+    yield _accepted("run/one_element_fails", "The others can be right.", rule, _deviating(failed=1, total=3))
     yield _accepted("run/all_elements_fail", "Every element can fail.", rule, _deviating(failed=3, total=3))
     yield _refused("run/too_many_elements_fail", "No more can.", rule, _deviating(failed=4, total=3))
     yield _refused("run/no_element_fails", "At least one does.", rule, _deviating(failed=0, total=3))
@@ -254,6 +334,9 @@ def _places() -> Iterator[Vector]:
     places: dict[str, tuple[str, Json]] = {
         "data_set": ("There are two data sets.", {"data_set": 2}),
         "output": ("There are two outputs.", {"output": 2}),
+        "later_data_set": ("There is no tenth data set, either.", {"data_set": 9}),
+        "later_output": ("There is no tenth output, either.", {"output": 9}),
+        "axis": ("A matrix has no third axis.", {"output": 0, "index": [0, 0, 0]}),
         "member": ("The sequence has one member.", {"output": 1, "path": [1]}),
         "member_of_a_tensor": ("A tensor has no members.", {"output": 0, "path": [0]}),
         "row": ("There are two rows.", {"output": 0, "index": [2, 0]}),
@@ -261,6 +344,13 @@ def _places() -> Iterator[Vector]:
     }
     for name, (purpose, place) in places.items():
         yield _refused(f"place/no_such_{name}", purpose, rule, _deviating(**place) | held)
+    nested = {"inputs": [], "outputs": [output([{"a": matrix}])]}
+    plain = {"inputs": [], "outputs": [output(matrix)]}
+    held = {"vectors": [{"id": id_, "content": {"data_sets": [nested, plain]}} for id_ in (_A, _DET)]}
+    inner = _deviating(output=0, path=[0, "a"]) | held
+    yield _accepted("place/nested", "The path leads to a tensor of the first data set.", rule, inner)
+    stray = _deviating(output=0, path=[0, "b"]) | held
+    yield _refused("place/no_such_key", "Every step of a path counts.", rule, stray)
 
 
 def _statements() -> Iterator[Vector]:
@@ -275,7 +365,9 @@ def _statements() -> Iterator[Vector]:
     rule = "statement.share"
     one, other = result_of(_A), result_of(f"{_A}2", "fail")
     excluded = result_of(_DET, "unsupported")
+    passes = [result_of(str(number)) for number in range(2000)]
     for name, verdict, results, share, wrong in (
+        ("never_rounded_away", _EXCLUDING, [*passes, excluded], "0.1%", "0.0%"),
         ("with_exclusions", _EXCLUDING, [one, excluded], "50.0%", "100.0%"),
         ("with_a_failure", _NOT, [one, other, excluded], "33.3%", "50.0%"),
     ):
