@@ -15,9 +15,10 @@ import onnx_conformance
 from onnx_conformance.errors import InputError
 from tools import ROOT
 from tools.benchmarks.editing import RECIPE, REQUIREMENT, costs_of_edits
+from tools.benchmarks.fuzzing import fresh_vectors_per_cpu_second
 from tools.benchmarks.measuring import Arguments, Cost, cost, typical
 
-PARTS = ("upstream", "start-up", "scaling", "memory", "build", "editing")
+PARTS = ("upstream", "start-up", "scaling", "memory", "build", "editing", "fuzzing")
 
 _BASELINES = Path(__file__).with_name("baselines.py")
 _RUN = ["-m", "onnx_conformance", "run", "--impl", "onnxruntime"]
@@ -136,6 +137,10 @@ def editing() -> list[Target]:
     return [Target(f"{label}, s of CPU", seconds, limits[label]) for label, seconds in costs_of_edits()]
 
 
+def fuzzing() -> list[Target]:
+    return [Target("fresh vectors for each second of CPU", fresh_vectors_per_cpu_second(), 30, at_least=True)]
+
+
 def run_parts(chosen: Collection[str], saved_cases: Path | None, repeat: int) -> list[Target]:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
@@ -154,6 +159,7 @@ def run_parts(chosen: Collection[str], saved_cases: Path | None, repeat: int) ->
             *(memory(repeat) if "memory" in chosen else ()),
             *(build(repeat) if "build" in chosen else ()),
             *(editing() if "editing" in chosen else ()),
+            *(fuzzing() if "fuzzing" in chosen else ()),
         ]
 
 
