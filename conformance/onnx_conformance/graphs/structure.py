@@ -65,6 +65,14 @@ def outputs(s: Subject) -> Iterator[Graph]:
     yield copies.named("copies", "Two copies of one value are two outputs.")
 
 
+@recipe.graph("first_opset", 1, smoke=False)
+def transposes(s: Subject) -> Iterator[Graph]:
+    """Nodes are not merged or cancelled wrongly, in a model that every claim of operator sets selects."""
+    x, turn = s.numbers((3, 3, 3)), "Transpose <perm = [1, 2, 0]>"
+    yield Graph(f"T = {turn} (X) Y = {turn} (T)", "Y", X=x).named("in_turn")
+    yield Graph(f"A = {turn} (X) B = Transpose <perm = [2, 0, 1]> (X)", "A B", X=x).named("side_by_side")
+
+
 def _branches(then: str, otherwise: str, tag: str = "") -> str:
     return (
         f"<then_branch = t{tag} () => (float[3] t{tag}_out) {{ t{tag}_out = {then} }}, "
