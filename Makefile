@@ -18,7 +18,7 @@ export ORT_DISABLE_TELEMETRY := 1
 SPHINX = $(PY) -m sphinx -W -b $(1) -c . -d "$(BUILD)/doctrees/$(1)" spec "$(BUILD)/$(1)" \
 	|| { rm -rf "$(BUILD)/doctrees/$(1)"; exit 1; }
 
-.PHONY: html pdf prose test lint check vectors faults runtimes optional results confirm review dist edition picture clean
+.PHONY: html pdf prose test models lint check vectors faults runtimes optional results confirm review dist edition picture clean
 
 html: $(ENVIRONMENT)  # the standard and the editors' pages, having run every vector
 	@$(call SPHINX,html)
@@ -31,6 +31,9 @@ prose: $(ENVIRONMENT)  # a preview of the text that runs no vector
 
 test: $(ENVIRONMENT)
 	$(PY) -m pytest -n auto $(TESTS)
+
+models: optional  # the tests that download or export real models
+	$(PY) -m pytest -m models
 
 lint: $(ENVIRONMENT)
 	$(PY) -m ruff check .
@@ -52,7 +55,7 @@ runtimes: $(ENVIRONMENT)
 	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet --no-deps -c constraints.txt opencv-python-headless openvino tract)
 
 optional: runtimes  # the packages without which some tests are skipped
-	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet -c constraints.txt torch onnxscript skl2onnx playwright)
+	$(if $(ENVIRONMENT),$(PY) -m pip install --quiet -c constraints.txt torch onnxscript skl2onnx playwright huggingface-hub)
 	if command -v npm >/dev/null; then cd docs/examples/onnxruntime-node && npm install --silent --ignore-scripts; fi
 
 results: runtimes  # the reports of the runtimes that are not witnesses
