@@ -2,22 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from onnx_conformance.corpus.edition import published_editions
 from onnx_conformance.corpus.manifest import DRAFT, Errata
 from tools.gate.summary import Summary
+from tools.publish.changes import EditionChange, edition_changes
 from tools.publish.pages.site import requirement_url, triple_url, vector_url, write_page
-
-
-class Change(NamedTuple):
-    kind: str
-    id: str
-    reason: str = ""
-    was: str = ""
-    now: str = ""
 
 
 class ChangeRow(NamedTuple):
@@ -32,10 +24,14 @@ class ChangeRow(NamedTuple):
 
 
 def write_editions(site: Path, folder: Path, errata: Errata, summary: Summary) -> None:
-    changes: dict[str, list[Change]] = {edition.name: [] for edition in published_editions(folder)}
+    changes = edition_changes(folder)
     if summary.edition == DRAFT:
-        published = {(change.id, change.reason) for own in changes.values() for change in own}
-        changes[DRAFT] = [c for c in _as_changes(errata) if (c.id, c.reason) not in published]
+        published: dict[str, str] = defaultdict(str)
+        for change in chain(*changes.values()):
+            published[change.id] += change.reason
+        changes[DRAFT] = [
+            change for change in _as_changes(errata) if change.reason not in published[change.id]
+        ]
     editions = {
         name: {kind: list(_rows(kind, list(own), summary)) for kind, own in groupby(all_, lambda c: c.kind)}
         for name, all_ in reversed(changes.items())
@@ -43,13 +39,17 @@ def write_editions(site: Path, folder: Path, errata: Errata, summary: Summary) -
     write_page(site, "explore/editions.html", "editions.html", editions=editions, summary=summary)
 
 
-def _as_changes(errata: Errata) -> Iterator[Change]:
-    yield from (Change("Vectors revised", id_, reason) for (id_, _), reason in errata.revisions.items())
-    yield from (Change("Vectors withdrawn", id_, reason) for id_, reason in errata.withdrawals.items())
-    yield from (Change("Requirements removed", id_, reason) for id_, reason in errata.retirements.items())
+def _as_changes(errata: Errata) -> Iterator[EditionChange]:
+    yield from (
+        EditionChange("Vectors revised", id_, reason) for (id_, _), reason in errata.revisions.items()
+    )
+    yield from (EditionChange("Vectors withdrawn", id_, reason) for id_, reason in errata.withdrawals.items())
+    yield from (
+        EditionChange("Requirements removed", id_, reason) for id_, reason in errata.retirements.items()
+    )
 
 
-def _rows(kind: str, changes: Sequence[Change], summary: Summary) -> Iterator[ChangeRow]:
+def _rows(kind: str, changes: Sequence[EditionChange], summary: Summary) -> Iterator[ChangeRow]:
     if kind != "Vectors added":
         yield from (ChangeRow(c.id, _url(c.id, summary), c.reason, c.was, c.now) for c in changes)
         return
