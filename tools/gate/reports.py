@@ -17,6 +17,7 @@ from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.rerun import rerun_command
 from onnx_conformance.reports.results import Result
 from onnx_conformance.reports.validation import FindManifest, report_problems
+from onnx_conformance.reports.verdict import excluded_share
 from tools import ROOT
 from tools.gate.cache import Shelf, file_digest, files_digest, key_of
 from tools.gate.corpus import Corpus
@@ -51,11 +52,18 @@ def _name(report: Report, key: str) -> str:
     return f"{name} ({difference})" if difference else name
 
 
+def _verdict(report: Report) -> str:
+    """The share stands even beside no verdict, since the totals are shown all the same."""
+    words = report.verdict_in_words + (f" for the profile {report.claim.profile}" if report.claim else "")
+    unsaid = report.bars and report.totals["unsupported"]
+    return f"{words}, with {excluded_share(report.totals)} excluded" if unsaid else words
+
+
 def _remark(report: Report, newer: int) -> str:
     settings = {**report.implementation.settings, **report.run.options, **report.run.settings}
     facts = [f"Edition {report.package.edition}", report.run.date[:10], report.run.platform]
     facts += [f"{name} = {value}" for name, value in settings.items()]
-    remark = f"{one_line(', '.join(facts), 300)}. Verdict: {report.verdict_in_words.rstrip('.')}."
+    remark = f"{one_line(', '.join(facts), 300)}. Verdict: {_verdict(report)}."
     if newer:
         remark += f" It counts for the vectors that are unchanged since; {newer:,} are new or revised."
     return remark
@@ -64,7 +72,10 @@ def _remark(report: Report, newer: int) -> str:
 def _described(report: Report, key: str, file: str, newer: frozenset[str]) -> ImplementationResults:
     run, opsets = report.run, report.claim.opsets if report.claim else {}
     rerun = rerun_command(replace(report, run=replace(run, claim_file="")), ANY_VECTOR)  # a reader lacks it
-    how = Circumstances(run.adapter, report.package.edition, one_line(run.platform, 40), opsets, rerun, newer)
+    ir_version, platform = report.claim.ir_version if report.claim else 0, one_line(run.platform, 40)
+    how = Circumstances(
+        run.adapter, report.package.edition, platform, opsets, rerun, newer, ir_version, _verdict(report)
+    )
     version = one_line(report.implementation.version, 40)
     return ImplementationResults(key, _name(report, key), version, file, _remark(report, len(newer)), how)
 

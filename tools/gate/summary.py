@@ -82,7 +82,7 @@ class Circumstances:
     """How a report came about.
 
     `rerun` is the command for the vector `ANY_VECTOR`. `newer` are the vectors that were added or revised
-    after its edition, on which it says nothing.
+    after its edition, on which it says nothing. `verdict` is in words, with the excluded share.
     """
 
     adapter: str
@@ -91,6 +91,8 @@ class Circumstances:
     opsets: Mapping[str, int]
     rerun: str
     newer: frozenset[str]
+    ir_version: int
+    verdict: str
 
 
 @dataclass(frozen=True)
