@@ -1,6 +1,7 @@
 """Each function of this module is a transform: `--impl transform:tests.adapters.test_transform:NAME`."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from onnx_conformance.adapters import create_adapter
 from onnx_conformance.adapters.in_process import InProcess
 from onnx_conformance.cli import main
 from onnx_conformance.errors import InputError
-from onnx_conformance.runner.connection import NoAnswer
+from onnx_conformance.runner.connection import Connection, NoAnswer
 from onnx_conformance.runner.run import run_vectors
 
 HERE = "transform:tests.adapters.test_transform"
@@ -31,6 +32,10 @@ def editing(edit):
 
 def raising(model):
     raise NotImplementedError("no such pass")
+
+
+def wrapping(model):
+    raise RuntimeError("pass 3 failed") from KeyError("W")
 
 
 def folding_wrongly(model):
@@ -73,6 +78,11 @@ misdeclaring = editing(lambda m: setattr(dim(m.graph.output[0]), "dim_value", 3)
 
 
 @editing
+def misdeclaring_elements(model):
+    model.graph.output[0].type.sequence_type.elem_type.tensor_type.shape.dim[0].dim_value = 3
+
+
+@editing
 def widening(model):
     for value in (*model.graph.input, *model.graph.output):
         value.type.tensor_type.elem_type = TensorProto.DOUBLE
@@ -101,6 +111,7 @@ def test_model_that_comes_out_is_the_one_that_runs(name, options, result):
     ("name", "message"),
     [
         ("raising", "it raised NotImplementedError: no such pass"),
+        ("wrapping", "it raised RuntimeError: pass 3 failed, from KeyError: 'W'"),
         ("in_place", "it returned None, not a ModelProto"),
         ("unsorting", "its model is invalid: node-order"),
         ("describing_twice", "its model is invalid: value-info-duplicate"),
@@ -118,6 +129,13 @@ def test_fault_is_an_error_and_no_refusal(name, message):
     assert message in str(raised.value) and not raised.value.refused
 
 
+def test_misdeclared_sequence_is_shown_by_its_elements():
+    model = parser.parse_model("""<ir_version: 10, opset_import: ["" : 21]>
+        g (float[2] B) => (seq(float[n]) Y) { Y = SequenceConstruct (B, B) }""")
+    with pytest.raises(NoAnswer, match=r"but gives \[float32\[2\], float32\[2\]\]"):
+        connect("misdeclaring_elements", ignore="shape-conflict").evaluate(model, {"B": FEEDS["B"]})
+
+
 def test_operator_beyond_the_reference_is_a_refusal():
     with pytest.raises(NoAnswer, match="no definition of vendor/Sub") as raised:
         connect("to_vendor").evaluate(MODEL, FEEDS)
@@ -128,6 +146,20 @@ def test_operator_beyond_the_reference_is_a_refusal():
 def test_function_that_changes_nothing_passes(constants):
     vectors = collect_vectors(["Reshape", "Loop", "SequenceInsert", "OptionalGetElement"])[::7]
     assert {r.outcome for r in run_vectors(connect("same", constants=constants), vectors)} == {"pass"}
+
+
+def naming_its_process(model):
+    if model.graph.node[0].op_type == "Relu":
+        raise ValueError(os.getpid())
+    return model
+
+
+def test_errors_do_not_each_cost_a_worker():
+    vectors = collect_vectors("Abs", name="13/float32_values$") + collect_vectors("Relu")[:5]
+    with Connection(f"{HERE}:naming_its_process", jobs=1) as connection:
+        passed, *errors = run_vectors(connection, vectors)
+    assert (passed.outcome, [result.outcome for result in errors]) == ("pass", ["error"] * 5)
+    assert len({result.message for result in errors}) == 1
 
 
 def test_run_excludes_nothing_for_an_exception(capsys):

@@ -65,7 +65,7 @@ class Transform(Adapter):
         try:
             result = self._function(ModelProto.FromString(given.SerializeToString()))
         except (Exception, SystemExit) as error:
-            raise TransformError(f"it raised {type(error).__name__}: {error}") from None
+            raise TransformError(f"it raised {_with_cause(error)}") from None
         if not isinstance(result, ModelProto):
             raise TransformError(f"it returned {value_text(result)}, not a ModelProto")
         if errors := _errors(result):
@@ -87,7 +87,7 @@ class Transform(Adapter):
             for value, old, new in zip(outputs, given.graph.output, result.graph.output, strict=True):
                 if fits(value, old.type) and not fits(value, new.type):
                     stated = f"output {new.name!r} as {type_text(new.type)}"
-                    raise TransformError(f"its model declares {stated}, but gives {value_text(value)}")
+                    raise TransformError(f"its model declares {stated}, but gives {_shapes_text(value)}")
             return outputs
 
         return run
@@ -108,6 +108,18 @@ def _make_constant(model: ModelProto, inputs: Mapping[str, Value]) -> dict[str, 
             del rest[declared.name], graph.input[position]
     model.ir_version = max(model.ir_version, _IR_OF_PURE_INITIALIZERS)
     return rest
+
+
+def _with_cause(error: BaseException) -> str:
+    """Optimisers wrap what a pass raises in errors that only name the pass."""
+    chain = [error]
+    while (cause := chain[-1].__cause__) and cause not in chain:
+        chain.append(cause)
+    return ", from ".join(f"{type(each).__name__}: {each}" for each in dict.fromkeys([error, chain[-1]]))
+
+
+def _shapes_text(value: Value) -> str:
+    return f"[{', '.join(map(_shapes_text, value))}]" if isinstance(value, list) else value_text(value)
 
 
 def _errors(model: ModelProto) -> dict[str, str]:

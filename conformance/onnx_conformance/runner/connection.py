@@ -65,7 +65,9 @@ class Connection:
             self.folder = exchange_folder.OutputsFolder(Path(name.removeprefix("outputs:")), options or {})
         else:
             jobs = jobs or min(usable_cores(), _MOST_DEFAULT_JOBS)
-            limits = Limits(jobs, timeout or DEFAULT_TIMEOUT, memory or machine_bytes() * 3 // 4 // jobs)
+            memory = memory or machine_bytes() * 3 // 4 // jobs
+            # For a transform `failed` is an everyday verdict on a model, and a new worker takes seconds.
+            limits = Limits(jobs, timeout or DEFAULT_TIMEOUT, memory, name.startswith("transform:"))
             self._pool = Pool(name, worker_command(name, python), options or {}, limits, log, environment)
 
     def __enter__(self) -> Self:

@@ -29,11 +29,15 @@ _HANDSHAKE_BYTES = 2**20
 
 @dataclass(frozen=True)
 class Limits:
-    """How many workers run, and the seconds for a request and the bytes of memory that each may take."""
+    """How many workers run, and the seconds for a request and the bytes of memory that each may take.
+
+    With `keep_after_failed`, that reply is treated as a refusal is: the worker stays while it is sound.
+    """
 
     jobs: int
     timeout: float
     memory: int
+    keep_after_failed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +135,7 @@ class WorkerProcess:
                 raise Garbled("no request was due")
             header = {**self.in_flight[0].request.header, "id": self.answered + 1}
             reply = interpret_reply(header, message, limit)
-            if isinstance(reply, Failed):
+            if isinstance(reply, Failed) and not self._limits.keep_after_failed:
                 self.fault = reply.message
                 return
             job = self.in_flight.popleft()
