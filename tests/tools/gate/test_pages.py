@@ -3,18 +3,22 @@
 import gzip
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
-from onnx_conformance.claims.claim import EVALUATING, Claim
+from onnx_conformance.claims.claim import EVALUATING, Claim, Exclusion
 from onnx_conformance.corpus.edition import current_edition
 from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.corpus.filters import Filter
+from onnx_conformance.corpus.manifest import Errata
 from onnx_conformance.judge.deviation import Deviation
 from onnx_conformance.judge.elements import element_text
 from onnx_conformance.reports.files import render_report
@@ -24,6 +28,8 @@ from onnx_conformance.resources import VECTORS
 from onnx_conformance.values.stored import store_value
 from onnx_conformance.values.types import ELEMENT_TYPES
 from tests.tools.gate.small_project import CYCLE, NOT
+from tools.publish.changes import EditionChange
+from tools.publish.pages.editions import write_editions
 from tools.publish.picture import browser_page, find_chromium
 
 CAST = "ai.onnx/Cast/1"  # which no witness runs
@@ -31,6 +37,7 @@ WEIGHTS = "ai.onnx/Conv/22/bfloat16_values_pointwise"
 GRAPH = "conformance.graph/layer_norm/17/float32_plain"
 COMPARISON = "conformance.harness/interval/1/above"
 WRONG = "ai.onnx/Neg/13/wrong"
+NARROWING = Exclusion(domain="ai.onnx", operator="Cast", types={"T2": ["tensor(float)"]})
 MARKUP = "</script><img src=x>"
 
 
@@ -49,9 +56,9 @@ def wrong_vector():
     return replace(vector, id=WRONG, content={**vector.content, "data_sets": sets})
 
 
-def publish(project, name, run, results):
+def publish(project, name, run, results, **claimed):
     edition = current_edition(project.root / "vectors", project.root / "editions")
-    claim = Claim(EVALUATING, "full", 10, {"ai.onnx": 22})
+    claim = replace(Claim(EVALUATING, "full", 10, {"ai.onnx": 22}), **claimed)
     report = Report(Implementation("acme", "2"), Package(edition.digest, "draft"), run, claim, results)
     project.write(f"results/{name}.json.gz", gzip.compress(render_report(report).encode()))
 
@@ -78,6 +85,12 @@ def site(project):
     publish(project, "acme", run, results)
     crashes = tuple(Result(id_, Outcome.ERROR, message=MARKUP) for id_ in (first, second))
     publish(project, "acme-arm", replace(run, settings={"cpu": "emulated Arm"}), crashes)
+    excluded = (Result(first, Outcome.PASS), Result(second, Outcome.UNSUPPORTED))
+    publish(project, "lean", run, excluded, ir_version=7, exclusions=(NARROWING,))
+    project.write(
+        "spec/records/divergences/onnxruntime/a.toml",
+        f'[negates]\nreason = "It takes `Neg` at its word."\nvectors = ["{WRONG}"]',
+    )
     assert "the report is refused" not in (output := project.build().output), output
     return project.site
 
@@ -99,9 +112,9 @@ def visit(tab, site):
     def note(error):
         errors.append(error)
 
-    def go(address):
+    def go(address, top=site):
         tab.goto("about:blank")
-        tab.goto(f"{site.as_uri()}/{address}")
+        tab.goto(f"{top.as_uri()}/{address}")
         return tab
 
     tab.on("pageerror", note)
@@ -122,7 +135,7 @@ def test_a_report_confirms_a_version_and_only_the_cells_that_it_passes(visit, si
     coverage = json.loads((site / "coverage.json").read_text())
     assert next(r["status"] for r in coverage["requirements"] if r["id"] == CAST) == "witnessed"
     page = visit(f"vectors/{CAST}.html")
-    assert "Confirmed by acme." in text(page, "#-status")
+    assert "Confirmed by acme, acme (lean). Of onnxruntime" in text(page, "#-status")
     assert page.locator("#matrix th .witnessed").all_inner_texts() == ["T1=float", "T2=double"]
     assert page.locator("#matrix th .self-checked").all_inner_texts() == ["T1=double", "T2=float"]
     page = visit("explore/coverage.html?q=confirmed-by:acme")
@@ -142,8 +155,36 @@ def test_results_have_totals_and_causes_for_a_filter_and_tell_not_run_from_unsup
 
 def test_in_a_profile_an_unsupported_vector_stands_in_the_way(visit):
     page = visit("explore/results.html?q=profile:core+operator:Cast")
-    assert text(page, ".card:has-text('onnxruntime') .distance").startswith("2 vectors stand between")
+    assert text(page, ".card:has-text('onnxruntime') .distance").startswith(
+        "Of the 2 in this filter that it owes, 2, from 1 cause, stand between"
+    )
     assert "refused" in text(page, ".card:has-text('onnxruntime') .causes")
+
+
+def test_a_profile_owes_nothing_beyond_the_claim_and_names_a_recorded_cause(visit):
+    page = visit("explore/results.html?q=profile:core")
+    assert "It takes Neg at its word." in text(page, "#-card-onnxruntime .causes")
+    page.click("#-card-onnxruntime li:has-text('at its word') a")
+    assert text(page, ".named-cause") == "onnxruntime: It takes Neg at its word."
+    assert page.locator("#found th a").all_inner_texts() == [WRONG]
+    page = visit("explore/results.html?q=profile:full")
+    assert "IR version" not in text(page, "#-card-acme .distance")
+    beyond = [v.id for v in (stored(WEIGHTS), stored(GRAPH)) if v.features.ir_version > 7]
+    assert text(page, "#-card-lean .distance").endswith(f"operator sets of another {len(beyond)}.")
+
+
+def test_a_verdict_has_its_excluded_share(visit):
+    page = visit("explore/results.html")
+    verdict = "Verdict: none (the run was filtered) for the profile full, with 50.0% excluded."
+    assert text(page, "#-card-lean small").endswith(verdict)
+    assert verdict in text(page, "tr:has-text('results/lean.json.gz')")
+
+
+def test_runtimes_can_be_compared_on_the_vectors_that_all_ran(visit):
+    page = visit("explore/results.html")
+    page.click("a:text('Compare them on the 2 that all ran')")
+    page.wait_for_url(lambda url: "not-run" in url)
+    assert "not run" not in text(page, ".cards") and text(page, "#matrix .total th") == "All 2 vectors"
 
 
 def test_a_vector_shows_its_values_errata_and_file(visit):
@@ -211,12 +252,14 @@ def test_the_browser_decodes_a_tensor_as_the_package_does(visit, type_):
     [
         ("demo.rule", "rules.html#"),
         ("conv-23", "vectors/ai.onnx/Conv/22.html"),
+        ("Neg", "vectors/ai.onnx/Neg/13.html"),
         (WEIGHTS, address_of(WEIGHTS)),
+        (WEIGHTS.removeprefix("ai.onnx/"), address_of(WEIGHTS)),
     ],
 )
 def test_the_search_of_the_standard_lands_on_what_is_named(visit, query, address):
     page = visit("index.html")
-    page.evaluate("q => { const { form } = Object.assign(document.querySelector('[name=q]'), { value: q }); form.submit(); }", query)  # fmt: skip
+    page.eval_on_selector("[name=q]", "(box, q) => { box.value = q; box.form.submit(); }", query)
     page.wait_for_url(lambda url: address in url and "search.html" not in url)
 
 
@@ -250,6 +293,20 @@ def test_every_page_fits_a_phone(visit, site):
     pages = [path.relative_to(site).as_posix() for path in site.glob("explore/*.html")]
     for address in (*pages, "requirements/demo.rule.html", address_of(GRAPH), address_of(WRONG)):
         assert visit(address).evaluate("document.documentElement.scrollWidth") <= 390, address
+
+
+def test_the_editions_page_finds_a_change_by_its_id(visit, site, tmp_path):
+    added = [EditionChange("Vectors added", f"{NOT}/new_{n}") for n in range(3)]
+    revised = [EditionChange("Vectors revised", f"{NOT}/old_{n}", MARKUP) for n in range(201)]
+    shutil.copytree(site / "explore", tmp_path / "explore")
+    summary = SimpleNamespace(edition="2", purposes={}, support={})
+    with patch("tools.publish.pages.editions.edition_changes", lambda _: {"1": [], "2": revised + added}):
+        write_editions(tmp_path, tmp_path, Errata(), summary)
+    page = visit("explore/editions.html", tmp_path)
+    assert page.locator("summary").all_inner_texts() == ["Vectors revised: 201", "Vectors added: 3"]
+    for id_, shown in ((f"{NOT}/new_2", "new_0, new_1, new_2"), (f"{NOT}/old_200", MARKUP)):
+        page.fill("#filter input", id_)
+        assert page.locator("tbody tr:visible td:last-child").all_inner_texts() == [shown]
 
 
 def test_a_build_rewrites_only_the_pages_whose_inputs_changed(site, project):

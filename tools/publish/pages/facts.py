@@ -12,6 +12,7 @@ from onnx_conformance.values.proto import MESSAGES
 from onnx_conformance.values.types import ELEMENT_TYPES, ElementType
 from tools.gate.summary import ANY_VECTOR, ImplementationResults
 from tools.publish.pages.listing import PROFILES_BY_KIND
+from tools.publish.pages.site import short_version
 from tools.publish.pages.standings import claimed_opsets
 
 
@@ -37,10 +38,11 @@ def _runtime(one: ImplementationResults) -> dict[str, object]:
     return {
         "key": one.key,
         "name": one.name,
-        "version": one.version,
+        "version": short_version(one.version),
         "independent": one.independent,
         "opsets": dict(claimed_opsets(one)),
         "source": f"Report on edition {how.edition}, {how.platform}" if how else "Run by this build",
+        "verdict": how and how.verdict,
         "rerun": {kind: how.rerun if how else _rerun(one.key, name) for name, kind in KIND_OF_CLASS.items()},
     }
 

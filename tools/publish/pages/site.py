@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from onnx_conformance.formats.escaping import plural, printable
-from tools.gate.summary import OUTCOMES, STATUSES, CellCoverage, Version, group_of, share
+from tools.gate.summary import OUTCOMES, CellCoverage, Version, group_of, share
 
 STATIC = Path(__file__).with_name("static")
 
@@ -67,6 +67,11 @@ def status_class(version: Version | None) -> str:
     return f"{version.status} alone" if confirmation(version.confirmed_by) == "alone" else version.status
 
 
+def short_version(version: str) -> str:
+    """Without the build's number and branch, where those make it too long for the head of a column."""
+    return version if len(version) <= 16 else version.partition("-")[0]
+
+
 def as_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), check_circular=False)
 
@@ -98,13 +103,14 @@ def _environment() -> Environment:
         question_url,
         search_url,
     )
-    functions += (fault_anchor, cell_key, status_class, group_of, share, plural)
+    functions += (fault_anchor, cell_key, status_class, confirmation, group_of, share, plural)
     environment.globals |= {function.__name__: function for function in functions}
-    environment.globals |= {"OUTCOMES": OUTCOMES, "STATUSES": STATUSES}
+    environment.globals |= {"OUTCOMES": OUTCOMES}
     environment.filters |= {
         "n": "{:,}".format,
         "prose": _prose,
         "printable": printable,
+        "short": short_version,
         "embedded": _embedded,
     }
     return environment

@@ -18,15 +18,20 @@ NOT_RUN = "not-run"
 
 
 class Standing(NamedTuple):
-    """A vector is `beyond` an implementation that cannot claim its operator sets."""
+    """A vector is `beyond` an implementation that does not claim its IR version or its operator sets.
+
+    A cause that is `recorded` is the reason of a divergence. Any other is made from a deviation or a message.
+    """
 
     outcome: str
     cause: str = ""
     beyond: bool = False
+    recorded: bool = False
 
 
 _PASSED = Standing(Outcome.PASS.value)
-_BEYOND = "needs a later operator set than it claims"
+_FAILED = (Outcome.FAIL.value, Outcome.ERROR.value)
+_BEYOND = "needs an IR version or an operator set that it does not claim"
 
 
 def claimed_opsets(implementation: ImplementationResults) -> Mapping[str, int]:
@@ -52,6 +57,8 @@ def standings_of(
             return _PASSED
         if outcome in (NOT_RUN, Outcome.UNSUPPORTED) and _is_beyond(vector, implementation, opsets):
             return Standing(outcome, _BEYOND, beyond=True)
+        if outcome in _FAILED and (reason := findings.divergences.get((implementation.key, vector.id))):
+            return Standing(outcome, reason, recorded=True)
         return Standing(outcome, causes.get(vector.id) or _why_not_run(vector, implementation))
 
     return {vector.id: standing(vector) for vector in vectors if vector.kind in kinds}
@@ -67,6 +74,8 @@ def _causes(setbacks: Sequence[Result]) -> dict[str, str]:
 
 def _is_beyond(vector: Vector, implementation: ImplementationResults, opsets: Mapping[str, int]) -> bool:
     """A report's claim lacks the domains that it does not load. The build sends a witness every domain."""
+    if (how := implementation.circumstances) and vector.features.ir_version > how.ir_version:
+        return True
     for domain, (first, _) in vector.features.opsets.items():
         unnamed = 0 if implementation.report and is_standard(domain) else first
         if first > opsets.get(domain, unnamed):

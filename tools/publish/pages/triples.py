@@ -108,15 +108,12 @@ def _notes(findings: Findings, errata: Errata) -> dict[str, dict[str, list[objec
     for implementation, results in findings.runs.results.items():
         for id_, result in results.items():
             if result.outcome is not Outcome.PASS:
-                divergence = findings.divergences.get((implementation.key, id_))
-                notes[id_]["said"].append(_said(implementation.key, result, divergence))
+                notes[id_]["said"].append(_said(implementation.key, result))
     return notes
 
 
-def _said(key: str, result: Result, divergence: str | None) -> dict[str, object]:
+def _said(key: str, result: Result) -> dict[str, object]:
     said: dict[str, object] = {"key": key, "message": printable(shorten(result.message, _MESSAGE))}
-    if divergence:
-        said["divergence"] = divergence
     if found := result.deviation:
         values = {
             "Expected": found.expected,

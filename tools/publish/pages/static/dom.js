@@ -16,6 +16,7 @@ const muted = (...children) => element("span", { className: "muted" }, children)
 const chip = (style, ...children) => element("span", { className: `chip ${style}` }, children);
 const joined = (items, separator) => items.flatMap((item, n) => (n ? [separator, item] : [item]));
 const prose = (text) => text.split("`").map((part, n) => (n % 2 ? tag("code", part) : part));
+const breakable = (id) => id.split(/(?<=[/_])/).map((part) => [part, tag("wbr")]);
 const number = new Intl.NumberFormat("en").format;
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const share = (part, whole) => (whole ? `${Math.floor((1000 * part) / whole) / 10}%` : "–");

@@ -21,10 +21,10 @@ function readListing({ keys, purposes, rows, results }) {
   for (const [runtime, [stored, column]] of Object.entries(results)) {
     const standings = stored.map((standing) => {
       if (!standing) return null;
-      const [outcome, cause, beyond] = standing;
-      const own = [`${runtime}:${outcome}`, ...(cause ? [causeKey(runtime, outcome + cause)] : [])];
+      const [outcome, cause, beyond, recorded] = standing;
+      const own = [`${runtime}:${outcome}`, ...(cause ? [causeKey(runtime, cause)] : [])];
       for (const key of own) known.add(key);
-      return { outcome, cause, beyond, keys: own };
+      return { outcome, cause, beyond, recorded, keys: own };
     });
     column.forEach((position, n) => {
       if (!standings[position]) return;
@@ -60,6 +60,9 @@ function groupsOf(vectors, name) {
   }
   return [...groups].sort(([a], [b]) => byName(a, b));
 }
+
+// A record's words have code in backticks. A runtime's are shown as they are.
+const causeText = ({ cause, recorded }) => (recorded ? prose(cause) : cause);
 
 const isCounted = (vector) => vector.keys.includes("counted:yes");
 const isConfirmed = (vector) => !vector.keys.includes("confirmed:no");

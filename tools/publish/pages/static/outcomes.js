@@ -24,8 +24,8 @@ function deviationTable({ values }) {
 }
 
 function outcomeItem(runtime, vector, record, outputNames) {
-  const { outcome, cause } = vector.standings[runtime.key];
-  const { message, divergence, deviation, answer } = vector.notes.said?.find(({ key }) => key === runtime.key) ?? {};
+  const { outcome, cause, recorded } = vector.standings[runtime.key];
+  const { message, deviation, answer } = vector.notes.said?.find(({ key }) => key === runtime.key) ?? {};
   const sent = outcome !== "not-run" && (outcome !== "unsupported" || message);
   const opsets = sent && record.kind === "evaluation" && `, at ${opsetsAsRun(runtime, record.features.opsets)}`;
   const rerun = rerunCommand(runtime, vector, record.kind);
@@ -34,7 +34,7 @@ function outcomeItem(runtime, vector, record, outputNames) {
   return whenOpened(element("details", { className: "outcome", id: `-${vector.name}-${runtime.key}`, open }, tag("summary", head)), () => [
     deviation && tag("p", deviation.message, " ", deviation.rule.startsWith("compare.") && link(requirementUrl(deviation.rule), tag("code", deviation.rule))),
     message && tag("pre", message),
-    divergence && tag("p", tag("b", "Known divergence. "), prose(divergence)),
+    recorded && tag("p", tag("b", "Recorded cause. "), prose(cause), muted(" It is model-labelled, and not confirmed by the maintainers.")),
     answer ? comparison(outputNames, record.content.data_sets[deviation.dataSet].outputs, answer) : deviation && deviationTable(deviation),
     rerun ? command(rerun) : tag("p", muted(record.kind === "harness" ? prose("`make html` runs the harness vectors.") : "Its report does not say how to reach it.")),
   ]);

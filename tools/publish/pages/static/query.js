@@ -73,12 +73,13 @@ function connectFilter(known, show) {
   update();
 }
 
-// Hides the nodes of the items that do not match.
-function filterInPlace(items) {
+// Hides the nodes of the items that do not match. `then` is given the set of those that do.
+function filterInPlace(items, then) {
   const known = new Set(items.flatMap(({ keys }) => keys));
   connectFilter(known, (words) => {
     const found = new Set(matching(items, words, known));
     for (const item of items) item.node.hidden = !found.has(item);
+    then?.(found);
     return [found.size, items.length];
   });
 }

@@ -26,7 +26,8 @@ connectFilter(known, (typed) => {
     return [link(href, valueOf(key)), " ", muted(number(own.length))];
   };
   const subject = by.selectedOptions[0]?.text;
-  fill(document.querySelector("#causes"), found.length > 0 && causeCards(found, words));
+  fill(document.querySelector("#causes"), found.length > 0 && causeCards(found, words, typed));
+  for (const tab of document.querySelectorAll("#profiles a")) tab.ariaCurrent = tab.dataset.profile === profileOf(words) ? "page" : null;
   const ordered = order.value === "failures" ? mostFailuresFirst(groups) : groups;
   fill(document.querySelector("#matrix"), matrix({ subject, vectors: found, groups: ordered, words, headOf }));
   return [found.length, vectors.length];

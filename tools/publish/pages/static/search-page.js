@@ -15,17 +15,31 @@ const operators = [...Map.groupBy(new Set(vectors.map(({ triple }) => triple)), 
   },
 );
 const stated = [...ENTRIES, ...HEADINGS].map(([kind, id, title, text, url, where]) => ({ kind, id, title, text, url: TOP + url, where }));
-const entries = [...operators, ...stated];
+const resultsOf = (kind, id, title, url) => ({ kind, id, title, text: "", url });
+const results = [
+  ...FACTS.runtimes.filter(({ independent }) => independent).map(({ key, name }) => resultsOf("results", key, name, `results.html#-card-${key}`)),
+  ...Object.keys(FACTS.profiles).map((name) => resultsOf("results in a profile", name, name, queryUrl("results.html", [`profile:${name}`]))),
+];
+const entries = [...operators, ...stated, ...results];
 
-// The address of the one thing that a query names in full. `Conv-17` is the version in force at operator set 17.
-function destination(query) {
-  const [, name, opset] = query.match(OPERATOR_VERSION) ?? [];
-  const operator = name && operators.find(({ id }) => id.toLowerCase() === name.toLowerCase());
+// `Conv-17`, `conv 17` and `ai.onnx/Conv/17` are the version in force at operator set 17.
+function versionNamed(query) {
+  const [, name, opset] = query.toLowerCase().match(/^(.+)[-/ ](\d+)$/) ?? [];
+  const operator = operators.find(({ id, where }) => [id.toLowerCase(), `${where}/${id}`.toLowerCase()].includes(name));
   const triple = operator?.triples.findLast((one) => versionOf(one) <= Number(opset));
-  const vector = vectors.find(({ id }) => id === query);
-  if (triple || known.has(`triple:${query}`)) return { title: triple ?? query, url: tripleUrl(triple ?? query), kind: "version" };
-  if (vector) return { title: query, url: vectorUrl(vector), kind: "vector" };
-  return stated.find(({ id, kind }) => id === query && kind === "requirement");
+  return triple && { title: triple, url: tripleUrl(triple), kind: "version" };
+}
+
+// By its id, or by an end of the id that no other has.
+function vectorNamed(query) {
+  const found = query.includes("/") ? vectors.filter(({ id }) => id === query || id.endsWith(`/${query}`)) : [];
+  return found.length === 1 ? { title: found[0].id, url: vectorUrl(found[0]), kind: "vector" } : undefined;
+}
+
+// The one thing that a query names in full. A pattern's or a topic's name alone may be meant as a plain word.
+function destination(query) {
+  const isNamed = ({ kind, id, where }) => `${where}/${id}` === query || (id === query && ["operator", "requirement", "question"].includes(kind));
+  return versionNamed(query) ?? vectorNamed(query) ?? entries.find(isNamed);
 }
 
 // Lower is better: the whole name, then its start, then all the words in the name, then in the text.
@@ -40,7 +54,8 @@ function hitsFor(typed) {
   const words = typed.map((word) => word.toLowerCase());
   const ranked = entries.map((entry) => [rank(entry, words.join(" "), words), entry]).filter(([place]) => place >= 0);
   const best = ranked.sort((a, b) => a[0] - b[0]).map(([, entry]) => entry);
-  return [...new Set([destination(typed.join(" ")) ?? [], best].flat())];
+  const mentioned = words.length > 1 ? operators.filter(({ kind, id }) => kind === "operator" && id.length > 3 && words.includes(id.toLowerCase())) : [];
+  return [...new Set([destination(typed.join(" ")) ?? [], best, mentioned].flat())];
 }
 
 function hitItem({ kind, id, title, text, url, where, triples }) {

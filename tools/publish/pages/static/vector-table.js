@@ -9,8 +9,17 @@ function vectorRow(vector, runtimes) {
     const className = `chip count ${outcomeStyle(runtime, outcome)}`;
     return tag("td", outcome && element("span", { className, title: cause }, outcomeWord(outcome)));
   });
-  const head = [link(vectorUrl(vector), tag("code", vector.id)), " ", !isCounted(vector) && chip("informative", "informative")];
+  const head = [link(vectorUrl(vector), tag("code", breakable(vector.id))), " ", !isCounted(vector) && chip("informative", "informative")];
   return tag("tr", element("th", { scope: "row" }, head, tag("small", prose(vector.purpose))), cells);
+}
+
+// A cause's key is a hash, so the list says what it stands for.
+function causesNamed(vectors, words) {
+  return words.filter((word) => word.startsWith("cause:")).map((key) => {
+    const vector = vectors.find(({ keys }) => keys.includes(key));
+    const runtime = vector && FACTS.runtimes.find((one) => vector.standings[one.key]?.keys.includes(key));
+    return runtime && element("p", { className: "named-cause" }, tag("b", `${runtime.name}: `), causeText(vector.standings[runtime.key]));
+  });
 }
 
 function vectorTable(vectors, words) {
@@ -31,5 +40,5 @@ function vectorTable(vectors, words) {
   };
   show(history.state?.shown ?? PAGE_SIZE);
   table.classList.add("vectors");
-  return [table, tag("p", more)];
+  return [causesNamed(vectors, words), table, tag("p", more)];
 }
