@@ -15,7 +15,7 @@ from tools.faults.harness import FAULTS, implementations, trials
 from tools.faults.harness.fault import HarnessFault
 from tools.gate.faults import FaultScore
 from tools.harness.operations import OPERATIONS
-from tools.harness.run import check
+from tools.harness.run import check, disagrees
 from tools.recipes.harness import vectors
 from tools.recipes.harness.kit import model, output, stored, tensor
 
@@ -57,12 +57,37 @@ def test_every_stated_requirement_has_a_fault_and_every_deviation_a_requirement(
     assert set(RULES) - STATED == {"upstream.allclose"}
 
 
-def test_every_wrong_harness_is_caught_by_the_vectors_of_its_requirement():
-    score = FaultScore.of(trials(ALL))
+@pytest.fixture(scope="module")
+def tried():
+    return list(trials(ALL))
+
+
+def test_every_wrong_harness_is_caught_by_the_vectors_of_its_requirement(tried):
+    score = FaultScore.of(tried)
     scores = score.caught
     assert list(map(str, score.unspecific)) == []
     assert sum(map(len, scores.values())) == len(FAULTS)
     assert [(id_, name) for id_, faults in scores.items() for name, ids in faults.items() if not ids] == []
+
+
+def objects(vector):
+    expect = vector.content["expect"]
+    return "refusal" in expect or expect.get("outcome") == "fail" or expect.get("breaches")
+
+
+def test_no_requirement_rests_on_faults_that_only_switch_it_off(tried):
+    """Such a fault is caught by just those vectors in which the rule objects, as a filter would be."""
+    partly_right = set()
+    for fault, trial in zip(FAULTS, tried, strict=True):
+        own = [v for v in ALL if fault.requirement in v.requirements and v.content["test"] == fault.test]
+        if set(trial.caught_by) != {vector.id for vector in own if objects(vector)}:
+            partly_right.add(fault.requirement)
+    assert {fault.requirement for fault in FAULTS} - partly_right == set()
+
+
+def test_any_harness_may_name_another_requirement_for_a_refusal():
+    assert not disagrees({"refusal": "claim.schema"}, {"refusal": "claim.profile"})
+    assert disagrees({"accepted": True}, {"refusal": "claim.profile"})
 
 
 def test_neither_a_right_harness_nor_one_that_raises_counts_as_caught():

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from onnx_conformance.judge import compare, elements, kinds, tolerances
+from onnx_conformance.reports import contradictions, verdict
 from tools import ROOT
 from tools.faults.slips import source_of
 from tools.mutation.mutants import Mutant
@@ -18,6 +19,8 @@ from tools.mutation.scope import set_aside
         (compare, "> _SHOWN_KEYS", "wording of a message"),
         (elements, "<= high", None),
         (elements, "+ rtol", "left open by the standard"),
+        (verdict, "// 10", None),
+        (contradictions, ">= len(outputs)", None),
         (kinds, ">> 22", "left open by the standard"),
         (tolerances, "if probabilities", "not called by a harness"),
     ],

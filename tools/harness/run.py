@@ -8,6 +8,7 @@ from tools.harness.operations import OPERATIONS, Json, Operation
 
 # Of these members, a vector lists only the part that the text fixes.
 _PARTIAL = ("deviation", "covered", "uncovered")
+_LEFT_OUT: Mapping[str, object] = {"path": [], "data_set": 0}  # what a deviation means by lacking these
 
 
 def check(vector: Vector, operation: Operation | None = None) -> str | None:
@@ -37,5 +38,5 @@ def disagrees(answer: Json, expect: Mapping[str, object]) -> bool:
 
 def _includes(whole: object, part: object) -> bool:
     if isinstance(whole, dict) and isinstance(part, dict):
-        return all(whole.get(member) == value for member, value in part.items())
+        return all(whole.get(member, _LEFT_OUT.get(member)) == value for member, value in part.items())
     return isinstance(whole, list) and isinstance(part, list) and all(item in whole for item in part)

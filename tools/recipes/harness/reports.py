@@ -131,6 +131,10 @@ def _form() -> Iterator[Vector]:
         rule,
         with_b(_NOT, result_of(_B, "error", deviation=_DEVIATION)),
     )
+    halved = result_of(_B, "fail", deviation={"rule": "compare.exact", "expected": "1.0"})
+    yield _refused(
+        "deviation_incomplete", "A deviation says what came.", "report.schema", with_b(_NOT, halved)
+    )
     rule = "report.refusal"
     yield _refused(
         "fail_refused",

@@ -34,6 +34,18 @@ def _outputs() -> Iterator[Vector]:
         output=1,
         index=[1],
     )
+    yield fails(
+        "structure/deviation_at_the_start",
+        "A tensor that is itself an output of the only data set has an empty path.",
+        "compare.deviation",
+        _A,
+        tensor([0, 2]),
+        rule="compare.exact",
+        data_set=0,
+        output=0,
+        path=[],
+        index=[0],
+    )
     many = np.arange(1001, dtype=np.uint16)
     yield fails(
         "structure/one_in_a_thousand",

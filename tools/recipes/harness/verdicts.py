@@ -25,6 +25,7 @@ _RELU, _WITH_DET = entry(_A), entry(_DET, use("ai.onnx/Det/11"))
 _CONFORMS, _EXCLUDING, _NOT, _NONE = "conforms", "conforms-with-exclusions", "does-not-conform", "none"
 _NO_DET = claim(exclusions=[{"operator": "Det"}])
 _VALIDATING = "validating-consumer"
+_EDITION_1 = "1f6eedc9d8088baf3cf2339957a3b630ccef55acc99af82d661779cb7e4d8918"
 _VERSION_3: dict[str, Any] = {"format_version": 3}
 _refused, _accepted = checked, partial(checked, accepted=True)
 
@@ -82,6 +83,8 @@ def _limits() -> Iterator[Vector]:
     yield _refused("verdict/beyond_producer", "A producer has the same limits.", ir, producer)
     old = _given(_CONFORMS, edition="1", claim=far)
     yield _accepted("verdict/edition_1_beyond", "Edition 1 had no limits.", "report.edition-1", old)
+    other = _given(_CONFORMS, edition="0.9", claim=claim(ir_version=99))
+    yield _refused("verdict/beyond_in_another_edition", "No other edition is spared them.", ir, other)
 
 
 def _untried_operators() -> Iterator[Vector]:
@@ -156,6 +159,9 @@ def _untried_rules() -> Iterator[Vector]:
         claim=claim("strict", _VALIDATING, exclusions=[{"operator": "Det"}]),
     )
     yield _refused("verdict/rule_excluded", "To accept a conforming model does not try a rule.", rule, given)
+    evaluation = entry(_A, profile="strict")
+    given = _given(_CONFORMS, [cycle, evaluation], passed(cycle), claim=claim("strict", _VALIDATING))
+    yield _accepted("verdict/rule_beside_an_operator", "A validator owes no evaluation.", rule, given)
     given = _given(_CONFORMS, [cycle, calls], passed(cycle), claim=claim("strict", _VALIDATING, ir_version=7))
     yield _accepted("verdict/rule_of_a_later_version", "IR version 7 has no functions.", rule, given)
     given = _given(_CONFORMS, [cycle, calls], passed(cycle), claim=claim("strict", _VALIDATING, ir_version=8))
@@ -354,24 +360,25 @@ def _places() -> Iterator[Vector]:
 
 
 def _statements() -> Iterator[Vector]:
-    def quoting(name: str, purpose: str, cites: str, report: object, found: list[str], absent: str) -> Vector:
-        given = {"report": report, "phrases": [*found, absent]}
-        return vector(f"statement/{name}", purpose, cites, "statement", given, {"found": found})
+    def quoting(name: str, purpose: str, cites: str, report: object, *found: str) -> Vector:
+        """A statement is free to say more, so the one phrase that it lacks is nothing of its report's."""
+        given = {"report": report, "phrases": [*found, sha256("another edition")]}
+        return vector(f"statement/{name}", purpose, cites, "statement", given, {"found": list(found)})
 
-    package = {"version": "7.1.3", "edition": "2031.2", "digest": sha256("edition")}
-    report = report_of(_CONFORMS, package=package)
+    rule, package = "statement.cites", {"version": "7.1.3", "edition": "2031.2", "digest": sha256("edition")}
     cited = [*package.values(), "2026-01-31T09:30:00Z", _CONFORMS]
-    yield quoting("cites", "The report is named.", "statement.cites", report, cited, _NOT)
-    rule = "statement.share"
-    one, other = result_of(_A), result_of(f"{_A}2", "fail")
-    excluded = result_of(_DET, "unsupported")
+    yield quoting("cites", "The report is named.", rule, report_of(_CONFORMS, package=package), *cited)
+    draft = package | {"edition": "draft", "digest": _EDITION_1}
+    report = report_of(_CONFORMS, package=draft, claim=claim(ir_version=99))
+    purpose = "The digest is that of edition 1, so the report keeps its verdict."
+    yield quoting("draft_of_edition_1", purpose, rule, report, _CONFORMS)
+
+    one, other, excluded = result_of(_A), result_of(f"{_A}2", "fail"), result_of(_DET, "unsupported")
     passes = [result_of(str(number)) for number in range(2000)]
-    for name, verdict, results, share, wrong in (
-        ("never_rounded_away", _EXCLUDING, [*passes, excluded], "0.1%", "0.0%"),
-        ("with_exclusions", _EXCLUDING, [one, excluded], "50.0%", "100.0%"),
-        ("with_a_failure", _NOT, [one, other, excluded], "33.3%", "50.0%"),
+    for name, purpose, verdict, results, share in (
+        ("with_exclusions", "The share stands with the verdict.", _EXCLUDING, [one, excluded], "50.0%"),
+        ("with_a_failure", "It does so beside a failure too.", _NOT, [one, other, excluded], "33.3%"),
+        ("never_rounded_away", "One in 2,001 is not 0.0%.", _EXCLUDING, [*passes, excluded], "0.1%"),
     ):
         report = report_of(verdict, results, claim=_NO_DET)
-        yield quoting(
-            f"share_{name}", "The share stands with the verdict.", rule, report, [verdict, share], wrong
-        )
+        yield quoting(f"share_{name}", purpose, "statement.share", report, verdict, share)
