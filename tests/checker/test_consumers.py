@@ -37,5 +37,6 @@ def test_only_our_checker_verifies_checksums(tmp_path, implementation, rejection
     report = json.loads(path.read_text())
     assert report["claim"].get("rejection_only", False) == rejection_only
     assert {r["outcome"] for r in report["results"] if "/external-checksum/" in r["id"]} == outcomes
-    assert {r["outcome"] for r in report["results"] if "/graph-cycle/" in r["id"]} == {"pass"}
+    cycles = {r["outcome"] for r in report["results"] if "/graph-cycle/" in r["id"]}
+    assert cycles - {"unsupported"} == {"pass"}  # a runtime can lack the operators of the lowest opset
     assert main(["validate", str(path)]) == 0

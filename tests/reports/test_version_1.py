@@ -46,3 +46,10 @@ def test_vector_file_of_edition_1_opens_whole():
     assert len(vectors) == 4
     for (data_set,) in (vector.data_sets for vector in vectors if vector.name != "bool_shape_constant"):
         assert (data_set.outputs[0].value == ~data_set.inputs[0]).all()
+
+
+def test_report_on_edition_1_keeps_a_verdict_that_would_now_lack_evidence(capsys):
+    assert main(["validate", str(FILES / "lenient-report.json")]) == 0
+    printed = capsys.readouterr().out
+    assert "Verdict: conforms\n" in printed
+    assert "later editions would give no verdict, since ai.onnx 99 is beyond the edition's 29; and" in printed

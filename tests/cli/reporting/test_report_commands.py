@@ -268,3 +268,21 @@ def test_render_refuses_a_report_whose_failures_were_deleted(shell):
     Path("r.json").write_text(json.dumps(report))
     done = shell("render r.json")
     assert (done.status, "the report is not validated" in done.err) == (0, True)
+
+
+def test_every_command_gives_the_excluded_share_with_the_verdict(shell):
+    shell(f"{CLAIMED} --report worse.json", lie="Relu")
+    commands = [f"{CLAIMED} --report r.json", "render r.json", "statement r.json"]
+    for command in ("validate r.json", "verify r.json --impl ECHO --jobs 1", "diff worse.json r.json"):
+        commands += [command, f"{command} --json"]
+    for command in commands:
+        assert "conforms-with-exclusions (25.0% excluded: 2 of 8 vectors)" in shell(command).out, command
+
+
+def test_claim_beyond_the_limits_runs_and_has_no_verdict(shell):
+    claim = shell.read("claim.json") | {"ir_version": 99, "opsets": {"ai.onnx": 99}}
+    Path("claim.json").write_text(json.dumps(claim))
+    assert "it can have no verdict: ai.onnx 99 is beyond" in shell("validate claim.json").out
+    done = shell(f"{CLAIMED} --report r.json")
+    assert (done.status, "Verdict: none (IR version 99 is beyond" in done.out) == (0, True)
+    assert (shell.read("r.json")["totals"]["pass"], shell("validate r.json").status) == (6, 0)
