@@ -65,6 +65,7 @@ def svm_regressor(
     support_vectors: Floats = (),
 ) -> Ball:
     open_question("svm-rho", any(rho))
+    open_question("svm-softmax", post_transform.startswith("SOFTMAX"))
     features = examples(x)
     if n_supports:
         vectors = _rows("elements of support vectors", support_vectors, features.shape[1], n_supports)

@@ -140,6 +140,8 @@ def kernel(s: Subject) -> Iterator[Case]:
     yield Case(x, one_class=1, **_model(s)).named("one_class").asks("svm-one-class")
     absent = Case(x, coefficients=_floats(s, 3), rho=[0], kernel_params=[0, 0, 0])
     yield absent.named("absent", "With no support vectors it is linear here.").asks("svm-without-supports")
+    softmax = Case(x, post_transform="SOFTMAX", **_model(s))
+    yield softmax.named("softmax", "The softmax of one score is 1 here.").asks("svm-softmax")
 
 
 @recipe("SVMRegressor", types=EVERY, tag="machines")
