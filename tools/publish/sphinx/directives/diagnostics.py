@@ -19,16 +19,16 @@ def diagnostic_codes(directive: SphinxDirective) -> list[nodes.Node]:
 
 def _requirement(rule: Rule, questions: dict[str, str]) -> str:
     sources = [f"Part 1, {rule.part1}" if rule.part1 else "upstream only", rule.upstream]
-    facts = f"Profile `{rule.profile}`. Source: {'; '.join(filter(None, sources))}."
+    facts = f"Source: {'; '.join(filter(None, sources))}."
     if rule.question in questions:
         facts += f" See *{questions[rule.question]}* in {{clause}}`annex-questions`."
     return "\n".join(
         [
-            f"```{{requirement}} {rule.code}",
+            f"```{{requirement}} {rule.severity.capitalize()} of the profile {rule.profile}",
             f":id: {rule.requirement}",
             "",
             rule.rule,
-            f"A validating consumer SHALL report a breach of this rule as the {rule.severity} `{rule.code}`.",
+            f"A validating consumer SHALL report a breach of this rule as the {rule.severity} of this code.",
             "",
             facts,
             "```",
