@@ -11,6 +11,7 @@ from onnx_conformance.adapters.reference import Reference
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim, Exclusion
 from onnx_conformance.claims.files import write_claim
 from onnx_conformance.cli import INTERRUPTED
+from onnx_conformance.errors import MarshallingError
 from onnx_conformance.model.walking import all_nodes
 
 FUZZ = "fuzz --seed 1 --count 24 --op Abs --op Neg --op Transpose"
@@ -36,6 +37,7 @@ def dropping(operator, after=None):
     def spoil(node, writers):
         if node.op_type == operator and after in (None, *writers):
             node.op_type = "Identity"
+            node.ClearField("attribute")
 
     return Spoilt(spoil)
 
@@ -83,6 +85,20 @@ def test_the_refusal_of_a_node_that_is_refused_alone_is_no_finding(command):
     done = command(f"{FUZZ} --json", refusing("Neg"))
     assert (done.status, done.json["findings"]) == (0, [])
     assert done.json["refused"] > 5
+
+
+def test_a_refusal_that_follows_from_a_wrong_shape_is_put_down_to_that(command):
+    done = command("fuzz --seed 1 --count 20 --op Transpose --op Concat --json", dropping("Transpose"))
+    assert done.json["refused"] > 0
+    assert {(*operators(finding),) for finding in done.json["findings"]} == {("Transpose",)}
+
+
+def test_an_error_in_the_same_words_is_one_cause_whichever_operators_meet_it(command):
+    def spoil(node, writers):
+        raise MarshallingError("a pass has lost a name")
+
+    done = command("fuzz --seed 1 --count 8 --op Abs --op Neg --json", Spoilt(spoil))
+    assert [finding["count"] for finding in done.json["findings"]] == [8]
 
 
 def test_a_second_run_repeats_the_findings_and_overwrites_none(command):

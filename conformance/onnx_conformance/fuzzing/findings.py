@@ -21,7 +21,7 @@ from onnx_conformance.diagnose.reducing.symptoms import Observer, Sighting
 from onnx_conformance.fuzzing.nodes import makeup, nodes_alone, working_nodes
 from onnx_conformance.judge.compare import compare_outputs
 from onnx_conformance.judge.gravest import gravest_deviation
-from onnx_conformance.judge.kinds import FailureKind
+from onnx_conformance.judge.kinds import FailureKind, kind_of_deviation
 from onnx_conformance.model.interface import input_names, output_names
 from onnx_conformance.reports.causes import causes_of
 from onnx_conformance.reports.results import Outcome, Result
@@ -30,6 +30,7 @@ from onnx_conformance.runner.run import Trial
 
 _SHRINKING_SECONDS, _LEAST_SECONDS = 20.0, 1.0
 _VALUE_NAMES = re.compile(r"\b[bcvx]\d+")  # as the tracer gives them
+_MUTE = re.compile("crash: |timeout: |out of memory: |(oversized|garbled) reply: ")  # as the runner says it
 # These say what is wrong whichever operators show it.
 _SELF_EXPLAINING = {
     FailureKind.FLOAT64_NARROWED,
@@ -108,11 +109,18 @@ class Findings:
             self._announce(discovery)
 
     def _failing_alone(self, example: Example, whole: Result) -> tuple[Example, Result] | None:
-        """For a refusal, a node that is refused; otherwise, one that holds no others and goes wrong."""
-        for alone in nodes_alone(example, (operator for operator, _ in self._suspects.most_common())):
-            if whole.refused or len(working_nodes(alone.model)) == 1:
-                result = self._result(alone, whole.id, judged=not whole.refused)
-                if result.failed and result.refused == whole.refused:
+        """For a refusal, a node that is refused. Or else one that holds no others and goes wrong.
+
+        A wrong shape can make a later node refuse its input, so that explains a refusal too.
+        """
+        suspects = [operator for operator, _ in self._suspects.most_common()]
+        for alone in nodes_alone(example, suspects) if whole.refused else ():
+            if (result := self._result(alone, whole.id, judged=False)).refused:
+                return alone, result
+        for alone in nodes_alone(example, suspects):
+            if len(working_nodes(alone.model)) == 1:
+                result = self._result(alone, whole.id, judged=True)
+                if result.failed and not result.refused and (not whole.refused or _is_misshapen(result)):
                     return alone, result
         return None
 
@@ -146,7 +154,7 @@ class Findings:
             small = shrinker.best.example
             if result.refused and len(working_nodes(small.model)) <= 1:
                 self._lone_refusals.add(cause.name)
-            elif cause.kind in _SELF_EXPLAINING:
+            elif cause.kind in _SELF_EXPLAINING or _is_reported(result):
                 self.discoveries.append(Discovery(cause.title, cause.name, frozenset(), shrinker.best))
             elif not self._counted(cause.name, small):
                 title = f"{', '.join(_operators(small)) or 'no node'}: {cause.title}"
@@ -170,3 +178,12 @@ class Findings:
 
 def _operators(example: Example) -> list[str]:
     return list(dict.fromkeys(node.op_type for node in working_nodes(example.model)))
+
+
+def _is_misshapen(result: Result) -> bool:
+    return bool(result.deviation and kind_of_deviation(result.deviation) is FailureKind.SHAPE)
+
+
+def _is_reported(result: Result) -> bool:
+    """Whether it is an error that the implementation has put into words itself."""
+    return result.outcome is Outcome.ERROR and not _MUTE.match(result.message)
