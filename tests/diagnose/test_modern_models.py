@@ -49,8 +49,25 @@ def test_long_float16_sum_may_not_lose_every_digit(compare, build):
     text = "long (float16[4, 512] X) => (float16[4, 8] Y) { P = MatMul (X, W)  Y = Neg (P) }"
     model = build(text, W=WEIGHTS.reshape(512, 8).astype(np.float16))
     assert compare(model).status == 0
-    done = compare(model, "--json", op="MatMul", factor=2)
-    assert (done.status, verdicts(done)) == (1, ["suspicious", "agrees"])
+    for factor in (2, "nan", "inf"):
+        done = compare(model, "--json", op="MatMul", factor=factor)
+        assert (done.status, verdicts(done)) == (1, ["suspicious", "agrees"])
+
+
+@pytest.mark.parametrize("node", ["MatMul (X, W)", "RandomNormalLike (X)"])
+def test_result_without_a_bound_still_has_its_shape(compare, build, node):
+    text = f"free (float16[4, 512] X) => (float16[?, ?] Y) {{ P = {node}  Y = Neg (P) }}"
+    model = build(text, W=WEIGHTS.reshape(512, 8).astype(np.float16))
+    done = compare(model, "--json", op=node.split()[0], fault="shape")
+    assert (done.status, verdicts(done)) == (1, ["wrong", "agrees"])
+
+
+def test_refusal_of_unfit_inputs_is_not_laid_on_the_runtime_alone(compare, build, tmp_path):
+    text = "beyond (int64[2] X) => (float[2] Y) { J = Add (X, nine)  Y = Gather (W, J) }"
+    model = build(text, nine=np.int64(9), W=np.float32([1, 2, 3]))
+    done = compare(model, "--save-case", tmp_path / "case")
+    assert "the reference evaluator has no result either" in done.out
+    assert "cannot judge what goes wrong: node 'Y' (Gather)" in done.err
 
 
 @pytest.mark.parametrize("factor", [1.0033, 1.000001])
@@ -158,6 +175,24 @@ def test_weights_left_in_their_files_are_judged_like_any(compare, build, monkeyp
     assert sorted(os.listdir(path.parent)) == ["model.onnx", "weights.bin"]
     os.truncate(path.parent / "weights.bin", 20000)
     assert "an initializer of the model cannot be read" in compare(path).err
+
+
+@pytest.mark.parametrize("most_loaded", [0, 2**30])
+def test_model_may_lie_in_the_cache_of_a_hub(compare, build, monkeypatch, tmp_path, most_loaded):
+    """There the model and its data are links to files that are named by their digests."""
+    monkeypatch.setattr(weights, "_MOST_LOADED", most_loaded)
+    monkeypatch.setattr(weights, "_LEAST_LEFT", 2**10)
+    model = onnx.load(build("one (float[2, 64] X) => (float[2, 64] Y) { Y = MatMul (X, W) }", W=WEIGHTS))
+    (blobs := tmp_path / "blobs").mkdir()
+    (snapshot := tmp_path / "snapshot").mkdir()
+    onnx.save(model, blobs / "model.onnx", save_as_external_data=True, location="model.onnx_data")
+    for name, digest in (("model.onnx", "a1"), ("model.onnx_data", "b2")):
+        (snapshot / name).symlink_to((blobs / name).rename(blobs / digest))
+    assert compare(snapshot / "model.onnx", "--strict", impl="onnxruntime").status == 0
+    assert "Saved" in compare(snapshot / "model.onnx", "--save-case", tmp_path / "case", op="MatMul").err
+    (snapshot / "model.onnx_data").unlink()
+    (snapshot / "model.onnx_data").symlink_to((blobs / "b2").rename(tmp_path / "elsewhere"))
+    assert compare(snapshot / "model.onnx").status == 2
 
 
 def test_weights_past_two_gigabytes(compare, build):

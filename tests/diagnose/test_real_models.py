@@ -1,3 +1,5 @@
+"""These need torch, onnxscript and huggingface_hub. They run only on request, so none is skipped."""
+
 import numpy as np
 import onnx
 import pytest
@@ -13,12 +15,9 @@ pytestmark = pytest.mark.models
 def real(request, tmp_path_factory):
     """A model's path, its inputs, and their file."""
     folder = tmp_path_factory.mktemp(request.param)
-    pytest.importorskip("torch")
     if request.param == "minilm":
-        pytest.importorskip("huggingface_hub")
         path, feeds = real_models.minilm(), real_models.sentence(64)
     else:
-        pytest.importorskip("onnxscript")
         path, feeds = folder / "resnet18.onnx", real_models.picture()
         logits = real_models.export_resnet18(path, dynamo=request.param != "resnet")
         assert_close(onnx_conformance.ReferenceEvaluator(path).run(None, feeds)[0], logits)

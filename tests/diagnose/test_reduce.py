@@ -161,6 +161,21 @@ def test_nothing_in_the_folder_is_lost(reduce, command, layer, folder):
     assert "holds another case" in reduce(layer, "--seconds", 1e-9, op="Tanh").err
 
 
+def test_folder_that_cannot_be_made_is_refused_before_the_search(command, layer):
+    done = command("reduce", layer, "--impl", FAULTY, "--output", layer / "below", op="Tanh")
+    assert done.status == 2 and f"{layer} is not a directory" in done.err and "disagrees" not in done.err
+
+
+def test_invalid_model_is_not_passed_off_as_a_bug(reduce, build):
+    done = reduce(build("twice (float[2] X) => (float[2] Y) { Y = Relu (X)  Y = Neg (X) }"))
+    assert "The model may be invalid" in done.out
+
+
+def test_model_that_cannot_be_judged_is_not_said_to_go_wrong(reduce, build):
+    done = reduce(build("noise (float[2] X) => (float[2] Y) { Y = RandomUniformLike (X) }"))
+    assert done.status == 1 and "nothing could be judged" in done.out
+
+
 def test_names_stay_text_in_the_report(reduce, layer, folder):
     model = onnx.load(layer)
     model.graph.node[1].output[0] = model.graph.node[2].input[0] = "\n```\n# <b>\x1b[31m"

@@ -74,7 +74,7 @@ def main(arguments: argparse.Namespace) -> int:
                 if comparison is None or not _repeats(comparison, connection.outputs_for(request()).sets[0]):
                     with examined(arguments, connection, example) as subject:
                         comparison = compare_model(subject)
-                if _is_wrong(comparison):
+                if comparison.goes_wrong:  # One that cannot be judged is timed, and the result says so.
                     problem = comparison.headline
                     break
                 figures = measure(partial(_timed, connection, request), arguments.warmup, arguments.max_runs)
@@ -101,12 +101,6 @@ def main(arguments: argparse.Namespace) -> int:
     if problem:
         print(one_line(f"Not timed: {identity.name} {problem}"), file=sys.stderr)
     return 1 if problem else 0
-
-
-def _is_wrong(comparison: Comparison) -> bool:
-    """A model that cannot be judged is timed all the same, and the result says so."""
-    verdict = comparison.whole.verdict
-    return bool(comparison.first_divergence) or verdict.is_fault or verdict == "refused"
 
 
 def _repeats(comparison: Comparison, outputs: list[Value]) -> bool:

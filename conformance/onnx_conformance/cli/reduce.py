@@ -2,7 +2,7 @@
 
 Nodes are taken out, then tensors made smaller and values plainer, while it goes wrong in the same way: a
 wrong answer, a refusal or a crash, at once or only on a later run. The reference evaluator judges each try.
-Exit status 0: nothing goes wrong, so nothing is saved. 1: the model goes wrong.
+Exit status 0: nothing goes wrong, so nothing is saved. 1: the model goes wrong, or cannot be judged.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from onnx_conformance.formats.escaping import one_line, plural
 if TYPE_CHECKING:
     from onnx_conformance.diagnose.compare import Examination
     from onnx_conformance.diagnose.findings import Comparison
+    from onnx_conformance.diagnose.reducing.symptoms import Observer
 
 SECONDS = 300.0
 
@@ -77,11 +78,10 @@ def save_reduced(
 
     if comparison.agrees:
         return Reduction(["No case is saved, since nothing goes wrong on these inputs."])
-    observer = Observer(subject.asker, subject.oracle.effort, arguments.model.absolute().parent)
+    observer = Observer(subject.asker, subject.oracle.effort, subject.folder)
     found = first_sighting(observer, subject.example, comparison)
     if found is None:
-        cause = "the reference evaluator cannot judge what goes wrong, or it did not go wrong again"
-        return Reduction([f"No case is saved: {cause}. The command compare tells more."])
+        return Reduction(["No case is saved: " + _why_not(observer, subject, comparison)])
     shrinker, interrupted = Shrinker(observer, found, limit), False
     try:
         shrinker.shrink()
@@ -91,12 +91,25 @@ def save_reduced(
     setup = Setup(dict(arguments.option), arguments.python)
     report = save_sighting(folder, best, observer, setup, f"node_{first.index}" if first else "reduced")
     nodes, before = len(best.example.model.graph.node), len(subject.example.model.graph.node)
-    lines = [
-        f"With {nodes:,} of {plural(before, 'node')} it {best.symptom}: {one_line(best.symptom.message, 300)}"
-    ]
+    left = plural(nodes, "node") + f" left of {before:,}" * (nodes < before)
+    lines = [f"With {left} it {best.symptom}: {one_line(best.symptom.message, 300)}"]
     if not shrinker.finished:
         lines.append(f"The search stopped early, after {plural(shrinker.tried, 'attempt')}.")
     if best.doubt:
         lines.append(f"The case proves no fault by itself, since {best.doubt}.")
+    if "valid" not in best.merits:
+        lines.append("The model may be invalid. The command check-model tells more.")
     lines.append(f"Saved {report}. Run it with: {rerun_command(folder, subject.asker.connection, setup)}")
     return Reduction(lines, nodes, interrupted)
+
+
+def _why_not(observer: "Observer", subject: "Examination", comparison: "Comparison") -> str:
+    from onnx_conformance.diagnose.judging import NoResult
+
+    if not comparison.goes_wrong:
+        return "nothing could be judged. The command compare tells more."
+    try:
+        observer.bounds(subject.example)
+    except NoResult as error:
+        return f"the reference evaluator cannot judge what goes wrong: {error}"
+    return "it did not go wrong again. The command compare tells more."

@@ -13,7 +13,7 @@ from onnx_conformance.diagnose.examples import Example, loose_ends, part_of
 from onnx_conformance.diagnose.findings import Comparison, Finding, NodeFinding, NodeStatus
 from onnx_conformance.diagnose.judging import Effort, Oracle
 from onnx_conformance.diagnose.nodes import NodeByNode
-from onnx_conformance.diagnose.weights import stepwise_graph
+from onnx_conformance.diagnose.weights import data_folder, stepwise_graph
 from onnx_conformance.diagnose.whole import WholeCheck, is_near
 from onnx_conformance.errors import InputError
 from onnx_conformance.model.excerpts import Excerpts
@@ -31,6 +31,7 @@ class Examination:
 
     example: Example
     path: Path | None
+    folder: Path | None  # of its external data
     asker: Asker
     oracle: Oracle
 
@@ -39,12 +40,12 @@ class Examination:
 def examining(
     connection: Connection, example: Example, path: Path | None = None, effort: Effort | None = None
 ) -> Iterator[Examination]:
-    folder = path.absolute().parent if path else None
+    folder = data_folder(example.model, path) if path else None
     oracle = Oracle(stepwise_graph(example.model, folder), effort)
     _check_order(example.model.graph, {*oracle.initializers, *example.sets[0]})
     with asker_for(connection, example.model, folder) as asker:
         try:
-            yield Examination(example, path, asker, oracle)
+            yield Examination(example, path, folder, asker, oracle)
         except MemoryError as error:
             raise InputError(f"the values of the model do not fit in memory. {error}") from None
 

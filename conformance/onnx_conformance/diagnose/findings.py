@@ -106,11 +106,15 @@ class Comparison:
         return next((n for verdict in order for n in self.nodes if n.finding.verdict is verdict), None)
 
     @property
+    def goes_wrong(self) -> bool:
+        verdict = self.whole.verdict
+        return bool(self.first_divergence) or verdict.is_fault or verdict is NodeStatus.REFUSED
+
+    @property
     def agrees(self) -> bool:
         """The model runs, something was judged, and nothing is wrong."""
-        runs = self.whole.verdict is not NodeStatus.REFUSED and not self.whole.verdict.is_fault
         judged = any(f.verdict.is_judged for f in [n.finding for n in self.nodes] or [self.whole])
-        return runs and judged and self.first_divergence is None
+        return judged and not self.goes_wrong
 
     @property
     def complete(self) -> bool:

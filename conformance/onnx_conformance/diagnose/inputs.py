@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from onnx import ModelProto, ValueInfoProto
+from onnx import ModelProto, TypeProto, ValueInfoProto
 
 from onnx_conformance.corpus.upstream_values import read_values
 from onnx_conformance.errors import InputError
@@ -38,7 +38,7 @@ def _read_set(model: ModelProto, path: Path) -> dict[str, Value]:
             raise InputError(f"{error}. {signature}") from None
         feeds = dict(zip(signature.required, values, strict=True))
     else:
-        feeds = _read_npz(path)
+        feeds = {name: _typed(v, signature.declared.get(name)) for name, v in _read_npz(path).items()}
     try:
         signature.check(feeds)
     except InputError as error:
@@ -102,6 +102,14 @@ def _read_npz(path: Path) -> dict[str, Value]:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except Exception as error:  # from zipfile, a decompressor, or the parser of an array's header
         raise InputError(f"cannot read {path}: {error}") from None
+
+
+def _typed(value: Value, declared: TypeProto | None) -> Value:
+    """NumPy saves a type that it does not know, such as bfloat16, as so many bytes without a name."""
+    type_ = BY_CODE.get(declared.tensor_type.elem_type) if declared else None
+    if type_ and not type_.in_numpy and isinstance(value, np.ndarray):
+        return value.view(type_.dtype) if value.dtype == np.dtype((np.void, type_.dtype.itemsize)) else value
+    return value
 
 
 def _tensor(stored: Array) -> Value:

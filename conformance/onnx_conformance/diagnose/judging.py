@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from onnx import NodeProto
@@ -21,6 +22,7 @@ from onnx_conformance.values import Array, Value, tensors_in
 from onnx_conformance.values.types import element_type
 
 _LOST = 0.25  # a relative error that leaves no digit
+_SHAPED_BY_ROUNDING = {"NonMaxSuppression", "Range", "Resize", "Upsample"}
 
 
 class NoResult(Exception):
@@ -119,14 +121,16 @@ class Oracle:
 
     def judge(self, node: NodeProto, scope: Scope, actual: Sequence[Value]) -> Finding:
         """Try the cheapest test first: equality, then the statistical bound, then the worst case."""
+        free_shape = node.op_type in _SHAPED_BY_ROUNDING or self.is_composite(node)
+        held = partial(_held_against, actual=actual, free_shape=free_shape)
         try:
             if node.op_type not in self._rounding and equal(actual, self.expect(node, scope).values):
                 return Finding(NodeStatus.AGREES, error=0.0, share=0.0)
             self._rounding.add(node.op_type)  # The next of its kind will hardly be equal either.
-            likely = _held_against(self.expect(node, scope, bounds=True, statistical=True), actual)
+            likely = held(self.expect(node, scope, bounds=True, statistical=True))
             if likely.verdict is NodeStatus.AGREES:
                 return likely
-            worst = _held_against(self.expect(node, scope, bounds=True), actual)
+            worst = held(self.expect(node, scope, bounds=True))
         except NoResult as error:
             return Finding(NodeStatus.UNJUDGED, str(error))
         if worst.verdict is not NodeStatus.AGREES:
@@ -181,19 +185,22 @@ def distance(actual: Value, reference: Value) -> float | None:
     return max((_finite_maximum(np.abs(a - b)) for a, b in pairs), default=0.0)
 
 
-def _held_against(expectation: Expectation, actual: Sequence[Value]) -> Finding:
+def _held_against(expectation: Expectation, actual: Sequence[Value], *, free_shape: bool) -> Finding:
+    """With `free_shape`, whatever leaves the values without a bound may decide the shapes too."""
     deviation = compare_outputs(actual, expectation.outputs)
     pairs = list(zip(actual, expectation.outputs, strict=False))
     errors = [distance(value, output.value) for value, output in pairs]
     error = None if None in errors else max(filter(None, errors), default=0.0)
     if deviation and deviation.rule in ("compare.output-count", "compare.kind", "compare.element-type"):
         return Finding(NodeStatus.WRONG, deviation.message)
+    if deviation and deviation.rule == "compare.shape" and not (free_shape or expectation.is_open):
+        return Finding(NodeStatus.WRONG, deviation.message)
     if expectation.is_random:
         return Finding(NodeStatus.INCONCLUSIVE, "the result is random")
     if expectation.doubt:
         if equal(actual, expectation.values):
             return Finding(NodeStatus.AGREES, "", 0.0, 0.0)
-        if error and not expectation.is_open and any(_is_lost(a, output.value) for a, output in pairs):
+        if error is not None and not expectation.is_open and any(_is_lost(a, o.value) for a, o in pairs):
             message = f"it has no bound, but most elements are off by over {_LOST:.0%}"
             return Finding(NodeStatus.SUSPICIOUS, message, error)
         return Finding(NodeStatus.INCONCLUSIVE, expectation.doubt, error)
@@ -209,7 +216,8 @@ def _is_lost(actual: Value, reference: Value) -> bool:
     if not is_half(reference):
         return False
     (got,), (wanted,) = _numbers(actual), _numbers(reference)
-    return bool(2 * np.count_nonzero(np.abs(got - wanted) > _LOST * np.abs(wanted)) > wanted.size)
+    kept = ~np.isfinite(wanted) | (np.abs(got - wanted) <= _LOST * np.abs(wanted))
+    return bool(2 * np.count_nonzero(kept) < wanted.size)
 
 
 @np.errstate(all="ignore")

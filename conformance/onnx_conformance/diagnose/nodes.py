@@ -143,6 +143,11 @@ class NodeByNode:
     def _in_isolation(self, node: NodeProto) -> Finding:
         actual = self._alone(node)
         if isinstance(actual, Finding):
+            try:
+                self.oracle.expect(node, self._inputs(node))
+            except NoResult as error:  # The fault may well lie in the model, or in inputs that were made up.
+                message = f"the reference evaluator has no result either ({error}). {actual.message}"
+                return replace(actual, message=message)
             return actual
         if len(actual) == len(written(node)):
             self.theirs.update(zip(written(node), actual, strict=True))

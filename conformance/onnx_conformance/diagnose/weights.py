@@ -2,13 +2,22 @@
 
 import math
 import mmap
+import os
 from pathlib import Path
 
-from onnx import GraphProto, ModelProto, TensorProto, checker, load_external_data_for_model
+from onnx import (
+    GraphProto,
+    ModelProto,
+    StringStringEntryProto,
+    TensorProto,
+    checker,
+    load_external_data_for_model,
+)
 from onnx.external_data_helper import ExternalDataInfo, load_external_data_for_tensor, uses_external_data
 
 from onnx_conformance.errors import InputError
 from onnx_conformance.model.reading import read_model
+from onnx_conformance.model.walking import all_nodes, subgraphs
 from onnx_conformance.operators.interpreter import Environment, RunnableGraph
 from onnx_conformance.values import Array
 from onnx_conformance.values.raw import byte_length, from_raw
@@ -22,18 +31,45 @@ _UNREADABLE = (checker.ValidationError, OSError, ValueError)
 def read_large_model(path: Path) -> ModelProto:
     """The model with its external data, except the large initializers of a model that has many."""
     model = read_model(path, external_data=False)
+    _follow_links(model, path)
+    folder = data_folder(model, path)
     sizes = [(tensor, _size(tensor)) for tensor in external_initializers(model)]
     too_many = sum(size for _, size in sizes) > _MOST_LOADED
     left = [tensor for tensor, size in sizes if too_many and size >= _LEAST_LEFT]
     for tensor in left:  # so that the loader passes it over
         tensor.data_location = TensorProto.DEFAULT
     try:
-        load_external_data_for_model(model, str(path.absolute().parent))
+        load_external_data_for_model(model, str(folder))
     except _UNREADABLE as error:
         raise InputError(f"cannot read the external data of {path}: {error}") from None
     for tensor in left:
         tensor.data_location = TensorProto.EXTERNAL
     return model
+
+
+def data_folder(model: ModelProto, path: Path) -> Path:
+    """The folder of the model's file; or, where that is a link without the data beside it, its target's."""
+    folder = path.absolute().parent
+    beside = all(os.path.lexists(folder / place.value) for place in _locations(model))
+    return folder if beside else path.resolve().parent
+
+
+def _follow_links(model: ModelProto, path: Path) -> None:
+    """In a model hub's cache the model and its data are links into one folder, and onnx follows no link."""
+    home = path.resolve().parent
+    for place in _locations(model) if path.is_symlink() else ():
+        link = path.parent / place.value
+        if os.path.islink(link) and (target := Path(os.path.realpath(link))).is_relative_to(home):
+            place.value = target.relative_to(home).as_posix()
+
+
+def _locations(model: ModelProto) -> list[StringStringEntryProto]:
+    nodes = list(all_nodes(model))
+    graphs = [model.graph, *(graph for node in nodes for graph in subgraphs(node))]
+    tensors = [tensor for graph in graphs for tensor in graph.initializer]
+    tensors += [tensor for node in nodes for each in node.attribute for tensor in (each.t, *each.tensors)]
+    entries = (entry for tensor in tensors if uses_external_data(tensor) for entry in tensor.external_data)
+    return [entry for entry in entries if entry.key == "location"]
 
 
 def external_initializers(model: ModelProto) -> list[TensorProto]:

@@ -1,5 +1,6 @@
 """An example that goes wrong, as a folder to attach to a bug report. `run --vectors` reads it too."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -48,8 +49,11 @@ class Setup:
 
 def check_folder(folder: Path) -> None:
     """Raise now the InputError that saving a case there would raise after the search."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"cannot save a case in {folder}: it is not a directory")
+    nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
+    if not nearest.is_dir():
+        raise InputError(f"cannot save a case in {folder}: {nearest} is not a directory")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot save a case in {folder}: {nearest} is read-only")
     if (taken := _taken(folder)) and not ((folder / REPORT).exists() and (folder / _MODEL).exists()):
         raise InputError(f"cannot save a case in {folder}: that would overwrite {taken}")
 

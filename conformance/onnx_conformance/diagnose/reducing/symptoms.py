@@ -79,6 +79,10 @@ class Observer:
     def oracle(self, model: ModelProto) -> Oracle:
         return Oracle(stepwise_graph(model, self.folder), self.effort)
 
+    def bounds(self, example: Example) -> list[Expectation]:
+        """For each data set. Raises NoResult."""
+        return _bounds(example, self.oracle(example.model))
+
     def observe(self, example: Example, like: Sighting | None = None) -> Sighting | None:
         """None if the example goes right, cannot be judged, or is no worthy successor of `like`."""
         try:
@@ -101,7 +105,7 @@ class Observer:
             return None
         first = replace(example, sets=example.sets[:1])
         later = len(example.sets) > 1 and not isinstance(self.asker.run(first), Finding)
-        return Sighting(example, replace(symptom, later=later), _bounds(example, self.oracle(example.model)))
+        return Sighting(example, replace(symptom, later=later), self.bounds(example))
 
     def _answered(
         self, example: Example, answers: Sequence[list[Value]], like: Sighting | None
