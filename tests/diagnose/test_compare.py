@@ -181,10 +181,8 @@ def test_npz_may_hold_strings_as_bytes(compare, build, tmp_path):
 def test_npz_may_hold_a_type_that_numpy_cannot_name(compare, build, tmp_path):
     model = build("brain (bfloat16[2] X) => (float[2] Y) { Y = Cast <to = 1> (X) }")
     np.savez(tmp_path / "inputs.npz", X=np.array([1.5, 1.5], ml_dtypes.bfloat16))
-    assert (
-        "expected 1.5, got 3.0"
-        in compare(model, "--inputs", tmp_path / "inputs.npz", op="Cast", factor=2).out
-    )
+    done = compare(model, "--inputs", tmp_path / "inputs.npz", op="Cast", factor=2)
+    assert "expected 1.5, got 3.0" in done.out
 
 
 def test_npz_that_cannot_be_unpacked_is_named(compare, layer, tmp_path):

@@ -6,6 +6,7 @@ import onnx
 import pytest
 
 from onnx_conformance import check_model, collect_vectors
+from onnx_conformance.diagnose.reducing.script import SCRIPT, blame
 from onnx_conformance.diagnose.reducing.symptoms import Observer
 from tests.diagnose.faulty import FAULTY
 
@@ -130,6 +131,24 @@ def test_script_stands_alone_and_the_pass_is_named(reduce, build, folder):
     assert "onnx_conformance" not in (folder / "reproduce.py").read_text()
     done = subprocess.run([sys.executable, folder / "reproduce.py"], capture_output=True, text=True)
     assert done.returncode == 1 and "but got" in done.stdout
+
+
+WRONG = "print('Run 0'); sys.exit(1)"
+NO_KERNEL = "sys.exit('[ONNXRuntimeError] : 9 : NOT_IMPLEMENTED')"
+
+
+@pytest.mark.parametrize(
+    ("usual", "plain", "sentence"),
+    [
+        (WRONG, WRONG, "No pass of the optimiser is to blame"),
+        (NO_KERNEL, NO_KERNEL, "No pass of the optimiser is to blame"),
+        (WRONG, NO_KERNEL, "in another way"),
+        ("sys.exit('[ONNXRuntimeError] : 1 : FAIL')", NO_KERNEL, "in another way"),
+    ],
+)
+def test_optimiser_is_cleared_only_by_the_same_failure(tmp_path, usual, plain, sentence):
+    (tmp_path / SCRIPT).write_text(f"import sys\nif 'all' in sys.argv: {plain}\n{usual}")
+    assert sentence in blame(tmp_path, sys.executable, 60)
 
 
 @pytest.mark.parametrize("how", ["seconds", "interrupt"])

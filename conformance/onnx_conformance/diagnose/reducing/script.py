@@ -4,6 +4,7 @@ import re
 import subprocess
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
@@ -19,6 +20,7 @@ SCRIPT, DATA = "reproduce.py", "data.npz"
 
 _CARRIED = ("providers", "optimization", "threads")
 _LOGGED = re.compile(r"Applying graph transformer (\w+)|GraphTransformer (\w+) modified")
+_ERROR_CODE = re.compile(r"\[ONNXRuntimeError\] : (\d+)")
 # The log names only the pass that holds these rules, though each can be turned off by itself.
 _RULES = (
     "CastChainElimination CastElimination ClipQuantRewrite ConvAddFusion ConvBNFusion ConvMulFusion "
@@ -26,6 +28,19 @@ _RULES = (
     "GemmSumFusion GemmTransposeFusion LabelEncoderFusion MatMul_BatchNormalization_Fusion NoopElimination "
     "NotWhereFusion Pad_Fusion PreShapeNodeElimination ReluQuantRewrite UnsqueezeElimination"
 )
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """Runs that end alike are equal. `status` is None after a hang, and `error` empty for a wrong answer."""
+
+    status: int | None
+    error: str
+    log: str = field(compare=False)
+
+    @property
+    def passes(self) -> bool:
+        return self.status == 0
 
 
 def write_script(folder: Path, found: Sighting, settings: Mapping[str, str]) -> bool:
@@ -63,24 +78,28 @@ def write_script(folder: Path, found: Sighting, settings: Mapping[str, str]) -> 
 def blame(folder: Path, python: str, timeout: float | None) -> str:
     """A sentence in Markdown, from runs of the script without ever more of the passes."""
 
-    def run(words: Sequence[str]) -> tuple[bool, str]:
+    def run(words: Sequence[str]) -> _Outcome:
         command = [python, str(folder.absolute() / SCRIPT), *words]
         try:
             done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=timeout)
         except subprocess.TimeoutExpired as late:
-            return False, (late.stderr or b"").decode(errors="replace")
-        return done.returncode == 0, done.stderr.decode(errors="replace")
+            return _Outcome(None, "", (late.stderr or b"").decode(errors="replace"))
+        log = done.stderr.decode(errors="replace")
+        error = "" if done.stdout else "".join(_ERROR_CODE.findall(log)[-1:]) or "other"
+        return _Outcome(done.returncode, error, log)
 
-    passes, log = run(["--log"])
-    if passes:
+    usual = run(["--log"])
+    if usual.passes:
         return (
             "The script passed when it was tried. It carries only the providers, the level and the threads."
         )
-    if not run(["all"])[0]:
+    if (plain := run(["all"])) == usual:
         return "No pass of the optimiser is to blame: the script fails with optimisation off too."
-    names = list(dict.fromkeys([*_RULES.split(), *map("".join, _LOGGED.findall(log))]))
-    last = bisect_left(range(len(names)), True, key=lambda count: run(names[: count + 1])[0])
-    if last == len(names) or not run([names[last]])[0]:
+    if not plain.passes:
+        return "No pass is named: with optimisation off the script fails too, but in another way."
+    names = list(dict.fromkeys([*_RULES.split(), *map("".join, _LOGGED.findall(usual.log))]))
+    last = bisect_left(range(len(names)), True, key=lambda count: run(names[: count + 1]).passes)
+    if last == len(names) or not run([names[last]]).passes:
         return (
             f"The optimiser is to blame, but no single pass: `python {SCRIPT} all` turns it off, and passes."
         )
