@@ -34,7 +34,7 @@ class UpstreamReference(Adapter):
             # It takes types from the values, not from the model, so a map holds NumPy's scalars.
             feeds = {name: plain_input(value, lambda tensor: tensor[()]) for name, value in inputs.items()}
             results = evaluator.run(None, feeds)
-            return graph_outputs(list(map(_unwrapped, results, declared)), declared)
+            return graph_outputs(list(map(_unwrapped, map(_spelled, results), declared)), declared)
 
         return run
 
@@ -58,3 +58,11 @@ def _unwrapped(result: object, declared: onnx.ValueInfoProto) -> object:
         return result
     holds_sequence = declared.type.optional_type.elem_type.HasField("sequence_type")
     return result if holds_sequence and isinstance(result[0], np.ndarray) else result[0]
+
+
+def _spelled(result: object) -> object:
+    """It pads a tensor of strings with the number 0. That is a wrong answer, and no fault of its worker."""
+    if not isinstance(result, np.ndarray) or result.dtype != object or int not in map(type, result.flat):
+        return result
+    elements = [f"<the number {element}>" if type(element) is int else element for element in result.flat]
+    return np.array(elements, object).reshape(result.shape)
