@@ -4,12 +4,11 @@
 """
 
 import hashlib
+import os
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar, cast
-
-from onnx_conformance.formats.writing import write_atomically
 
 T = TypeVar("T")
 
@@ -41,8 +40,11 @@ def recall(path: Path, key: str, kind: type[T]) -> T | None:
 
 
 def keep(path: Path, key: str, value: object) -> None:
+    """In one step, but with no wait for the disk: a file that a power cut leaves short is not recalled."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, f"{key}\n".encode() + pickle.dumps(value))
+    unfinished = path.with_name(f"{path.name}.{os.getpid()}")
+    unfinished.write_bytes(f"{key}\n".encode() + pickle.dumps(value))
+    unfinished.replace(path)
 
 
 def remembered(path: Path, key: str, compute: Callable[[], T]) -> T:
@@ -73,6 +75,21 @@ class Shelf(Generic[T]):
         now, before = self._now, self._before
         if now.keys() != before.keys() or any(now[key] is not before[key] for key in now):
             keep(*self._place, self._now)
+
+
+def of_each_file(
+    path: Path, code: str, digests: Mapping[Path, str], compute: Callable[[Path], T]
+) -> dict[Path, T]:
+    """A result for each file, computed only for a digest that is not on the shelf at `path`."""
+    shelf, found = Shelf[T](path, code), {}
+    for file, digest in digests.items():
+        if (kept := shelf.get(digest)) is None:
+            kept = compute(file)
+            if file_digest(file) == digest:  # and so it was not edited in the meantime
+                shelf.put(digest, kept)
+        found[file] = kept
+    shelf.save()
+    return found
 
 
 class WrittenPages:

@@ -4,7 +4,7 @@ import ast
 import hashlib
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from onnx_conformance.model.features import OperatorUse
 from onnx_conformance.operators import FAMILIES, VENDORS, family_of
 from tools import ROOT
-from tools.gate.cache import Shelf, key_of
+from tools.gate.cache import file_digest, key_of, remembered
 
 PACKAGE = "onnx_conformance"
 ALL_FAMILIES = (*FAMILIES, *VENDORS.values())
@@ -54,8 +54,12 @@ class Sources:
                     self._packages.add(name := name.rpartition(".")[0])
                 self.texts[name] = edits.get(name) or path.read_bytes()
         self._digests = {name: hashlib.sha256(text).hexdigest() for name, text in self.texts.items()}
+        for path in (root / _FOLDERS[PACKAGE]).rglob("*.json"):  # the data of the module of that name
+            name = ".".join(path.relative_to(root / "conformance").with_suffix("").parts)
+            self._digests[name] = key_of(self._digests.get(name), file_digest(path))
         self._imports: dict[str, set[str]] = {}
         self._readings: dict[str, _Reading] = {}
+        self._meanings: dict[object, str] = {}
 
     def digest(self, *modules: str, without: Collection[str] = ()) -> str:
         """Of the `closure`, and the versions of the libraries."""
@@ -67,8 +71,10 @@ class Sources:
 
     def meaning(self, *modules: str, without: Collection[str] = ()) -> str:
         """Of the `closure` less its layout, comments and docstrings, and the version of `onnx`."""
-        names = sorted(self.closure(*modules, without=without))
-        return key_of([(name, self._read(name).meaning) for name in names], _version("onnx"))
+        if (asked := (modules, tuple(without))) not in self._meanings:
+            names = sorted(self.closure(*modules, without=without))
+            self._meanings[asked] = key_of([(n, self._read(n).meaning) for n in names], _version("onnx"))
+        return self._meanings[asked]
 
     def closure(self, *modules: str, without: Collection[str] = ()) -> set[str]:
         """The modules, what they import short of those in `without`, and the packages that hold them."""
@@ -94,17 +100,14 @@ class Sources:
 
     def are_current(self) -> bool:
         """Work that was done while its code was being edited must not be kept."""
-        return Sources(self._root, self._edits).texts == self.texts
+        return Sources(self._root, self._edits)._digests == self._digests
 
     def _read(self, module: str) -> _Reading:
-        if not self._readings:
-            code = key_of(self._digests.get(__name__), sys.version)
-            shelf = Shelf[_Reading](self._root / "_build" / "cache" / "sources.pickle", code)
-            for name, text in self.texts.items():
-                package = name if name in self._packages else name.rpartition(".")[0]
-                key = package + self._digests[name]
-                self._readings[name] = shelf.get(key) or shelf.put(key, _reading(text, package))
-            shelf.save()
+        if module not in self._readings:
+            package = module if module in self._packages else module.rpartition(".")[0]
+            key = key_of(self._digests.get(__name__), sys.version, package, self._digests[module])
+            path = self._root / "_build" / "cache" / "sources" / module
+            self._readings[module] = remembered(path, key, partial(_reading, self.texts[module], package))
         return self._readings[module]
 
 

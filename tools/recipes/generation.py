@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
-from onnx_conformance.corpus.edition import keep_published, read_errata, write_index
+from onnx_conformance.corpus.edition import INDEX, keep_published, read_errata
 from onnx_conformance.corpus.files import vector_files
 from onnx_conformance.corpus.filters import operator_of
 from onnx_conformance.corpus.manifest import Errata
@@ -15,10 +15,14 @@ from onnx_conformance.formats.schemas import FORMAT_PREFIX
 from onnx_conformance.formats.writing import write_atomically
 from onnx_conformance.generate.library import tags_by_operator
 from onnx_conformance.resources import VECTORS
+from tools import ROOT
 from tools.gate import records
+from tools.gate.cache import file_digest
+from tools.gate.entries import digest_of_entries, kept_entry_texts
+from tools.gate.settings import Settings
 from tools.recipes import harness, validation
 from tools.recipes.evaluation import GeneratedFile, Order, operator_files, rendered
-from tools.recipes.ledger import Ledger
+from tools.recipes.ledger import VALIDATION, Ledger
 
 _OTHER_KINDS = {"harness": harness.vectors, "validation": validation.vectors}
 
@@ -46,10 +50,12 @@ def generate(
     ]
     if not kinds and not chosen:
         raise InputError(f"no recipe of {' or '.join(operators)} has the tag {' or '.join(tags)}")
-    errata, grouped, due = read_errata(), defaultdict(list), []
-    for vector in (vector for kind in kinds for vector in _OTHER_KINDS[kind]()):
-        grouped[vector.triple].append(vector)
-    yield from (rendered(triple, vectors, errata) for triple, vectors in grouped.items())
+    errata, due = read_errata(), []
+    for kind in kinds:
+        if ledger and kind == "validation":
+            yield from _validation_files(errata, ledger)
+        else:
+            yield from _files_of_kind(kind, errata)
     for order in _orders(chosen, seed, errata):
         if ledger and (current := ledger.current_files(order)) is not None:
             yield from current
@@ -63,6 +69,22 @@ def generate(
     if ledger:
         ledger.save()
         print(f"Generated {len(due)} of {plural(len(chosen), 'operator')} and topics; the rest are current")
+
+
+def _files_of_kind(kind: str, errata: Errata) -> list[GeneratedFile]:
+    grouped = defaultdict(list)
+    for vector in _OTHER_KINDS[kind]():
+        grouped[vector.triple].append(vector)
+    return [rendered(triple, vectors, errata) for triple, vectors in grouped.items()]
+
+
+def _validation_files(errata: Errata, ledger: Ledger) -> list[GeneratedFile]:
+    """Unlike the harness vectors they take seconds, since the checker is asked about each."""
+    revisions = {revision: "" for revision in sorted(errata.revisions) if revision[0].startswith(VALIDATION)}
+    order = Order(VALIDATION, 0, {}, Errata(revisions))
+    if (files := ledger.current_files(order)) is None:
+        ledger.note(order, files := _files_of_kind("validation", errata), [])
+    return files
 
 
 def _orders(operators: Iterable[str], seed: int, errata: Errata) -> list[Order]:
@@ -112,6 +134,11 @@ def store(files: Iterable[GeneratedFile], root: Path, *, check: bool, whole: boo
                 keep_published(path)
             path.unlink()
     if whole and not check:
-        write_index(root)
+        _write_index(root)
     print(f"{count} vectors, {size / 1e6:.1f} MB")
     return problems
+
+
+def _write_index(root: Path) -> None:
+    texts = kept_entry_texts(Settings(ROOT).cache, {path: file_digest(path) for path in vector_files(root)})
+    write_atomically(root / INDEX, f"{digest_of_entries(texts)}\n")

@@ -16,11 +16,12 @@ from onnx_conformance.formats.writing import write_atomically
 from onnx_conformance.generate.library import books
 from tools.gate.cache import key_of
 from tools.gate.sources import Sources, definitions_of
-from tools.recipes import evaluation
+from tools.recipes import evaluation, validation
 from tools.recipes.evaluation import GeneratedFile, Order
 from tools.recipes.relevance import RecipeModule
 
 LEDGER = Path(__file__).with_suffix(".json")
+VALIDATION = "conformance.model"  # stands for an operator in the order of all validation vectors
 _DIGITS = 24
 
 
@@ -67,11 +68,13 @@ class Ledger:
     def save(self) -> None:
         """A line for each operator, so that two editors' changes merge."""
         if self._code.are_current():
-            operators = sorted(self._made.keys() & self._recipes.keys())
+            operators = sorted(self._made.keys() & {*self._recipes, VALIDATION})
             lines = (msgspec.json.encode({name: self._made[name]})[1:-1] for name in operators)
             write_atomically(self._path, b"{\n" + b",\n".join(lines) + b"\n}\n")
 
     def _key(self, order: Order, families: Iterable[str]) -> str:
+        if order.operator == VALIDATION:
+            return key_of(order, self._code.digest(evaluation.__name__, validation.__name__))[:_DIGITS]
         modules = self._recipes[order.operator]
         imported = (other for name in modules for other in self._code.imported_by(name))
         code = self._code.digest(evaluation.__name__, *imported, *definitions_of(families))
