@@ -1,11 +1,14 @@
 """Sphinx configuration of the standard. `make html` runs `sphinx-build -c . spec _build/html`."""
 
+import gc
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent))
 
 from onnx_conformance._version import __version__
+
+gc.set_threshold(50_000)  # the doctrees and the summary of the gate last as long as the build
 
 project = "ONNX 1 Part 3: Conformance test package"
 author = "The onnx-conformance contributors"
@@ -22,8 +25,9 @@ extensions = [
     "tools.publish.pdf.builder",
 ]
 gate_faults = [
-    "tools.faults.harness:score",
+    "tools.faults.kept:harness_score",
     "tools.faults.kept:checker_score",
+    "tools.faults.kept:implementation_score",
     "tools.faults.operators:stored",
 ]
 nitpicky = True

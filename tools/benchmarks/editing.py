@@ -1,4 +1,4 @@
-"""An editor's loop: two edits, made in a copy of the checkout, each through the commands of docs/editing.md."""
+"""An editor's loop: two edits in a copy of the checkout, each through the commands of docs/editing.md."""
 
 import os
 import shutil
@@ -61,7 +61,7 @@ _LOOP = {
 
 
 def costs_of_edits() -> Iterator[tuple[str, float]]:
-    """The seconds of CPU for each. The copy takes along what the checkout has kept, and is built once first."""
+    """The seconds of CPU for each. The copy takes along what the checkout has kept, and is built first."""
     with TemporaryDirectory() as folder:
         copy = Path(folder, "checkout")
         shutil.copytree(

@@ -1,18 +1,20 @@
 """The reports in results/, by which any implementation joins the results matrix."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from onnx_conformance.corpus.edition import Edition, find_manifest
-from onnx_conformance.corpus.manifest import DRAFT, Manifest, entry_of
+from onnx_conformance.corpus.edition import Edition, find_manifest, installed_vectors
+from onnx_conformance.corpus.manifest import DRAFT, Entry, Manifest, entry_of
+from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.formats.schemas import format_of
 from onnx_conformance.formats.strict_json import read_json
+from onnx_conformance.reports.contradictions import FindVectors
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.rerun import rerun_command
 from onnx_conformance.reports.results import Result
@@ -87,11 +89,11 @@ class _Checked(NamedTuple):
     listed: Mapping[str, str] | None
 
 
-def _check(path: Path, manifest_of: FindManifest) -> _Checked:
+def _check(path: Path, manifest_of: FindManifest, vectors_of: FindVectors) -> _Checked:
     document = read_json(path)
     format_of(document, ["report"], path.name)
     assert isinstance(document, dict)
-    problems = report_problems(document, manifest_of)
+    problems = report_problems(document, manifest_of, vectors_of)
     unknown_edition = [problem.requirement for problem in problems] == ["report.edition"]
     if unknown_edition and (report := load_report(document)).package.edition == DRAFT:
         return _Checked(replace(report, results=(), observations=()), None)
@@ -106,12 +108,19 @@ def _check(path: Path, manifest_of: FindManifest) -> _Checked:
 def read_reports(settings: Settings, corpus: Corpus, taken: set[str]) -> Reported:
     """`taken` are the keys that no report may have. One on another draft is left out, with a notice."""
     root, editions = settings.root, settings.root / "editions"
+    digests = {vector.id: vector.digest for vector in corpus.vectors}
 
     @cache
     def manifest_of(digest: str) -> Manifest | None:
         if Edition(DRAFT, digest) == corpus.edition:
             return Manifest(DRAFT, digest, tuple(map(entry_of, corpus.vectors)))
         return find_manifest(digest, root / "vectors", editions)
+
+    def vectors_of(entries: Iterable[Entry]) -> Iterator[Vector]:
+        wanted = {entry.id: entry for entry in entries}
+        same = [id_ for id_, entry in wanted.items() if digests.get(id_) == entry.digest]
+        yield from corpus.with_content(same)
+        yield from installed_vectors(map(wanted.__getitem__, wanted.keys() - same), corpus.folder, editions)
 
     code = sources().digest(report_problems.__module__, find_manifest.__module__), sources().texts[__name__]
     data = files_digest(ROOT, "schemas/*"), files_digest(editions, "*")
@@ -123,10 +132,9 @@ def read_reports(settings: Settings, corpus: Corpus, taken: set[str]) -> Reporte
             package = kept.report.package
             if package.edition != DRAFT or (package.digest == corpus.edition.digest) == bool(kept.listed):
                 return kept
-        return shelf.put(key, _check(path, manifest_of))
+        return shelf.put(key, _check(path, manifest_of, vectors_of))
 
     found, taken = Reported(), set(taken)
-    digests = {vector.id: vector.digest for vector in corpus.vectors}
     for path in sorted([*root.glob("results/*.json"), *root.glob("results/*.json.gz")]):
         try:
             report, listed = checked(path)

@@ -128,8 +128,11 @@ class Running:
                 lasting = self._answers[path][name] = _lasting(kept or {}, listed[name])
                 if kept is None or len(lasting) < len(kept):
                     due.setdefault(path, {})[name] = lasting
+        # The validation vectors are one job, so that only one process starts a worker for onnx.checker.
+        validation = {path for path in due if "validation" in files[path].kinds}
+        jobs = [sorted(validation), *_jobs(due.keys() - validation)]
         self._done = [
-            *(pool.submit(apply_files, {path: due[path] for path in job}) for job in _jobs(due)),
+            *(pool.submit(apply_files, {path: due[path] for path in job}) for job in jobs),
             pool.submit(_harness_answers, harness),
         ]
 

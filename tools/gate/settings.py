@@ -53,10 +53,5 @@ def package_digest() -> str:
     return key_of(sources().digest_of(sources().inside(PACKAGE)), files_digest(ROOT, "schemas/*.json"))
 
 
-def code_digest() -> str:
-    """Of the package and the tools."""
-    return key_of(sources().digest_of(sources().inside("tools")), package_digest())
-
-
 def digest_of(paths: Iterable[Path], *words: str) -> str:
     return key_of([(path.name, file_digest(path)) for path in sorted(paths)], words)

@@ -1,15 +1,51 @@
 """What a corpus owes to the editions before it, beyond what a harness can see without the profiles."""
 
+import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES
-from onnx_conformance.corpus.edition import Breach, corpus_breaches, edition_breaches, unrevised
-from onnx_conformance.corpus.manifest import Entry, Errata, Listed, Manifest
+from onnx_conformance.corpus.edition import (
+    Breach,
+    edition_breaches,
+    published_editions,
+    published_manifest,
+    read_errata,
+    unrevised,
+)
+from onnx_conformance.corpus.manifest import Entry, Errata, Manifest, load_entry
+from tools.gate.cache import file_digest, key_of, remembered
+from tools.gate.entries import EntryTexts, digest_of_entries, entry_texts
+from tools.gate.sources import sources
 
 
-def succession_breaches(vectors: Iterable[Listed], editions: Path) -> list[Breach]:
-    return corpus_breaches(vectors, editions, _breaches)
+def succession_breaches(texts: EntryTexts, editions: Path, cache: Path) -> list[Breach]:
+    """An entry that is still as an edition published it breaks nothing, so only the others are examined."""
+    errata, breaches = read_errata(editions), []
+    for name in (edition.name for edition in published_editions(editions)):
+        file = editions / f"{name}.json.gz"
+        key = key_of(sources().digest(__name__), file_digest(file))
+        head, then, intact = remembered(cache / f"edition-{name}.pickle", key, partial(_read, name, editions))
+        if not intact:
+            breaches.append(Breach(file.name, "no longer has its digest; restore the file"))
+        changed = [id_ for id_, text in then.items() if texts.get(id_) != text]
+        now = _entries(texts, {*changed, *head.errata.withdrawals, *errata.withdrawals})
+        breaches += _breaches(replace(head, entries=_entries(then, changed)), now, errata)
+    return list(dict.fromkeys(breaches))
+
+
+def _read(name: str, editions: Path) -> tuple[Manifest, EntryTexts, bool]:
+    """A manifest, its entries apart, and whether they have its digest."""
+    manifest = published_manifest(name, editions)
+    texts = entry_texts(manifest.entries)
+    intact = len(texts) == len(manifest.entries) and digest_of_entries(texts) == manifest.digest
+    return replace(manifest, entries=()), texts, intact
+
+
+def _entries(texts: EntryTexts, ids: Iterable[str]) -> tuple[Entry, ...]:
+    return tuple(load_entry(json.loads(texts[id_])) for id_ in ids if id_ in texts)
 
 
 def _breaches(published: Manifest, entries: Sequence[Entry], errata: Errata) -> list[Breach]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from onnx_conformance.corpus.files import read_vector_file, vector_files
 from onnx_conformance.corpus.vector import content_digest
-from tools.gate.cache import Shelf, file_digest
+from tools.gate.cache import file_digest, of_each_file
 from tools.gate.summary import group_of
 
 _SINGLY = 40  # vectors, after which the record has a line for each operator or topic
@@ -22,13 +22,12 @@ class Citation(NamedTuple):
 
 def read_citations(root: Path) -> dict[str, list[Citation]]:
     """By requirement, of the vectors that count."""
-    shelf = Shelf[dict[str, list[Citation]]](root / "_build/cache/citations", file_digest(Path(__file__)))
+    digests = {path: file_digest(path) for path in vector_files(root / "vectors")}
+    cited = of_each_file(root / "_build/cache/citations", file_digest(Path(__file__)), digests, _cited_in)
     found: dict[str, list[Citation]] = defaultdict(list)
-    for path in vector_files(root / "vectors"):
-        own = shelf.get(key := file_digest(path))
-        for requirement, citations in (shelf.put(key, _cited_in(path)) if own is None else own).items():
+    for own in cited.values():
+        for requirement, citations in own.items():
             found[requirement] += citations
-    shelf.save()
     return {requirement: sorted(citations) for requirement, citations in found.items()}
 
 

@@ -1,6 +1,7 @@
 """The process that Sphinx starts beside its own work: it examines the corpus, and writes its pages.
 
-It reads pickled settings on stdin, and leaves the summary where Sphinx expects it.
+It reads pickled settings on stdin, and leaves the summary where Sphinx expects it. That comes before the
+pages, so that Sphinx writes its own in the meantime.
 """
 
 import gc
@@ -27,9 +28,11 @@ def main() -> None:
     with ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES)) as pool:
         pool.submit(int).result()  # forks the processes now, while this one is small
         findings = examine(settings, pool)
+        keep(destination, key, findings.summary)
         if settings.pages:
             write_corpus_pages(settings.pages, findings, pool)
-    keep(destination, key, findings.summary)
+    sys.stdout.flush()
+    os._exit(0)  # which spares freeing those objects one by one
 
 
 if __name__ == "__main__":

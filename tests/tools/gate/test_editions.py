@@ -12,6 +12,7 @@ from onnx_conformance.reports.report import Implementation, Package, Report, Run
 from onnx_conformance.reports.validation import report_problems
 from onnx_conformance.resources import EDITIONS
 from tests.tools.gate.small_project import RULES, good_vectors
+from tools.gate.entries import entry_texts
 from tools.gate.succession import succession_breaches
 from tools.publish.changes import EditionChange, edition_changes, errata_problems, read_text
 from tools.publish.edition import freeze
@@ -89,7 +90,8 @@ def test_a_vector_leaves_a_profile_only_by_erratum(first):
     def breaches(trait):
         vector, *others = good_vectors()
         vector = replace(vector, features=replace(vector.features, traits=(*vector.features.traits, trait)))
-        return list(map(str, succession_breaches([vector, *others], first.root / "editions")))
+        texts = entry_texts([vector, *others])
+        return list(map(str, succession_breaches(texts, first.root / "editions", first.root / "_build")))
 
     assert "has left the profile" in breaches("training")[0]
     assert breaches("rank-0") == []

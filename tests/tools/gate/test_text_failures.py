@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from tests.tools.edited_code import edited
 from tests.tools.gate.small_project import RULES
-from tools.publish.sphinx import directives
+from tools.publish.sphinx import rereading
 
 LINE = RULES.count("\n") + 2  # of the first line that a test adds
 
@@ -117,8 +118,13 @@ def test_a_preview_cannot_be_taken_for_a_passing_gate(project):
     assert not (project.root / "_build/prose/coverage.json").exists()
 
 
-def test_a_change_to_the_code_has_every_document_read_again(project, monkeypatch):
+def test_a_change_to_the_code_has_the_documents_that_rest_on_it_read_again(project, monkeypatch):
+    def read_after_editing(module):
+        monkeypatch.setattr(rereading, "sources", lambda: edited(module))
+        return project.build("prose").output
+
+    project.write("spec/rules.md", f"{RULES}\n```{{element-types}}\n```\n")
     project.build("prose")
-    assert "0 added, 0 changed" in project.build("prose").output
-    monkeypatch.setattr(directives, "code_digest", lambda: "another")
-    assert "[config changed ('computed_from')] 6 added" in project.build("prose").output
+    assert "0 added, 0 changed" in read_after_editing("tools.recipes.harness.kit")
+    assert "0 added, 1 changed" in read_after_editing("tools.publish.sphinx.directives.definitions")
+    assert "[config changed ('computed_from')] 6 added" in read_after_editing("tools.publish.sphinx.tables")

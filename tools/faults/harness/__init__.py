@@ -22,8 +22,8 @@ from tools.gate.faults import FaultScore, FaultTrial
 from tools.harness.run import check, disagrees
 from tools.recipes.harness import vectors as harness_vectors
 
-_FAMILIES = documents, publication, selection, reports, verdicts, comparison, exchanges
-FAULTS: tuple[HarnessFault, ...] = tuple(fault for family in _FAMILIES for fault in family.FAULTS)
+FAMILIES = documents, publication, selection, reports, verdicts, comparison, exchanges
+FAULTS: tuple[HarnessFault, ...] = tuple(fault for family in FAMILIES for fault in family.FAULTS)
 
 
 def score(root: Path = VECTORS) -> FaultScore:

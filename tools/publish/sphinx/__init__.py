@@ -11,7 +11,7 @@ STATIC = Path(__file__).parent / "static"
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
-    for name in (*FEATURES.split(), "directives", "passages", "decisions", "wording"):
+    for name in (*FEATURES.split(), "rereading", "directives", "passages", "decisions", "wording"):
         app.setup_extension(f"{__name__}.{name}")
     app.connect("config-inited", lambda _, config: config.html_static_path.append(str(STATIC)))
     app.add_css_file("standard.css")

@@ -15,6 +15,7 @@ from tools.gate.wording import Passage
 from tools.publish.sphinx.notes import note, noted
 from tools.publish.sphinx.passages import cells_of, is_informative
 from tools.publish.sphinx.requirements import fail_at
+from tools.publish.sphinx.rereading import note_computed
 
 # The function of tools.gate.decisions, and the requirement or label whose page has the table.
 TABLES = {
@@ -47,6 +48,7 @@ def _run(app: Sphinx, doctree: nodes.document) -> None:
         if (head := f"| {' | '.join(headers)} |") in TABLES:
             from tools.gate import decisions  # so that an edit of other pages loads neither NumPy nor ONNX
 
+            note_computed(app.env, decisions.__name__)
             if _is_normative(table):
                 note(app.env, DecidingTable(app.env.docname, head))
             try:

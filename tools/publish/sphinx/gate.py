@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -41,6 +42,11 @@ class GateProcess:
     problems: list[BuildProblem] = field(default_factory=list)
 
     @property
+    def early_file(self) -> Path:
+        """The summary lies here until the process has written its pages, and no later build trusts it."""
+        return self.file.with_name(".early-summary")
+
+    @property
     def stamp(self) -> str:
         """Changes whenever the pages would show something else."""
         return hashlib.sha256(repr((self.key, self.problems)).encode()).hexdigest()
@@ -66,8 +72,8 @@ def _start(app: Sphinx) -> None:
     if (summary := recall(gate.file, gate.key, Summary)) and not summary.problems:
         gate.summary = summary
         return
-    gate.file.unlink(missing_ok=True)
-    Path(app.outdir, "coverage.json").unlink(missing_ok=True)
+    for outdated in (gate.file, gate.early_file, Path(app.outdir, "coverage.json")):
+        outdated.unlink(missing_ok=True)
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     environment = os.environ | threads | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])}
     gate.process = subprocess.Popen(
@@ -75,7 +81,7 @@ def _start(app: Sphinx) -> None:
     )
     assert gate.process.stdin
     with gate.process.stdin as pipe:
-        pickle.dump((settings, gate.file, gate.key), pipe)
+        pickle.dump((settings, gate.early_file, gate.key), pipe)
 
 
 def _apply(app: Sphinx, env: BuildEnvironment) -> list[str]:
@@ -84,28 +90,38 @@ def _apply(app: Sphinx, env: BuildEnvironment) -> list[str]:
         return []
     if gate.process:
         logger.info("running the vectors...")
-        gate.process.wait()
-        gate.summary = recall(gate.file, gate.key, Summary)
+        while gate.process.poll() is None and not gate.early_file.exists():
+            time.sleep(0.05)
+        gate.summary = recall(gate.early_file, gate.key, Summary)
     gate.problems = noted(env, BuildProblem)
     if summary := gate.summary:
         gate.problems += summary.problems
         gate.problems += text_problems(stated_requirements(env), summary)
         gate.problems += citation_problems(env, summary)
     else:
-        message, cure = "the vectors could not be run", "Mend the cause that is printed above"
-        gate.problems.append(BuildProblem("not-run", str(gate.file.parent), 1, message, cure))
+        gate.problems.append(_not_run(gate, "the vectors could not be run"))
     gate.problems.sort()
     if gate.problems:
         app.statuscode = 1
     return [] if recall(Path(app.outdir, ".written"), gate.stamp, bool) else sorted(env.found_docs)
 
 
-def _report(app: Sphinx, error: Exception | None) -> None:
-    if not (gate := gate_of(app)):
+def _not_run(gate: GateProcess, message: str) -> BuildProblem:
+    return BuildProblem("not-run", str(gate.file.parent), 1, message, "Mend the cause that is printed above")
+
+
+def _await_pages(app: Sphinx, error: Exception | None) -> None:
+    if not (gate := gate_of(app)) or not gate.process:
         return
-    if error:
-        if gate.process:
-            gate.process.wait()
+    if gate.process.wait() == 0:
+        gate.early_file.replace(gate.file)
+    elif gate.summary:
+        gate.problems.append(_not_run(gate, "the editors' pages could not be written"))
+        app.statuscode = 1
+
+
+def _report(app: Sphinx, error: Exception | None) -> None:
+    if error or not (gate := gate_of(app)):
         return
     keep(Path(app.outdir, ".written"), gate.stamp, True)
     for notice in gate.summary.notices if gate.summary else ():
@@ -125,4 +141,5 @@ def setup(app: Sphinx) -> None:
     app.add_config_value("gate_faults", [], "")
     app.connect("builder-inited", _start)
     app.connect("env-updated", _apply)
+    app.connect("build-finished", _await_pages, priority=100)
     app.connect("build-finished", _report, priority=900)

@@ -11,10 +11,8 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from onnx_conformance.errors import InputError
-from tools.gate.records import RECORDS
-from tools.gate.settings import code_digest, digest_of
-from tools.publish.sphinx.executable_annex import installed
 from tools.publish.sphinx.notes import fail
+from tools.publish.sphinx.rereading import note_computed
 
 DIRECTIVES = {
     "common": "common-uses",
@@ -33,6 +31,7 @@ class ComputedDirective(SphinxDirective):
 
     def run(self) -> list[nodes.Node]:
         module = import_module(f"{__name__}.{_MODULE_OF[self.name]}")
+        note_computed(self.env, module.__name__)
         try:
             return list(getattr(module, self.name.replace("-", "_"))(self))
         except InputError as error:
@@ -43,6 +42,3 @@ class ComputedDirective(SphinxDirective):
 def setup(app: Sphinx) -> None:
     for name in _MODULE_OF:
         app.add_directive(name, ComputedDirective)
-    # Sphinx reads every document again once this changes.
-    sources = digest_of(RECORDS.glob("questions/*.toml"), code_digest(), repr(installed()))
-    app.add_config_value("computed_from", sources, "env")
