@@ -5,7 +5,7 @@ import argparse
 from onnx_conformance.resources import VECTORS
 from tools.commands.options import add_filter, conclude, versions_named
 from tools.faults.operators.excuses import read_excuses
-from tools.faults.operators.refuting import refutations
+from tools.faults.operators.refuting import search
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,10 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     excuses = read_excuses()
-    return conclude(
-        [
-            refutation
-            for entry in versions_named(arguments.op)
-            for refutation in refutations(VECTORS, entry, excuses, arguments.draws, arguments.seed)
-        ]
+    entries = versions_named(arguments.op)
+    searches = [search(VECTORS, entry, excuses, arguments.draws, arguments.seed) for entry in entries]
+    tried = sum(done.faults for done in searches if done.variations)
+    print(
+        f"{tried:,} of {sum(done.faults for done in searches):,} excused faults were tried, "
+        f"on {sum(done.variations for done in searches):,} valid variations."
     )
+    return conclude([refutation for done in searches for refutation in done.refutations])

@@ -3,7 +3,7 @@
 import random
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -102,18 +102,29 @@ class _Variation:
         return self.model
 
 
-def refutations(
-    root: Path, entry: OperatorVersion, excuses: Sequence[Excuse], draws: int, seed: int
-) -> Iterator[str]:
-    """For each excused fault of a version that some variation catches, the excuse and that variation."""
+@dataclass(frozen=True)
+class Search:
+    """How many excused faults of a version were tried on how many variations, and what came of it."""
+
+    faults: int = 0
+    variations: int = 0
+    refutations: tuple[str, ...] = ()
+
+
+def search(root: Path, entry: OperatorVersion, excuses: Sequence[Excuse], draws: int, seed: int) -> Search:
+    """A refutation gives the excuse of a fault that some variation catches, and that variation."""
     names = [fault.name for fault in faults_of(entry.triple)]
     excused = {name: excuse for excuse in excuses for name in names if excuse.covers(entry.triple, name)}
-    if excused:
-        tried = {vector.name: vector for vector in _variations(root, entry, draws, seed)}
-        for (_, name), catcher in try_faults(tried.values(), [entry.triple]).items():
-            if name in excused:
-                graph = one_line(" ".join(printer.to_text(tried[catcher].model.graph).split()), 600)
-                yield f"[{excused[name].id}] excuses {entry.triple} '{name}', but this catches it: {graph}"
+    if not excused:
+        return Search()
+    tried, found = {vector.name: vector for vector in _variations(root, entry, draws, seed)}, []
+    for (_, name), catcher in try_faults(tried.values(), [entry.triple]).items():
+        if name in excused:
+            graph = one_line(" ".join(printer.to_text(tried[catcher].model.graph).split()), 600)
+            found.append(
+                f"[{excused[name].id}] excuses {entry.triple} '{name}', but this catches it: {graph}"
+            )
+    return Search(len(excused), len(tried), tuple(found))
 
 
 def _variations(root: Path, entry: OperatorVersion, draws: int, seed: int) -> Iterator[Vector]:
