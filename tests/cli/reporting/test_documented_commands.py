@@ -122,6 +122,16 @@ def test_nothing_tells_a_user_to_install_this_package_by_name():
     assert [path for path, text in texts.items() if by_name.search(text)] == []
 
 
+def test_every_vector_that_the_manual_names_exists():
+    pages = [DOCS.parent / "README.md", *DOCS.glob("*.md"), *DOCS.parent.glob("results/*.md")]
+    text = "".join(page.read_text("utf-8") for page in pages)
+    named = re.findall(r"`((?:[\w.]+/)?\w+/\d+)/([a-z]\w+)`", text)
+    assert len(named) > 50
+    for triple, name in named:
+        files = [INSTALLED / domain / f"{triple}.json" for domain in ("", "ai.onnx", "conformance.graph")]
+        assert any(f'/{name}"' in file.read_text("utf-8") for file in files if file.exists()), (triple, name)
+
+
 def test_commands_of_the_documented_workflow_succeed(shell):
     (workflow,) = blocks("ci.md", "yaml")
     run, verify = re.findall(r"onnx-conformance ((?:run|verify) .*?)- name", workflow, re.DOTALL)

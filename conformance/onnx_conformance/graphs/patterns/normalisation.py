@@ -1,6 +1,6 @@
 """Normalisations spelled out in nodes, and what is fused with them."""
 
-from onnx_conformance.graphs.book import Body, Chain, PatternBook, images, rows
+from onnx_conformance.graphs.book import Body, Chain, PatternBook, fixed, images, rows
 from onnx_conformance.graphs.tracing import Traced, Tracer
 from onnx_conformance.values.types import FLOAT16
 
@@ -16,8 +16,8 @@ def batch_norm(g: Tracer, x: Traced) -> Traced:
     return g.BatchNormalization(x, *(g.const(channels) for _ in range(3)), variance, epsilon=EPSILON)
 
 
-def layer_norm(g: Tracer, x: Traced) -> Traced:
-    return g.LayerNormalization(x, g.row(x), g.row(x), axis=-1, epsilon=EPSILON)
+def layer_norm(g: Tracer, x: Traced, axis: int = -1) -> Traced:
+    return g.LayerNormalization(x, g.row(x), g.row(x), axis=axis, epsilon=EPSILON)
 
 
 def _mean(g: Tracer, x: Traced) -> Traced:
@@ -135,5 +135,12 @@ recipe.add(
         "layer_norm_affine": lambda g, x: _affine(g, layer_norm(g, x)),
         "bias_dropout_residual": lambda g, x: g.Dropout(x + g.row(x)) + g.like(x),
     },
+    minor=True,
+)
+recipe.add(
+    "A normalisation after a sum takes all its axes, though the last has the extent 1.",
+    (2, 4, 1),
+    fixed,
+    {"skip_layer_norm_of_columns": lambda g, x: layer_norm(g, x + g.like(x), axis=1)},
     minor=True,
 )
