@@ -14,7 +14,7 @@ project = "ONNX 1 Part 3: Conformance test package"
 author = "The onnx-conformance contributors"
 copyright = f"{author}. Prose under CC BY 4.0; code, schemas and vectors under Apache-2.0"
 release = __version__
-today = "2026-12-26"  # the date of the text, on its cover; never the clock's, so that builds agree
+today = "2026-12-30"  # the date of the text, on its cover; never the clock's, so that builds agree
 language = "en"
 
 extensions = [

@@ -32,6 +32,11 @@ def test_a_number_is_free_once_it_is_varied_and_a_mode_never():
     assert rows["Pad"].attributes == {"mode": ["constant", "edge"]}
 
 
+def test_an_operator_that_is_seen_on_integers_is_listed_on_float32_too():
+    (row,) = list_of([OperatorUse("ai.onnx", "Abs", 13, {"T": INT8}, {})])
+    assert row.types == {"T": FLOAT + INT8}
+
+
 def test_the_list_is_of_the_models_that_the_survey_names():
     models = json.loads(LIST.read_bytes())["models"]
     assert {name.partition(".")[0] for name in models} == {

@@ -17,6 +17,7 @@ from onnx_conformance.model.features import AttributeFeature, OperatorUse
 
 # An input or output by its position, which outlasts the renaming of type variables from version to version.
 _Place = tuple[str, int]
+_FLOAT32 = "tensor(float)"
 
 
 @dataclass
@@ -46,7 +47,17 @@ class _Usage:
             for name in sorted(self.values.keys() & version.attributes.keys())
         }
         operands = tuple(formal.name for formal, _ in filled if formal.optional)
-        return CommonUse(version.operator, (version.version,), types, attributes, operands)
+        return CommonUse(
+            version.operator, (version.version,), _or_float32(types, version), attributes, operands
+        )
+
+
+def _or_float32(types: dict[str, list[str]], version: OperatorVersion) -> dict[str, list[str]]:
+    """An operator that the models happen to use only on integers is common on float32 too."""
+    variable = version.inputs[0].type if version.inputs else ""
+    if _FLOAT32 not in version.constraints.get(variable, ()):
+        return types
+    return types | {variable: sorted({*types[variable], _FLOAT32})}
 
 
 def _places(version: OperatorVersion) -> Iterator[tuple[_Place, Formal]]:

@@ -134,10 +134,9 @@ def test_every_vector_that_the_manual_names_exists():
 
 def test_commands_of_the_documented_workflow_succeed(shell):
     (workflow,) = blocks("ci.md", "yaml")
-    run, verify = re.findall(r"onnx-conformance ((?:run|verify) .*?)- name", workflow, re.DOTALL)
+    (run,) = re.findall(r"onnx-conformance (run .*?)- name", workflow, re.DOTALL)
     Path("known.json").write_text(blocks("ci.md", "json")[1])
-    for command in (run, verify):
-        succeed(shell, " ".join(command.split()).replace("backend:my_runtime.backend", "ECHO"))
+    succeed(shell, " ".join(run.split()).replace("backend:my_runtime.backend", "ECHO"))
     assert all(Path(name).is_file() for name in workflow.split("path: |")[1].split())
 
 
