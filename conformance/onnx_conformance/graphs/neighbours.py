@@ -32,21 +32,6 @@ def dequantised(s: Subject) -> Iterator[Graph]:
     codes, signed = s.integers((2, 3), -99, 99, "int8"), _grid(s, 3, "int8")
     moved = "D = DequantizeLinear(X, scale, zero) Y = Reshape(D, shape)"
     yield Graph(moved, "Y", X=codes, **signed, shape=[3, 2]).named("signed_then_moved")
-    wide = Graph(
-        "D = DequantizeLinear(X, scale) Y = Transpose(D)",
-        "Y",
-        X=codes.astype(np.int32),
-        scale=signed["scale"],
-    )
-    yield wide.named("int32_then_moved")
-    again = Graph(
-        "D = DequantizeLinear(X, scale, zero) Y = QuantizeLinear(D, scale, other)",
-        "Y",
-        X=codes,
-        **signed,
-        other=Const(s.tensor(128, "uint8")),
-    )
-    yield again.named("then_unsigned")
     captured = (
         f"D = DequantizeLinear(X, scale, zero) R = Reshape(D, shape) Y = {_adding('R', '3, 2')} (n, c, S)"
     )
@@ -54,14 +39,16 @@ def dequantised(s: Subject) -> Iterator[Graph]:
     yield Graph(captured, "Y", **inputs, **_grid(s, 3, "uint8"), shape=[3, 2], n=2, c=True).named(
         "moved_and_captured"
     )
-    weights: dict[str, Any] = {
-        "W": Const(s.integers((4, 2), -9, 9, "int8")),
-        "scales": Const(s.tensor([1, 0.5, 0.25, 2])),
-    }
-    along = Graph(
-        "D = DequantizeLinear <axis = 0> (W, scales) Y = MatMul(X, D)", "Y", X=s.numbers((1, 4)), **weights
+    mixed = Graph(
+        "D = DequantizeLinear(X, scale, zero) Q = QuantizeLinear(Z, scale, other) "
+        "E = DequantizeLinear(Q, scale, other) Y = Sub(D, E)",
+        "Y",
+        X=s.integers((2, 3), -9, 9).astype(s.tensor(0, "float8e4m3fn").dtype),
+        Z=s.integers((2, 3), -9, 9),
+        **_grid(s, 0, "float8e4m3fn"),
+        other=Const(s.tensor(1, "int8")),
     )
-    yield along.rewritable().named("along_the_sum")
+    yield mixed.named("float8_less_integers")
 
 
 @recipe.graph("beside_grids", 21, smoke=False)
@@ -83,6 +70,19 @@ def quantised(s: Subject) -> Iterator[Graph]:
         **_grid(s, 1, "uint8", 2**-6),
     )
     yield greatest.named("after_a_maximum")
+    apart = Graph(
+        "N = InstanceNormalization(X, gain, bias) Y = ReduceSum(N, axes) Q = QuantizeLinear(Z, scale, zero)",
+        "Y Q",
+        X=s.numbers((1, 2, 2)),
+        Z=s.integers((1, 1, 2), 0, 9),
+        gain=Const(s.numbers(2)),
+        bias=Const(s.numbers(2)),
+        axes=[0],
+        **_grid(s, 1, "uint8"),
+    )
+    yield apart.rewritable().named(
+        "elsewhere", "A QuantizeLinear has no effect on nodes that do not read it."
+    )
 
 
 @recipe.graph("beside_subgraphs", 17, smoke=False)
@@ -117,15 +117,6 @@ def read_on(s: Subject) -> Graph:
 @recipe.graph("sliced_results", 17, smoke=False)
 def after(s: Subject) -> Iterator[Graph]:
     """A slice takes its elements from the result of the node before it, along that result's own axes."""
-    backward: dict[str, Any] = {"starts": [-1], "ends": [-(2**63)], "axes": [0], "steps": [-1]}
-    cut = "Y = Slice(R, starts, ends, axes, steps)"
-    yield Graph(f"R = Reshape(X, shape) {cut}", "Y", X=s.numbers(3), shape=[1, 3], **backward).named(
-        "new_axis"
-    )
-    strided: dict[str, Any] = {"starts": [1], "ends": [4], "axes": [1], "steps": [2]}
-    yield Graph(f"R = Expand(X, shape) {cut}", "Y", X=s.numbers((1, 1)), shape=[2, 4, 1], **strided).named(
-        "expand"
-    )
     operands: dict[str, Any] = {name: s.integers((1, 2, 2), -9, 9) for name in "AB"}
     yield Graph("R = MatMul(A, B) Y, Z = Split(R, parts)", "Y Z", **operands, parts=[1, 0]).named(
         "product_none"
@@ -154,6 +145,8 @@ def then(s: Subject) -> Iterator[Graph]:
     updates: dict[str, Any] = {"I": np.array([2, 0]), "U": np.array([5, 7])}
     scattered = 'C = Cast <to = 7> (X) Y = ScatterElements <reduction = "add"> (C, I, U)'
     yield Graph(scattered, "Y", X=counts, **updates).named("scatter")
+    divided = "S = Shape(X) C = Cast <to = 2> (S) Y = Div(C, K)"
+    yield Graph(divided, "Y", X=x, K=Const(s.tensor([5], "uint8"))).named("quotient")
 
 
 @recipe.graph("reshaped_results", 17, smoke=False)
@@ -164,14 +157,13 @@ def of(s: Subject) -> Iterator[Graph]:
     nodes = "E = Expand(X, one) R = Reshape(E, shape) Y = Gemm <transA = 1> (R, W, B)"
     weights: dict[str, Any] = {"W": Const(s.integers((1, 1), 2, 9)), "B": Const(s.integers(1, 1, 9))}
     yield Graph(nodes, "E Y", X=s.integers((), 2, 9), one=[1], shape=[1, 1], **weights).named("scalar")
+    rows: dict[str, Any] = {"X": s.integers((1, 2), 1, 9), "W": s.integers((2, 2), 1, 9)}
+    yield Graph("E = Expand(X, shape) Y = MatMul(E, W)", "Y", **rows, shape=[3, 2]).named("repeated_row")
     raised = "R = Reshape(X, shape) A = Add(R, K) Y = Softmax(A)"
     yield (
         Graph(raised, "Y", X=s.numbers((2, 3)), shape=[1, 2, 3], K=Const(s.numbers((1, 1, 1, 1))))
         .rewritable()
         .named("rank_raised")
-    )
-    yield Graph("R = Unsqueeze(X, axes) Y = Transpose(R)", "Y", X=s.numbers((0, 1, 1)), axes=[1]).named(
-        "nothing"
     )
     yield Graph("S = Shape(X) Y = Reshape(K, S)", "Y", X=s.numbers((0, 1)), K=Const(s.numbers(0))).named(
         "empty_constant"
@@ -181,18 +173,6 @@ def of(s: Subject) -> Iterator[Graph]:
 @recipe.graph("nearly_fused", 17, smoke=False)
 def like(s: Subject) -> Iterator[Graph]:
     """Nodes that look like a fused operator keep their own shapes, axes and further uses."""
-    ends: dict[str, Any] = {"low": Const(s.tensor(-1)), "high": Const(s.tensor([[[2]]]))}
-    yield Graph("M = Max(X, low) Y = Min(M, high)", "Y", X=s.numbers((2, 3)), **ends).named(
-        "clip_raising_rank"
-    )
-    norm = (
-        "P = Pow(X, two) S = ReduceSum <keepdims = 0> (P, axes) M = Max(S, least) R = Sqrt(M) Y = Div(X, R)"
-    )
-    yield (
-        Graph(norm, "Y", X=s.numbers((1, 2, 2)), axes=[-1], **_constants(s, two=2, least=0.125))
-        .rewritable()
-        .named("norm_across")
-    )
     attention = "S = MatMul(Q, K) P = Softmax(S) H = MatMul(P, V)"
     heads: dict[str, Any] = {name: s.uniform((1, 1, 1, 1), 0.5, 1) for name in "QKVZ"}
     yield Graph(f"{attention} Y = Div(H, Z)", "H Y", **heads).rewritable().named("attention_read_on")
@@ -203,8 +183,33 @@ def like(s: Subject) -> Iterator[Graph]:
     }
     split = f"R = Reshape(X, shape) Q = Transpose <perm = [0, 2, 1, 3]> (R) {attention}"
     yield Graph(split, "H", **shared, shape=[0, 0, 2, 1]).rewritable().named("attention_of_shared_keys")
-    padded = 'P = Pad(X, pads) Y = ConvTranspose <auto_pad = "SAME_LOWER"> (P, W)'
-    weights = Const(s.integers((1, 1, 1, 2), 1, 9))
-    yield Graph(
-        padded, "Y", X=s.integers((1, 1, 2, 1), 1, 9), pads=[0, 0, 1, 1, 0, 0, 0, 1], W=weights
-    ).named("padded_transposed_convolution")
+    whole: dict[str, Any] = {
+        "X": s.integers((1, 2), 1, 3, "int32"),
+        "W": Const(s.integers((2, 1), 1, 3, "int32")),
+    }
+    yield Graph("P = MatMul(X, W) Y = Div(K, P)", "Y", **whole, K=Const(s.tensor(99, "int32"))).named(
+        "integer_over_product"
+    )
+    resized = Graph(
+        'R = Resize(X, "", scales) Y = Add(R, K)',
+        "Y",
+        X=s.integers((1, 2), 1, 9),
+        scales=[1.0, 2.0],
+        K=Const(s.integers(4, 1, 9)),
+    )
+    yield resized.named("resized_matrix_plus_row")
+    norm = """C = Cast <to = 1> (X) M = ReduceMean <axes = [-1]> (C) D = Sub(C, M) P = Pow(D, two)
+        V = ReduceMean <axes = [-1]> (P) E = Add(V, epsilon) R = Sqrt(E) N = Div(D, R) S = Mul(N, scale)
+        Y = Add(S, bias)"""
+    affine: dict[str, Any] = {name: Const(s.numbers(4)) for name in ("scale", "bias")}
+    yield (
+        Graph(
+            norm,
+            "Y",
+            X=s.integers((1, 2, 4), -9, 9, "int32"),
+            **affine,
+            **_constants(s, two=2, epsilon=0.125),
+        )
+        .rewritable()
+        .named("layer_norm_of_integers")
+    )

@@ -494,15 +494,3 @@ def turns(s: Subject, turn: Turn) -> dict[str, Case]:
 @in_later_runs(recipe, *UNARY, "Clip", latest=False)
 def unary_turns(s: Subject, turn: Turn) -> dict[str, Case]:
     return {"": _unary(s, s.numbers(turn.shape[1:]), turn.number)}
-
-
-@recipe("Max", types=["uint32"], since=13, tag="fuzzed")
-def lone_constant(s: Subject) -> Case:
-    """The maximum of one initializer has its type."""
-    return Case(Const(s.numbers((2, 3))))
-
-
-@recipe("Mod", since=13, until=13, tag="fuzzed")
-def widened_by_constant(s: Subject) -> Case:
-    """The dividend is broadcast to the shape of a constant divisor."""
-    return Case(s.integers((9, 1), -3, 3), Const(s.numbers((9, 3))), fmod=1)

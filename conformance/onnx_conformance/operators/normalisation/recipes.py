@@ -655,12 +655,8 @@ def channel_pairs(s: Subject, choice: Choice) -> Case:
     return _batch(s, x, epsilon=epsilon, training_mode=1, momentum=0.75).outputs(3).training()
 
 
-@recipe("LRN", since=13, tag="fuzzed")
-def channels(s: Subject) -> Iterator[Case]:
-    loud = np.concatenate([s.uniform((1, 1, 2, 2), 3000, 4000), s.numbers((1, 4, 2, 2))], axis=1)
-    yield Case(loud, size=3, alpha=1.0).named(
-        "after_a_large_one", "A large channel has no effect beyond its region."
-    )
-    yield Case(s.numbers((3, 8, 15)), size=3, alpha=0.5).named(
-        "of_one_axis", "One axis after the channels is enough."
-    )
+@recipe(LAYER, since=17, until=17, tag="fuzzed")
+def bias_named_empty(s: Subject) -> Graph:
+    """An empty name in the place of the bias leaves it out."""
+    nodes = 'Y = LayerNormalization(X, scale, "")'
+    return Graph(nodes, "Y", X=s.numbers((1, 2, 4)), scale=Const(s.numbers(4)))

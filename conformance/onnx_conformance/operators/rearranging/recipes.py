@@ -489,3 +489,13 @@ def slice_pairs(s: Subject, choice: Choice) -> Case:
 def empty_beside_ones(s: Subject) -> Case:
     """An empty axis moves like any other, though all others have the extent 1."""
     return Case(s.data((0, 1, 1)), perm=[2, 0, 1])
+
+
+@recipe("Slice", since=13, tag="fuzzed")
+def to_int_min(s: Subject) -> Iterator[Case]:
+    least = -_INT64 - 1
+    yield Case(s.data((2, 3)), starts=[-1], ends=[least], axes=[1], steps=[1]).named(
+        "forward", "A forward slice to the least integer is empty."
+    )
+    backward = Case(s.data((2, 3)), starts=[3], ends=[least], axes=[1], steps=[-1])
+    yield backward.also_dynamic().named("backward", "A backward slice from beyond the axis takes all of it.")

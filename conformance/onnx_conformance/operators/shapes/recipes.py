@@ -258,3 +258,9 @@ def setting_turns(s: Subject, turn: Turn) -> dict[str, Case]:
 def empty_input(s: Subject) -> Case:
     """An empty input stays empty."""
     return Case(s.data((0, 5)), shape=[0, 1])
+
+
+@recipe("Flatten", since=13, until=13, tag="fuzzed")
+def empty_column(s: Subject) -> Case:
+    """At an axis equal to the rank, an empty tensor becomes one column of no rows."""
+    return Case(s.data((1, 0)), axis=2)
