@@ -26,7 +26,7 @@ VALIDATION = list(validation_recipes.vectors())
 def gate(trials):
     job = Future()
     job.set_result(FaultScore.of(trials))
-    return total_score({"tools.faults.harness:score": job})
+    return total_score({"tools.faults.kept:harness_score": job})
 
 
 @pytest.mark.parametrize(

@@ -98,11 +98,10 @@ def test_neither_a_right_harness_nor_one_that_raises_counts_as_caught():
     assert [trial.caught_by for trial in trials(ALL, faults)] == [[], []]
 
 
-def test_corpus_catches_a_wrong_implementation_of_each_numeric_rule():
+def test_corpus_catches_a_wrong_implementation_of_each_rule_on_consumers():
     scores = FaultScore.of(implementations.trials(VECTORS)).caught
-    numeric = {id_: faults for id_, faults in scores.items() if id_.startswith("ieee.")}
-    assert len(numeric) == 4
-    assert all(ids for faults in numeric.values() for ids in faults.values())
+    caught = [name for faults in scores.values() for name, ids in faults.items() if ids]
+    assert sorted(caught) == sorted(fault.name for fault in implementations.FAULTS)
 
 
 def test_each_wrong_optimizer_is_caught_by_its_own_graph_alone(tmp_path):

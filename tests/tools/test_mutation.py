@@ -8,7 +8,7 @@ from onnx_conformance.reports import contradictions, verdict
 from tools import ROOT
 from tools.faults.slips import source_of
 from tools.mutation.mutants import Mutant
-from tools.mutation.scope import set_aside
+from tools.mutation.scope import modules, set_aside
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,21 @@ print({{killer.fate(m) is Fate.SURVIVES for m in (numbers[0], *tests)}})
         [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
     )
     assert done.stdout == f"{{{survives}}}\n"
+
+
+def test_a_module_that_is_loaded_again_unchanged_survives():
+    program = """
+from types import SimpleNamespace
+from tools.faults.slips import source_of
+from tools.mutation.killing import Killer
+from tools.mutation.scope import modules
+from tools.recipes.harness import vectors
+
+mutated, killer = modules(), Killer(vectors())
+for module in mutated:
+    print(killer.fate(SimpleNamespace(module=module, line=1, source=lambda: source_of(module))).name)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
+    )
+    assert done.stdout.split() == ["SURVIVES"] * len(modules())

@@ -69,7 +69,8 @@ def change_for(
             for name in (getattr(statement, "name", "") for statement in path):
                 holder = vars(holder)[name]
                 code = next(c for c in code.co_consts if isinstance(c, CodeType) and c.co_name == name)
-            return holder.fget if isinstance(holder, property) else holder, "__code__", code
+            function = holder.fget if isinstance(holder, property) else getattr(holder, "__wrapped__", holder)
+            return function, "__code__", code
     raise InputError(f"line {line} of {module.__name__} is in no function, method or constant")
 
 

@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import cache
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType
@@ -16,11 +17,11 @@ from unittest.mock import patch
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
 from tools.faults.slips import change_for, setting, statements_at
-from tools.gate.sources import PACKAGE
+from tools.gate.sources import PACKAGE, sources
 from tools.harness import run
 from tools.mutation.mutants import Mutant
 
-_CPU_SECONDS = 10  # some ten times what all the vectors take
+_CPU_SECONDS = 4  # some five times what all the vectors take
 _MEMORY = 4 * 2**30
 
 
@@ -51,24 +52,24 @@ class Killer:
     def _fate(self, mutant: Mutant) -> Fate:
         module, source = mutant.module, mutant.source()
         match statements_at(module, mutant.line):
-            case [*_, ast.FunctionDef(decorator_list=[] | [ast.Name("property")]) as f] if (
-                mutant.line >= f.body[0].lineno
-            ):
+            case [*_, ast.FunctionDef() as f] if mutant.line >= f.body[0].lineno and not _remembers(f):
                 place = module.__file__, f.lineno - len(f.decorator_list)
                 with setting(*change_for(module, source, mutant.line, {})):
                     return _fate_on([vector for vector, calls in self._calls.items() if place in calls])
         code = compile(source, str(module.__file__), "exec")
         try:
-            exec(code, {"__name__": module.__name__})
+            exec(code, {"__name__": module.__name__, "__file__": module.__file__})
         except Exception:
             return Fate.NO_ANSWER
+        users = _users_of(module.__name__)
+        files = {sys.modules[name].__file__ for name in users if name.startswith(PACKAGE)}
         if child := os.fork():
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             return Fate.NO_ANSWER if status < 0 else Fate(status)
         status = Fate.NO_ANSWER
         try:
-            _import_again(module.__name__, code)
-            status = _fate_on(list(self._calls))
+            _import_again(module.__name__, code, users)
+            status = _fate_on([v for v, calls in self._calls.items() if files.intersection(dict(calls))])
         finally:
             os._exit(status)
 
@@ -92,10 +93,24 @@ def _calls_of(vector: Vector) -> set[tuple[str | None, int]]:
     return calls
 
 
-def _import_again(name: str, code: CodeType) -> None:
+def _remembers(function: ast.FunctionDef) -> bool:
+    return any("cache" in ast.unparse(decorator) for decorator in function.decorator_list)
+
+
+@cache
+def _users_of(name: str) -> list[str]:
+    """The module, and each that is loaded and imports it, however indirectly."""
+    loaded = (module for module in sys.modules if module.startswith((PACKAGE, "tools.harness")))
+    return [module for module in loaded if name in sources().closure(module)]
+
+
+def _import_again(name: str, code: CodeType, users: Iterable[str]) -> None:
     """The harness, with other code for one module. What runs at import cannot be changed in place."""
-    for loaded in [loaded for loaded in sys.modules if loaded.startswith((PACKAGE, "tools.harness"))]:
-        del sys.modules[loaded]
+    for user in sorted(users, reverse=True):
+        package, _, last = user.rpartition(".")
+        if package:
+            delattr(sys.modules[package], last)
+        del sys.modules[user]
     stored = SourceFileLoader.get_code
     with patch.object(SourceFileLoader, "get_code", lambda s, n: code if n == name else stored(s, n)):
         import_module(name)

@@ -204,5 +204,21 @@ def test_a_status_cannot_tie_a_version_to_an_unrelated_question(status, words):
     assert words in misfit.message and "has no reason" in reasonless.message
 
 
+def test_edits_that_no_confirmation_excuses_fail_the_whole_build(confirmed, tmp_path):
+    project = confirmed.copy(tmp_path / "copy")
+    project.write(
+        "spec/rules.md", TEXT.replace("same sign", "same sign, and SHALL hum") + "\nIt must stop.\n"
+    )
+    project.write("spec/records/questions/a.toml", '[mel]\ntitle = "Mel"\ntext = "A filter SHALL hum."\n')
+    status = f'[a]\nstatus = "underspecified"\ntriples = ["{NOT}"]\nreason = "x"\nquestion = "mel"\n'
+    project.write("spec/records/status/a.toml", status)
+    build = project.build()
+    build.problem("obligation", '"SHALL" and "SHALL"')
+    build.problem("loose-keyword", "rules.md", "must")
+    build.problem("loose-keyword", '"SHALL" stands in a record')
+    build.problem("record", "which does not speak of Not")
+    build.problem("record", "has no reason")
+
+
 def test_the_committed_statuses_fit():
     assert list(Reasons(records.statuses(), records.unexercised()).problems()) == []

@@ -3,31 +3,23 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from pathlib import Path
 
 from onnx_conformance.corpus.vector import Vector
-from onnx_conformance.resources import VECTORS
 from tools.faults.harness import (
     comparison,
     documents,
     exchanges,
-    implementations,
     publication,
     reports,
     selection,
     verdicts,
 )
 from tools.faults.harness.fault import HarnessFault
-from tools.gate.faults import FaultScore, FaultTrial
+from tools.gate.faults import FaultTrial
 from tools.harness.run import check, disagrees
-from tools.recipes.harness import vectors as harness_vectors
 
 FAMILIES = documents, publication, selection, reports, verdicts, comparison, exchanges
 FAULTS: tuple[HarnessFault, ...] = tuple(fault for family in FAMILIES for fault in family.FAULTS)
-
-
-def score(root: Path = VECTORS) -> FaultScore:
-    return FaultScore.of([*trials(harness_vectors()), *implementations.trials(root)])
 
 
 def trials(vectors: Iterable[Vector], faults: Iterable[HarnessFault] = FAULTS) -> Iterator[FaultTrial]:
