@@ -299,3 +299,10 @@ def test_worker_of_opencv_finds_new_memory_filled(tmp_path, monkeypatch):
     with Connection("adapter:unwritten:Unwritten", environment=steadying_environment("opencv")) as connection:
         assert connection.identity.version == "aa" * 24
     assert steadying_environment("onnxruntime") == {}
+
+
+def test_a_number_among_the_strings_of_upstreams_evaluator_is_a_wrong_answer(connect):
+    x, pads = np.array(["a"], object), np.int64([0, 1])
+    model = one_node("Pad", [tensor_type(x), tensor_type(pads)], [tensor_type(x)], 13)
+    (padded,) = connect("onnx.reference").evaluate(model, {"x0": x, "x1": pads})
+    assert padded.tolist() == ["a", "<no string: 0>"]

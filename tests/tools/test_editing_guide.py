@@ -49,8 +49,10 @@ CUT_DOWN = {
         """,
     "tools/faults/harness/__init__.py": f"""
         def cut_down():
+            from onnx_conformance.corpus.files import iter_vectors
+            vectors = [vector for vector in iter_vectors() if vector.kind == "harness"]
             own = [f for f in FAULTS if f.requirement in ("compare.infinity", "compare.zero-byte")]
-            score = FaultScore.of(trials(harness_vectors(), own))
+            score = FaultScore.of(trials(vectors, own))
             score.caught["{RELU}"] = {{"any": ["{RELU}/float32_values"]}}
             return score
         """,
@@ -68,7 +70,8 @@ freeze_edition("1")
 
 def run(root, command):
     """Whenever it is asked, the editor gives a reason."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    dropped = ("MAKE", "PYTHONDONTWRITEBYTECODE")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     environment |= {"VENV": sys.prefix, "PYTHONPATH": str(root / "conformance")}
     answers = "The vectors ask just this.\n" * 20
     done = subprocess.run(
@@ -99,10 +102,7 @@ def follow(root, task):
             output += "".join(run(root, line) for line in code.splitlines())
             continue
         path = root / re.findall(r"`([\w/.-]+\.\w+)`", block["lead"])[-1]
-        if joins := re.search(r"joins `(\w+)`", block["lead"]):
-            path.write_text(path.read_text().replace(f"\n{joins[1]} = (\n", f"\n{joins[1]} = (\n{code}"))
-        else:
-            append(path, code)
+        append(path, code)
     return output
 
 

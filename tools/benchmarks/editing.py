@@ -44,7 +44,8 @@ def benchmark(s: Subject) -> Case:
 '''
 REQUIREMENT, RECIPE = "a requirement, its vector and its fault", "a recipe of Conv"
 # What each edit appends, by file.
-_EDITS = {
+_EDITS: Mapping[str, Mapping[str, str]] = {
+    "no edit, in a moved checkout": {},
     REQUIREMENT: {
         "spec/clauses/6-comparison.md": _RULE,
         "tools/recipes/harness/benchmark.py": _VECTOR,
@@ -61,14 +62,13 @@ _LOOP = {
 
 
 def costs_of_edits() -> Iterator[tuple[str, float]]:
-    """The seconds of CPU for each. The copy takes along what the checkout has kept, and is built first."""
+    """The seconds of CPU for each. The copy takes along what the checkout has kept."""
     with TemporaryDirectory() as folder:
         copy = Path(folder, "checkout")
         shutil.copytree(
             ROOT, copy, ignore=shutil.ignore_patterns(".*_cache", ".git", ".venv", "node_modules")
         )
         with chdir(copy):
-            _loop("the copy, before any edit", {})
             for label, additions in _EDITS.items():
                 yield label, _loop(label, additions)
 

@@ -134,7 +134,7 @@ def build(repeat: int) -> list[Target]:
 
 def editing() -> list[Target]:
     limits = {REQUIREMENT: 25, RECIPE: 40}
-    return [Target(f"{label}, s of CPU", seconds, limits[label]) for label, seconds in costs_of_edits()]
+    return [Target(f"{label}, s of CPU", seconds, limits.get(label)) for label, seconds in costs_of_edits()]
 
 
 def fuzzing() -> list[Target]:
@@ -144,7 +144,8 @@ def fuzzing() -> list[Target]:
 def run_parts(chosen: Collection[str], saved_cases: Path | None, repeat: int) -> list[Target]:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    compileall.compile_dir(Path(onnx_conformance.__file__).parent, quiet=1)  # as an installation does
+    for folder in (Path(onnx_conformance.__file__).parent, ROOT / "tools"):
+        compileall.compile_dir(folder, quiet=1)  # as an installation does
     versions = ", ".join(f"{name} {version(name)}" for name in ("onnx", "onnxruntime"))
     print(f"{platform.platform()}, Python {platform.python_version()}, {versions}")
     print(f"Load average before the start: {os.getloadavg()[0]:.1f}")

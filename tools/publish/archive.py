@@ -51,7 +51,7 @@ def write_archive(root: Path, destination: Path) -> Path:
 
 def _files(root: Path, edition: Edition) -> dict[str, bytes]:
     paths = (path for pattern in _CONTENTS for path in root.glob(pattern) if not path.name.startswith("."))
-    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file()}
     for name, changes in list(edition_changes(root / "editions").items())[1:]:
         files[f"changes/{name}.md"] = render_changes(name, changes).encode()
     files["README.txt"] = _README.format(edition=edition).encode()

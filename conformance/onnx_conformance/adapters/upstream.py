@@ -62,7 +62,7 @@ def _unwrapped(result: object, declared: onnx.ValueInfoProto) -> object:
 
 def _spelled(result: object) -> object:
     """It pads a tensor of strings with the number 0. That is a wrong answer, and no fault of its worker."""
-    if not isinstance(result, np.ndarray) or result.dtype != object or int not in map(type, result.flat):
+    if not isinstance(result, np.ndarray) or result.dtype != object:
         return result
-    elements = [f"<the number {element}>" if type(element) is int else element for element in result.flat]
+    elements = [e if isinstance(e, str | bytes) else f"<no string: {e}>" for e in result.flat]
     return np.array(elements, object).reshape(result.shape)
