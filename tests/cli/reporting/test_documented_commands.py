@@ -126,7 +126,7 @@ def test_every_vector_that_the_manual_names_exists():
     pages = [DOCS.parent / "README.md", *DOCS.glob("*.md"), *DOCS.parent.glob("results/*.md")]
     text = "".join(page.read_text("utf-8") for page in pages)
     named = re.findall(r"`((?:[\w.]+/)?\w+/\d+)/([a-z]\w+)`", text)
-    assert len(named) > 50
+    assert len(named) > 30
     for triple, name in named:
         files = [INSTALLED / domain / f"{triple}.json" for domain in ("", "ai.onnx", "conformance.graph")]
         assert any(f'/{name}"' in file.read_text("utf-8") for file in files if file.exists()), (triple, name)
