@@ -1,11 +1,14 @@
 """What a process of the gate's pool does with some vector files: it sends them to each implementation."""
 
+import faulthandler
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import TypeAlias
 
+from onnx_conformance.adapters import create_adapter
+from onnx_conformance.adapters.in_process import InProcess
 from onnx_conformance.corpus.files import read_vector_file
 from onnx_conformance.corpus.vector import DataSet, Vector
 from onnx_conformance.reports.results import Outcome, Result
@@ -28,6 +31,7 @@ KINDS = {
 # By vector id. A pass is None, which costs far less to send to another process.
 Answers: TypeAlias = dict[str, Result | None]
 
+_PATIENCE = 900  # seconds for a job, after which its process shows where it is and ends, failing the build
 _HELD_BYTES = 2**23  # of decoded tensors, after which the vectors that hold them are sent
 
 
@@ -52,19 +56,32 @@ def apply_files(known: Mapping[Path, Mapping[str, Answers]]) -> dict[Path, dict[
         return name in found[path] and is_given(name, vector) and vector.id not in found[path][name]
 
     due = {v: path for v, path in home.items() if any(is_due(name, v, path) for name in KINDS)}
-    for batch in _batches(due.items()):
-        for name in KINDS:
-            if sent := [vector for vector, path in batch.items() if is_due(name, vector, path)]:
-                for trial in run_trials(_connection(name), sent, Terms(opsets_of(name)), accuracy=False):
-                    passed = trial.result.outcome is Outcome.PASS
-                    result = None if passed else with_answer(trial.result, trial.replies[0])
-                    found[batch[trial.vector]][name][trial.vector.id] = result
+    faulthandler.dump_traceback_later(_PATIENCE, file=2, exit=True)
+    try:
+        for batch in _batches(due.items()):
+            for name in KINDS:
+                sent = [vector for vector, path in batch.items() if is_due(name, vector, path)]
+                for vector, result in _answers(name, sent) if sent else ():
+                    found[batch[vector]][name][vector.id] = result
+    finally:
+        faulthandler.cancel_dump_traceback_later()
     return found
+
+
+def _answers(name: str, vectors: Iterable[Vector]) -> Iterator[tuple[Vector, Result | None]]:
+    for trial in run_trials(_connection(name), vectors, Terms(opsets_of(name)), accuracy=False):
+        passed = trial.result.outcome is Outcome.PASS
+        yield trial.vector, None if passed else with_answer(trial.result, trial.replies[0])
 
 
 @cache
 def _connection(name: str) -> Connection:
-    """A worker takes up to a second to start, so it serves this process until that ends."""
+    """A worker takes up to a second to start, so it serves this process until that ends.
+
+    The reference gets the same messages with no pipe between. If it crashes or hangs, the build fails anyway.
+    """
+    if name == REFERENCE:
+        return InProcess(create_adapter(name, {}))
     connection = Connection(name, jobs=1)
     Finalize(None, connection.close, exitpriority=0)  # the process of a pool does not run `atexit`
     return connection

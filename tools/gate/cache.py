@@ -98,18 +98,21 @@ class WrittenPages:
     def __init__(self, site: Path, name: str, code: str) -> None:
         self._site, self._shelf = site, Shelf[str](site / f".{name}", code)
         self._keys: dict[Path, str] = {}
+        self._due: list[Path] = []
 
     def is_current(self, address: str, *inputs: object) -> bool:
         """Ask this of every page, and write those that are not."""
         path = self._site / address
         key = self._keys[path] = key_of(address, *inputs)
-        return path.is_file() and self._shelf.get(key) == file_digest(path)
+        if not (current := path.is_file() and self._shelf.get(key) == file_digest(path)):
+            self._due.append(path)
+        return current
 
     def finish(self, folders: Iterable[str]) -> None:
         """Call once the pages are written. It removes every other file from these folders."""
         for path in [path for folder in folders for path in (self._site / folder).rglob("*")]:
             if path not in self._keys and path.is_file():
                 path.unlink()
-        for path, key in self._keys.items():
-            self._shelf.put(key, file_digest(path))
+        for path in self._due:
+            self._shelf.put(self._keys[path], file_digest(path))
         self._shelf.save()

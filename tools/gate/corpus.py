@@ -1,5 +1,6 @@
 """The corpus as the gate holds it, and what it owes to the published editions."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -51,7 +52,8 @@ class Corpus:
         for id_ in ids:
             lines[id_.rpartition("/")[0]].append(self.lines[id_])
         for triple, own in lines.items():
-            records = msgspec.json.decode(self.file(triple).read_text("utf-8-sig"), type=_Unparsed).vectors
+            data = self.file(triple).read_bytes()
+            records = msgspec.json.decode(data.decode(json.detect_encoding(data)), type=_Unparsed).vectors
             yield from (load_vector(msgspec.json.decode(records[line - _FIRST_LINE])) for line in own)
 
 

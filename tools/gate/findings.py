@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 
 from onnx_conformance.checker.codes import RULES
 from onnx_conformance.corpus.vector import Vector
@@ -49,25 +50,32 @@ def examine(settings: Settings, pool: Executor) -> Findings:
 
 
 def _keys(vector: Vector, runs: Runs) -> list[str]:
-    features, entry = vector.features, operator_versions().get(vector.triple)
-    bound = (pair for use in features.operators if use.triple == vector.triple for pair in use.types.items())
-    bindings = (f"{name}={_ELEMENTS[t]}" for name, types in bound for t in types if t in _ELEMENTS)
-    named: dict[str, Sequence[str]] = {
-        "kind": [vector.kind],
-        "counted": ["no" if vector.informative else "yes"],
-        "domain": [vector.id.partition("/")[0]],
-        "operator": [vector.operator],
-        "triple": [vector.triple],
-        "version": [] if not entry else ["current" if entry.is_current else "superseded"],
-        "binds": list(dict.fromkeys(bindings)),
-        "type": features.element_types,
-        "trait": features.traits,
-        "tag": vector.tags,
-        "requirement": vector.requirements,
-        "question": [vector.question] if vector.question else [],
-    }
-    keys = [f"{name}:{value}" for name, values in named.items() for value in values]
-    return keys + [f"{key}:{own[vector.id]}" for key, own in runs.outcomes.items() if vector.id in own]
+    features, triple, id_ = vector.features, vector.triple, vector.id
+    bound = (pair for use in features.operators if use.triple == triple for pair in use.types.items())
+    return [
+        f"kind:{vector.kind}",
+        "counted:no" if vector.informative else "counted:yes",
+        *_keys_of_triple(triple),
+        *{f"binds:{name}={_ELEMENTS[t]}": None for name, types in bound for t in types if t in _ELEMENTS},
+        *_named("type", features.element_types),
+        *_named("trait", features.traits),
+        *_named("tag", vector.tags),
+        *_named("requirement", vector.requirements),
+        *_named("question", (vector.question,) if vector.question else ()),
+        *[f"{key}:{own[id_]}" for key, own in runs.outcomes.items() if id_ in own],
+    ]
+
+
+@cache
+def _keys_of_triple(triple: str) -> list[str]:
+    (domain, operator, _), entry = triple.split("/"), operator_versions().get(triple)
+    version = [f"version:{'current' if entry.is_current else 'superseded'}"] if entry else []
+    return [f"domain:{domain}", f"operator:{operator}", f"triple:{triple}", *version]
+
+
+@cache
+def _named(name: str, values: tuple[str, ...]) -> list[str]:
+    return [f"{name}:{value}" for value in values]
 
 
 class _Examination:

@@ -36,6 +36,11 @@ class Support:
     def faults_caught(self) -> list[str]:
         return sorted(name for name, catchers in self.faults.items() if catchers)
 
+    @property
+    def in_numbers(self) -> tuple[int, int, int]:
+        """The vectors, the faults that they catch, and all faults."""
+        return len(self.vectors), len(self.faults_caught), len(self.faults)
+
 
 @dataclass(frozen=True)
 class CellCoverage:

@@ -1,12 +1,15 @@
 """The vectors that cite each requirement of the text, read cheaply enough for every edit of the prose."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from onnx_conformance.corpus.files import read_vector_file, vector_files
+import msgspec
+
+from onnx_conformance.corpus.files import vector_files
 from onnx_conformance.corpus.vector import content_digest
 from tools.gate.cache import file_digest, of_each_file
 from tools.gate.summary import group_of
@@ -18,6 +21,20 @@ class Citation(NamedTuple):
     vector: str
     digest: str
     purpose: str
+
+
+class _Head(msgspec.Struct):
+    """The rest of a vector is passed over, ten times as fast as it is parsed."""
+
+    id: str
+    digest: str
+    purpose: str
+    requirements: list[str]
+    question: str | None = None
+
+
+class _File(msgspec.Struct):
+    vectors: list[_Head]
 
 
 def read_citations(root: Path) -> dict[str, list[Citation]]:
@@ -32,14 +49,15 @@ def read_citations(root: Path) -> dict[str, list[Citation]]:
 
 
 def _cited_in(path: Path) -> dict[str, list[Citation]]:
-    found = defaultdict(list)
+    data, found = path.read_bytes(), defaultdict(list)
     try:
-        for vector in read_vector_file(path):
-            for requirement in () if vector.informative else vector.requirements:
-                if group_of(requirement) != "operator":
-                    found[requirement].append(Citation(vector.id, vector.digest, vector.purpose))
-    except (ValueError, LookupError, TypeError, AttributeError):  # the gate names a broken file
+        vectors = msgspec.json.decode(data.decode(json.detect_encoding(data)), type=_File).vectors
+    except (ValueError, RecursionError):  # the gate names a broken file
         return {}
+    for vector in vectors:
+        for requirement in vector.requirements if vector.question is None else ():
+            if group_of(requirement) != "operator":
+                found[requirement].append(Citation(vector.id, vector.digest, vector.purpose))
     return dict(found)
 
 

@@ -127,7 +127,7 @@ def test_the_key_of_a_result_covers_every_module_that_a_run_loads(name, tmp_path
     (file,) = check_files(tmp_path, tmp_path / "cache", ThreadPoolExecutor(1))[0].values()
     loaded = subprocess.check_output([sys.executable, "-c", script, path, name], cwd=ROOT, text=True).split()
     unkeyed = (set(loaded) & sources().texts.keys()) - runs.modules_of(name, file, sources())
-    assert unkeyed - {"onnx_conformance._version"} == {"onnx_conformance.adapters.in_process"}
+    assert unkeyed - {"onnx_conformance._version"} == set()
 
 
 @pytest.mark.parametrize(("name", "count"), [("reference", 3), ("onnxruntime", 3), ("onnx.reference", 1)])

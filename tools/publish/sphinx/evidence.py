@@ -18,9 +18,9 @@ from tools.publish.sphinx.vectors import page_link
 
 
 def _evidence(docname: str, id_: str, support: Support) -> nodes.paragraph:
-    passed, caught = len(support.vectors), len(support.faults_caught)
+    passed, caught, seeded = support.in_numbers
     link = page_link(docname, requirement_url(id_), plural(passed, "vector"))
-    faults = f"{caught} of {plural(len(support.faults), 'seeded fault')}"
+    faults = f"{caught} of {plural(seeded, 'seeded fault')}"
     words = nodes.Text(f" gave the expected result, and caught {faults}.")
     return nodes.paragraph("", "", link, words, classes=["evidence", *([] if caught else ["unproven"])])
 

@@ -3,7 +3,6 @@
 The gate is applied in `env-updated`, which unlike `env-check-consistency` fires on an unchanged rebuild too.
 """
 
-import hashlib
 import os
 import pickle
 import subprocess
@@ -19,7 +18,7 @@ from sphinx.util import logging
 
 from onnx_conformance.formats.escaping import plural
 from tools import ROOT
-from tools.gate.cache import keep, recall
+from tools.gate.cache import keep, key_of, recall
 from tools.gate.problem import BuildProblem, describe
 from tools.gate.rules import text_problems
 from tools.gate.settings import Settings
@@ -40,16 +39,19 @@ class GateProcess:
     process: "subprocess.Popen[bytes] | None" = None
     summary: Summary | None = None
     problems: list[BuildProblem] = field(default_factory=list)
+    stamps: dict[str, str] = field(default_factory=dict)
 
     @property
     def early_file(self) -> Path:
         """The summary lies here until the process has written its pages, and no later build trusts it."""
         return self.file.with_name(".early-summary")
 
-    @property
-    def stamp(self) -> str:
-        """Changes whenever the pages would show something else."""
-        return hashlib.sha256(repr((self.key, self.problems)).encode()).hexdigest()
+
+@dataclass(frozen=True)
+class ShowsResults:
+    """The note of a document that has results beyond the evidence of its own requirements."""
+
+    docname: str
 
 
 _GATES: WeakKeyDictionary[Sphinx, GateProcess] = WeakKeyDictionary()
@@ -85,7 +87,7 @@ def _start(app: Sphinx) -> None:
 
 
 def _apply(app: Sphinx, env: BuildEnvironment) -> list[str]:
-    """Returns the documents to write again: all of them, if the evidence is not that of the last build."""
+    """Returns the documents to write again: those whose evidence is not that of the last build."""
     if not (gate := gate_of(app)):
         return []
     if gate.process:
@@ -103,7 +105,20 @@ def _apply(app: Sphinx, env: BuildEnvironment) -> list[str]:
     gate.problems.sort()
     if gate.problems:
         app.statuscode = 1
-    return [] if recall(Path(app.outdir, ".written"), gate.stamp, bool) else sorted(env.found_docs)
+    gate.stamps, written = _stamps(gate, env), Path(app.outdir, ".written")
+    before = recall(written, "", dict) or {}
+    written.unlink(missing_ok=True)  # until all are written
+    return sorted(name for name, stamp in gate.stamps.items() if stamp != before.get(name))
+
+
+def _stamps(gate: GateProcess, env: BuildEnvironment) -> dict[str, str]:
+    """That of a document changes whenever the gate would have it show something else."""
+    shown: dict[str, list[object]] = {name: [] for name in env.found_docs}
+    for stated in stated_requirements(env):
+        shown[stated.docname].append(gate.summary and gate.summary.support_of(stated.id).in_numbers)
+    for one in set(noted(env, ShowsResults)):
+        shown[one.docname].append((gate.key, gate.problems))
+    return {name: key_of(parts) for name, parts in shown.items()}
 
 
 def _not_run(gate: GateProcess, message: str) -> BuildProblem:
@@ -123,7 +138,7 @@ def _await_pages(app: Sphinx, error: Exception | None) -> None:
 def _report(app: Sphinx, error: Exception | None) -> None:
     if error or not (gate := gate_of(app)):
         return
-    keep(Path(app.outdir, ".written"), gate.stamp, True)
+    keep(Path(app.outdir, ".written"), "", gate.stamps)
     for notice in gate.summary.notices if gate.summary else ():
         logger.info("notice: %s", notice)
     for line in describe(gate.problems):

@@ -11,8 +11,8 @@ from sphinx.util.docutils import SphinxDirective
 from onnx_conformance.formats.escaping import plural
 from tools.gate.summary import OUTCOMES, STATUSES, QuestionCoverage, Summary, Version, share
 from tools.publish.pages.site import search_url, triple_url, vector_url
-from tools.publish.sphinx.gate import gate_of
-from tools.publish.sphinx.notes import fail
+from tools.publish.sphinx.gate import ShowsResults, gate_of
+from tools.publish.sphinx.notes import fail, note
 from tools.publish.sphinx.tables import Cell, paragraph, table
 from tools.publish.sphinx.vectors import page_link
 
@@ -189,6 +189,7 @@ class GeneratedDirective(SphinxDirective):
                 "Name a method of tools.publish.sphinx.generated.Blocks",
             )
             return []
+        note(self.env, ShowsResults(self.env.docname))
         return [generated_block(block=name, arguments=arguments)]
 
 

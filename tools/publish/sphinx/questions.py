@@ -14,7 +14,9 @@ from sphinx.util.nodes import make_refnode
 from onnx_conformance.errors import InputError
 from tools.gate.records import OpenQuestion, questions
 from tools.gate.settings import Settings
+from tools.publish.sphinx.gate import ShowsResults
 from tools.publish.sphinx.generated import generated_block
+from tools.publish.sphinx.notes import note
 from tools.publish.sphinx.tables import inline, paragraph
 
 _ANNEX = "annex-questions"
@@ -28,6 +30,7 @@ class QuestionsDirective(SphinxDirective):
     required_arguments = 1
 
     def run(self) -> list[nodes.Node]:
+        note(self.env, ShowsResults(self.env.docname))
         return [question_list(part=self.arguments[0])]
 
 
