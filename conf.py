@@ -1,5 +1,6 @@
 """Sphinx configuration of the standard. `make html` runs `sphinx-build -c . spec _build/html`."""
 
+import atexit
 import gc
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent))
 from onnx_conformance._version import __version__
 
 gc.set_threshold(50_000)  # the doctrees and the summary of the gate last as long as the build
+atexit.register(gc.freeze)  # and need no collection at its end
 
 project = "ONNX 1 Part 3: Conformance test package"
 author = "The onnx-conformance contributors"

@@ -79,6 +79,8 @@ def _loop(label: str, additions: Mapping[str, str]) -> float:
             file.write(text)
     path, total = os.pathsep.join([os.path.abspath("conformance"), os.getcwd()]), 0.0
     for name, arguments in _LOOP.items():
+        if label == REQUIREMENT and name == "make faults":  # which scores only operators and optimisers
+            continue
         done = cost(arguments, {"PYTHONPATH": path})
         print(f"  {f'{label}: {name}':<58}{done.cpu:>10.2f} s of CPU", flush=True)
         if done.status:

@@ -80,14 +80,15 @@ class Shelf(Generic[T]):
 def of_each_file(
     path: Path, code: str, digests: Mapping[Path, str], compute: Callable[[Path], T]
 ) -> dict[Path, T]:
-    """A result for each file, computed only for a digest that is not on the shelf at `path`."""
-    shelf, found = Shelf[T](path, code), {}
+    """A result for each file, computed only for a digest that is not on the shelf at `path`.
+
+    Each is pickled by itself, so that one new result does not have them all pickled again.
+    """
+    shelf, found = Shelf[bytes](path, code), dict[Path, T]()
     for file, digest in digests.items():
-        if (kept := shelf.get(digest)) is None:
-            kept = compute(file)
-            if file_digest(file) == digest:  # and so it was not edited in the meantime
-                shelf.put(digest, kept)
-        found[file] = kept
+        found[file] = pickle.loads(kept) if (kept := shelf.get(digest)) else compute(file)
+        if not kept and file_digest(file) == digest:  # and so it was not edited in the meantime
+            shelf.put(digest, pickle.dumps(found[file]))
     shelf.save()
     return found
 

@@ -63,7 +63,7 @@ def read_corpus(
     """It is held against the editions only if it is `whole`: if no file of it is broken."""
     folder, problems = settings.root / "vectors", []
     digests = {path: sound.digest for path, sound in valid.items()}
-    code = key_of(sources().digest(read_vector_file.__module__), sources().texts[__name__])
+    code = key_of(sources().digest(read_vector_file.__module__, key_of.__module__), sources().texts[__name__])
     files = of_each_file(settings.cache / "corpus.pickle", code, digests, _without_content)
     vectors = tuple(vector for file in files.values() for vector in file)
     lines = {vector.id: line for file in files.values() for line, vector in enumerate(file, _FIRST_LINE)}

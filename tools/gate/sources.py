@@ -59,11 +59,13 @@ class Sources:
             self._digests[name] = key_of(self._digests.get(name), file_digest(path))
         self._imports: dict[str, set[str]] = {}
         self._readings: dict[str, _Reading] = {}
-        self._meanings: dict[object, str] = {}
+        self._answers: dict[object, str] = {}
 
     def digest(self, *modules: str, without: Collection[str] = ()) -> str:
         """Of the `closure`, and the versions of the libraries."""
-        return self.digest_of(self.closure(*modules, without=without))
+        if (asked := ("digest", modules, tuple(without))) not in self._answers:
+            self._answers[asked] = self.digest_of(self.closure(*modules, without=without))
+        return self._answers[asked]
 
     def digest_of(self, closure: Iterable[str]) -> str:
         digests = [(name, self._digests[name]) for name in sorted(closure)]
@@ -71,10 +73,10 @@ class Sources:
 
     def meaning(self, *modules: str, without: Collection[str] = ()) -> str:
         """Of the `closure` less its layout, comments and docstrings, and the version of `onnx`."""
-        if (asked := (modules, tuple(without))) not in self._meanings:
+        if (asked := ("meaning", modules, tuple(without))) not in self._answers:
             names = sorted(self.closure(*modules, without=without))
-            self._meanings[asked] = key_of([(n, self._read(n).meaning) for n in names], _version("onnx"))
-        return self._meanings[asked]
+            self._answers[asked] = key_of([(n, self._read(n).meaning) for n in names], _version("onnx"))
+        return self._answers[asked]
 
     def closure(self, *modules: str, without: Collection[str] = ()) -> set[str]:
         """The modules, what they import short of those in `without`, and the packages that hold them."""

@@ -12,6 +12,7 @@ import msgspec
 from onnx_conformance.corpus.files import vector_files
 from onnx_conformance.corpus.vector import content_digest
 from tools.gate.cache import file_digest, of_each_file
+from tools.gate.sources import sources
 from tools.gate.summary import group_of
 
 _SINGLY = 40  # vectors, after which the record has a line for each operator or topic
@@ -40,7 +41,7 @@ class _File(msgspec.Struct):
 def read_citations(root: Path) -> dict[str, list[Citation]]:
     """By requirement, of the vectors that count."""
     digests = {path: file_digest(path) for path in vector_files(root / "vectors")}
-    cited = of_each_file(root / "_build/cache/citations", file_digest(Path(__file__)), digests, _cited_in)
+    cited = of_each_file(root / "_build/cache/citations", sources().digest(__name__), digests, _cited_in)
     found: dict[str, list[Citation]] = defaultdict(list)
     for own in cited.values():
         for requirement, citations in own.items():
