@@ -33,9 +33,9 @@ class Mutant:
         return text[:start] + ("" if changed is None else str(changed.get_code())) + text[end:]
 
     def __str__(self) -> str:
-        """Its place, and the line as it has become."""
+        """Its place and operator, and the line as it has become."""
         line = self.source().splitlines()[self.line - 1].strip()
-        return f"{self.module.__name__}:{self.line}:{self.column}: {line}"
+        return f"{self.module.__name__}:{self.line}:{self.column} {type(self.operator).__name__}: {line}"
 
 
 def mutants_of(module: ModuleType) -> Iterator[Mutant]:
