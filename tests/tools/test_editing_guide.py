@@ -62,7 +62,8 @@ EDITION_1 = """
 from pathlib import Path
 from onnx_conformance.corpus.edition import freeze_edition
 from tools.gate.wording import read_record
-from tools.publish.changes import EditionText, text_digest, wording_of, write_text
+from tools.gate.edition_text import EditionText, write_text
+from tools.publish.changes import text_digest, wording_of
 write_text("1", Path("editions"), EditionText(text_digest(Path()), wording_of(read_record(Path()))))
 freeze_edition("1")
 """

@@ -1,6 +1,7 @@
 """What a corpus owes to the editions before it, beyond what a harness can see without the profiles."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,9 @@ from onnx_conformance.corpus.edition import (
     unrevised,
 )
 from onnx_conformance.corpus.manifest import Entry, Errata, Manifest, load_entry
+from onnx_conformance.corpus.vector import content_digest
 from tools.gate.cache import file_digest, key_of, remembered
+from tools.gate.edition_text import read_text
 from tools.gate.entries import EntryTexts, digest_of_entries, entry_texts
 from tools.gate.sources import sources
 
@@ -27,21 +30,37 @@ def succession_breaches(texts: EntryTexts, editions: Path, cache: Path) -> list[
     for name in (edition.name for edition in published_editions(editions)):
         file = editions / f"{name}.json.gz"
         key = key_of(sources().digest(__name__), file_digest(file))
-        head, then, intact = remembered(cache / f"edition-{name}.pickle", key, partial(_read, name, editions))
+        kept = cache / f"edition-{name}.pickle"
+        head, then, intact, admitted = remembered(kept, key, partial(_read, name, editions))
         if not intact:
             breaches.append(Breach(file.name, "no longer has its digest; restore the file"))
+        for profile, digest in read_text(name, editions).profiles.items():
+            if intact and admitted.get(profile) != digest:
+                change = f"had other vectors in the profile {profile}, and its reports rest on those"
+                breaches.append(
+                    Breach(file.name, f"{change}; restore the profile, and add one of another name")
+                )
         changed = [id_ for id_, text in then.items() if texts.get(id_) != text]
         now = _entries(texts, {*changed, *head.errata.withdrawals, *errata.withdrawals})
         breaches += _breaches(replace(head, entries=_entries(then, changed)), now, errata)
     return list(dict.fromkeys(breaches))
 
 
-def _read(name: str, editions: Path) -> tuple[Manifest, EntryTexts, bool]:
-    """A manifest, its entries apart, and whether they have its digest."""
+def _read(name: str, editions: Path) -> tuple[Manifest, EntryTexts, bool, dict[str, str]]:
+    """A manifest, its entries apart, whether they have its digest, and what today's profiles make of them."""
     manifest = published_manifest(name, editions)
     texts = entry_texts(manifest.entries)
     intact = len(texts) == len(manifest.entries) and digest_of_entries(texts) == manifest.digest
-    return replace(manifest, entries=()), texts, intact
+    return replace(manifest, entries=()), texts, intact, profile_digests(manifest.entries)
+
+
+def profile_digests(entries: Iterable[Entry]) -> dict[str, str]:
+    """For each profile, of the ids of the vectors that it admits."""
+    admitted = defaultdict(list)
+    for entry in entries:
+        for profile in _profiles(entry):
+            admitted[profile].append(entry.id)
+    return {profile: content_digest(sorted(ids)) for profile, ids in sorted(admitted.items())}
 
 
 def _entries(texts: EntryTexts, ids: Iterable[str]) -> tuple[Entry, ...]:

@@ -15,6 +15,7 @@ from pathlib import Path
 from onnx_conformance.corpus.vector import content_digest
 from onnx_conformance.formats.writing import write_atomically
 from tools.gate import records
+from tools.gate.edition_text import last_wording
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.wording_vectors import Citation, fingerprints
 
@@ -23,6 +24,7 @@ TERM = "Term: "
 STEP = " / "  # between the headings that lead to a subclause
 
 _HEAD = "# Written by `make confirm`. An entry that is edited by hand no longer has its seal.\n"
+_LOST = "removed.toml"  # for the removal of a passage that had no entry
 _NAMED = 12  # requirements, after which the record names their families
 _REQUIREMENT = re.compile(r"[a-z][a-z0-9_-]*(\.[A-Za-z0-9_-]+)+")
 
@@ -133,7 +135,10 @@ def _toml(entry: Confirmation) -> Iterator[str]:
 def amendments(
     root: Path, passages: Mapping[str, Passage], citations: Mapping[str, Sequence[Citation]]
 ) -> list[Amendment]:
-    """Whatever awaits confirmation, in reading order and then the removals."""
+    """Whatever awaits confirmation, in reading order and then the removals.
+
+    A published passage is missed even if its entry has gone with it.
+    """
     record, found = read_record(root), []
     for id_, passage in passages.items():
         source = root / FOLDER / f"{Path(passage.docname).name}.toml"
@@ -146,7 +151,9 @@ def amendments(
                 new = replace(new, requirements=tuple(checking if len(checking) <= _NAMED else families))
             checked_by = {name: citations.get(name, ()) for name in checking}
             found.append(Amendment(old, new, (passage.path, passage.line), checked_by))
-    for id_, old in record.items():
+    published = last_wording(root / "editions")
+    unrecorded = {id_: Confirmation(id_, root / FOLDER / _LOST, text=text) for id_, text in published.items()}
+    for id_, old in (unrecorded | record).items():
         if id_ not in passages and (old.text or old != old.sealed()):
             place = str(old.source), line_of(old.source, f'["{id_}"]')
             found.append(Amendment(old, Confirmation(id_, old.source), place, {}))

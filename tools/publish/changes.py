@@ -1,9 +1,6 @@
-"""What is kept of an edition's text, in `editions/NAME.text.gz`, and what the edition changed."""
+"""What an edition changes in the one before it."""
 
-import gzip
-import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
@@ -11,48 +8,12 @@ from onnx_conformance.corpus.edition import ERRATA, published_editions, read_err
 from onnx_conformance.corpus.manifest import Entry, Errata
 from onnx_conformance.corpus.vector import content_digest
 from onnx_conformance.formats.escaping import markdown_text
-from onnx_conformance.formats.records import load, store
-from onnx_conformance.formats.schemas import header, read_document
-from onnx_conformance.formats.writing import write_atomically
+from tools.gate.edition_text import EditionChange, read_text
 from tools.gate.obligations import is_reason
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.wording import Confirmation, differing, is_requirement, read_record
 
-_FORMAT = "edition-text"
-_SUFFIX = ".text.gz"
 _SOURCES = ("spec/**/*.md", "spec/records/questions/*.toml")
-
-
-@dataclass(frozen=True)
-class EditionChange:
-    """`kind` is a heading. `was` and `now` are the lines of wording that differ, or a vector's standing."""
-
-    kind: str
-    id: str
-    reason: str = ""
-    was: str = ""
-    now: str = ""
-
-
-@dataclass(frozen=True)
-class EditionText:
-    """`digest` is the `text_digest`, and `passages` has the wording of each normative one."""
-
-    digest: str = ""
-    passages: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    changes: tuple[EditionChange, ...] = ()
-
-
-def read_text(name: str, editions: Path) -> EditionText:
-    """Empty for a draft."""
-    path = editions / f"{name}{_SUFFIX}"
-    return load(EditionText, read_document(path, _FORMAT)) if path.exists() else EditionText()
-
-
-def write_text(name: str, editions: Path, text: EditionText) -> None:
-    document = {**header(_FORMAT), "passages": {}, "changes": [], **store(text)}
-    editions.mkdir(exist_ok=True)
-    write_atomically(editions / f"{name}{_SUFFIX}", gzip.compress(json.dumps(document).encode(), mtime=0))
 
 
 def wording_of(record: Mapping[str, Confirmation]) -> dict[str, tuple[str, ...]]:

@@ -14,6 +14,8 @@ from onnx_conformance.corpus.manifest import corpus_digest
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.schemas import read_document
 from tools.gate.cache import files_digest, keep, recall
+from tools.gate.edition_text import EditionText, read_text, write_text
+from tools.gate.succession import profile_digests
 from tools.gate.wording import read_record, write_record
 from tools.publish import changes
 
@@ -45,10 +47,12 @@ def freeze(name: str, root: Path, coverage: Path | None = None) -> Path:
     for last in published_editions(editions)[-1:]:
         if last.digest == build["digest"] and changes.is_text_of(last.name, root):
             raise InputError(f"the corpus and the text are those of edition {last.name}: nothing to publish")
-        changed += changes.wording_changes(changes.read_text(last.name, editions).passages, record, errata)
+        changed += changes.wording_changes(read_text(last.name, editions).passages, record, errata)
         changed += changes.vector_changes(published_manifest(last.name, editions).entries, entries, errata)
-    text = changes.EditionText(changes.text_digest(root), changes.wording_of(record), tuple(changed))
-    changes.write_text(name, editions, text)  # first, since an edition exists once its manifest does
+    text = EditionText(
+        changes.text_digest(root), changes.wording_of(record), tuple(changed), profile_digests(entries)
+    )
+    write_text(name, editions, text)  # first, since an edition exists once its manifest does
     path = freeze_edition(name, root / "vectors", editions)
     write_record(root, (entry for entry in record.values() if entry.text))  # the edition lists the removals
     return path

@@ -18,6 +18,7 @@ from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import markdown_text
 from onnx_conformance.model.catalogue import exercised_cells
 from tools.gate.cache import file_digest
+from tools.gate.edition_text import EditionChange
 from tools.gate.wording import (
     FOLDER,
     Amendment,
@@ -27,7 +28,7 @@ from tools.gate.wording import (
     is_requirement,
     read_record,
 )
-from tools.publish.changes import EditionChange, change_item
+from tools.publish.changes import change_item
 from tools.publish.confirming import unconfirmed
 
 _LISTED = 40  # lines of one list; a pull request's comment has a limit on its size

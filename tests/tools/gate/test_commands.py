@@ -12,9 +12,9 @@ import pytest
 
 from onnx_conformance.errors import InputError
 from tests.tools.gate.small_project import NOT, RULES, Project, good_vectors
+from tools.gate.edition_text import EditionText, write_text
 from tools.gate.part1 import cited_clauses
 from tools.publish.archive import write_archive
-from tools.publish.changes import EditionText, write_text
 from tools.publish.results import record
 from tools.publish.review import review_tree
 

@@ -6,15 +6,19 @@ from dataclasses import replace
 import pytest
 
 from onnx_conformance.claims.claim import EVALUATING, Claim
+from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.corpus.edition import current_edition, find_manifest, published_editions
 from onnx_conformance.errors import InputError
 from onnx_conformance.reports.report import Implementation, Package, Report, Run, store_report
 from onnx_conformance.reports.validation import report_problems
 from onnx_conformance.resources import EDITIONS
 from tests.tools.gate.small_project import RULES, good_vectors
+from tools.gate.edition_text import EditionChange, read_text
 from tools.gate.entries import entry_texts
 from tools.gate.succession import succession_breaches
-from tools.publish.changes import EditionChange, edition_changes, errata_problems, read_text
+from tools.gate.wording import FOLDER
+from tools.publish.changes import edition_changes, errata_problems
+from tools.publish.confirming import unconfirmed
 from tools.publish.edition import freeze
 
 
@@ -97,6 +101,22 @@ def test_a_vector_leaves_a_profile_only_by_erratum(first):
     assert breaches("rank-0") == []
 
 
+def test_a_profile_keeps_the_vectors_that_it_had_in_an_edition(first, tmp_path, monkeypatch):
+    narrower = replace(PROFILES[EVALUATING]["static"], uses_domain=True, domain="ai.onnx.ml")
+    monkeypatch.setitem(PROFILES[EVALUATING], "static", narrower)
+    (breach,) = succession_breaches(entry_texts(good_vectors()), first.root / "editions", tmp_path)
+    assert "1.json.gz had other vectors in the profile static" in str(breach)
+
+
+def test_a_page_cannot_go_unseen_with_its_record(later):
+    (later.root / "spec/rules.md").unlink()
+    (later.root / FOLDER / "rules.toml").unlink()
+    assert "Term: witness is removed" in [amendment.summary for amendment in unconfirmed(later.root)]
+    later.confirm()
+    assert unconfirmed(later.root) == []
+
+
 def test_every_published_edition_has_its_text():
     for edition in published_editions():
-        assert "compare.infinity" in read_text(edition.name, EDITIONS).passages
+        text = read_text(edition.name, EDITIONS)
+        assert "compare.infinity" in text.passages and "static" in text.profiles

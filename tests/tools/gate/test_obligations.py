@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.tools.gate.small_project import RULES
+from tests.tools.gate.small_project import RULES, Project
 from tools.gate.obligations import disguises, obligations, record_problems
 
 BOX = "```{{requirement}} {title}\n:id: demo.{id}\n\n{text}\n```"
@@ -34,6 +34,7 @@ PAGES = [
     (BOX.format(title="T", id="b", text="It SHALL hum.\n\n- It has to stop."), "obligation", '"has to"'),
     (BOX.format(title="It must stop", id="c", text="It SHALL hum."), "obligation", '"must" and "SHALL"'),
     (BOX.format(title="T", id="d", text="It SHOULD hum."), "obligation", "has no obligation"),
+    (BOX.format(title="T", id="f", text="It hums.\n\n:::{note}\nIt SHALL.\n:::"), LOOSE, "SHALL"),
     ("## A (informative)\n" + BOX.format(title="T", id="e", text="It SHALL."), "obligation", "informative"),
     (
         BOX.format(title="T", id="x", text="It SHALL.").replace("demo.x", "report.verdict"),
@@ -82,6 +83,13 @@ def test_the_build_notices_an_obligation_in_a_record(preview):
         "No harness may hum.",
         "It has\xa0to hum.",
         "Humming is forbidden.",
+        "A report is to be signed.",
+        "Reports are not to be signed.",
+        "Humming is not acceptable.",
+        "Only a low hum is permitted.",
+        "It has a duty to hum.",
+        "It is a requirement that it hums.",
+        "Do not hum.",
     ],
 )
 def test_a_way_of_stating_an_obligation(text):
@@ -97,6 +105,7 @@ def test_a_way_of_stating_an_obligation(text):
         "A required input is named.",
         "It SHOULD NOT, and MAY.",
         "To refuse is to say why.",
+        "They do not hum, and never will.",
         "Gödel’s μ and ΔΕΖ are in 2²",
     ],
 )
@@ -114,3 +123,12 @@ def test_a_record_can_quote_an_obligation_but_not_in_capitals(tmp_path):
     reasons = ['The text says "it must be".', 'It "SHALL" be.', "It has to be."]
     (tmp_path / "editions/errata.toml").write_text("".join(f"[[a]]\nreason = '{r}'\n" for r in reasons))
     assert [problem.line for problem in record_problems(tmp_path)] == [4, 6]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["part1", "cells/a", "divergences/onnxruntime/a", "faults/a", "passes/a", "questions/a", "status/a"],
+)
+def test_every_kind_of_record_is_searched(tmp_path, name):
+    Project(tmp_path).write(f"spec/records/{name}.toml", '[a]\nreason = "It has to hum."\n')
+    assert [problem.line for problem in record_problems(tmp_path)] == [2]

@@ -28,7 +28,7 @@ from onnx_conformance.resources import VECTORS
 from onnx_conformance.values.stored import store_value
 from onnx_conformance.values.types import ELEMENT_TYPES
 from tests.tools.gate.small_project import CYCLE, NOT
-from tools.publish.changes import EditionChange
+from tools.gate.edition_text import EditionChange
 from tools.publish.pages.editions import write_editions
 from tools.publish.picture import browser_page, find_chromium
 

@@ -151,6 +151,12 @@ def test_what_is_no_change(edited, old, new):
     assert waiting(edited, old, new) == []
 
 
+def test_a_term_is_shown_at_its_own_line(edited):
+    waiting(edited, "  A runtime.", "  A notary.")
+    (amendment,) = unconfirmed(edited.root)
+    assert TEXT.splitlines()[amendment.place[1] - 1] == "witness"
+
+
 def test_an_edit_with_an_old_date_is_seen(edited):
     waiting(edited)
     edited.write("spec/rules.md", TEXT.replace("same sign", "opposite sign"))

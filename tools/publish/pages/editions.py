@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onnx_conformance.corpus.manifest import DRAFT, Errata
+from tools.gate.edition_text import EditionChange
 from tools.gate.summary import Summary
-from tools.publish.changes import EditionChange, edition_changes
+from tools.publish.changes import edition_changes
 from tools.publish.pages.site import requirement_url, triple_url, vector_url, write_page
 
 

@@ -12,6 +12,7 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 
 from tools.gate.obligations import KEYWORD, disguises, obligations
+from tools.publish.sphinx.passages import is_informative
 from tools.publish.sphinx.requirements import box_of, fail_at, requirement
 
 _CURE = "Put the sentence in a {requirement} directive with an :id:, or reword it as a statement of fact"
@@ -32,9 +33,16 @@ def _texts(top: nodes.Element) -> Iterator[tuple[nodes.Element, str]]:
             yield block, "".join(text.astext() for text in used)
 
 
+def _in_note(node: nodes.Node | None) -> bool:
+    """Or in an example, up to the box. No record holds those words."""
+    if node is None or isinstance(node, requirement):
+        return False
+    return is_informative(node) or _in_note(node.parent)
+
+
 def _check(app: Sphinx, doctree: nodes.document) -> None:
     for block, text in _texts(doctree):
-        for found in () if box_of(block) else obligations(text):
+        for found in () if box_of(block) and not _in_note(block) else obligations(text):
             message = f'"{found[0]}" stands outside a requirement'
             fail_at(app.env, block, "loose-keyword", message, _CURE, text.count("\n", 0, found.start()))
         for found in disguises(text):

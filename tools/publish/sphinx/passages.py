@@ -7,6 +7,7 @@ heading that ends in "(informative)".
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from docutils import nodes
 from sphinx import addnodes
@@ -107,6 +108,7 @@ class _Division:
             node.parent.parent, addnodes.glossary
         ):
             term = node[0].astext()
+            node.source, node.line = _place_of_term(self.env, node, term)
             yield self.inner(TERM + term, node, node.children, term.lower())
         elif isinstance(node, nodes.TextElement | nodes.row | nodes.image):
             self.cites.update(x["reftarget"].lower() for x in node.findall(addnodes.pending_xref))
@@ -134,6 +136,13 @@ class _Division:
         ):
             if (SCHEMAS / f"{name}.schema.json").exists():
                 self._note(f"Schema: {name}", list(_constraints(name)), node)
+
+
+def _place_of_term(env: BuildEnvironment, node: nodes.Node, term: str) -> tuple[str, int]:
+    """MyST gives all the terms of a glossary one line."""
+    path, line = place_of(env, node)
+    lines = enumerate(Path(path).read_text("utf-8-sig").splitlines(), 1)
+    return path, next((number for number, text in lines if text.rstrip() == term), line)
 
 
 def _constraints(name: str) -> Iterator[str]:
