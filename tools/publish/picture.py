@@ -30,6 +30,6 @@ def browser_page(width: int, height: int) -> Iterator["Page"]:
 def take_picture(site: Path, picture: Path) -> None:
     if not (coverage := site / "explore" / "coverage.html").exists():
         raise InputError(f"{coverage} does not exist; run `make html` first")
-    with browser_page(1200, 640) as page:
+    with browser_page(1200, 820) as page:
         page.goto(coverage.resolve().as_uri())
         page.screenshot(path=picture)

@@ -27,7 +27,7 @@ from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.resources import VECTORS
 from onnx_conformance.values.stored import store_value
 from onnx_conformance.values.types import ELEMENT_TYPES
-from tests.tools.gate.small_project import CYCLE, NOT
+from tests.tools.gate.small_project import CYCLE, NOT, RULES
 from tools.gate.edition_text import EditionChange
 from tools.publish.pages.editions import write_editions
 from tools.publish.picture import browser_page, find_chromium
@@ -70,6 +70,7 @@ def site(project):
     more = {v.id: v for v in (*project.vectors, *map(stored, (WEIGHTS, GRAPH, COMPARISON)), *casts)}
     project.write_vectors([*more.values(), wrong_vector()])
     project.configure(NOT, CYCLE, CAST)
+    project.write("spec/rules.md", f"{RULES}\n| Row | Name |\n|---|---|\n" + f"| 1 | `{'long' * 20}` |\n" * 40)
     project.write(
         "spec/records/status/a.toml", f'[a]\nstatus = "self-checked"\ntriples = ["{CAST}"]\nreason = "Old."'
     )
@@ -135,7 +136,7 @@ def test_a_report_confirms_a_version_and_only_the_cells_that_it_passes(visit, si
     coverage = json.loads((site / "coverage.json").read_text())
     assert next(r["status"] for r in coverage["requirements"] if r["id"] == CAST) == "witnessed"
     page = visit(f"vectors/{CAST}.html")
-    assert "Confirmed by acme, acme (lean). Of onnxruntime" in text(page, "#-status")
+    assert "Confirmed by acme, acme (lean). The editors' record" in text(page, "#-status")
     assert page.locator("#matrix th .witnessed").all_inner_texts() == ["T1=float", "T2=double"]
     assert page.locator("#matrix th .self-checked").all_inner_texts() == ["T1=double", "T2=float"]
     page = visit("explore/coverage.html?q=confirmed-by:acme")
@@ -156,7 +157,7 @@ def test_results_have_totals_and_causes_for_a_filter_and_tell_not_run_from_unsup
 def test_in_a_profile_an_unsupported_vector_stands_in_the_way(visit):
     page = visit("explore/results.html?q=profile:core+operator:Cast")
     assert text(page, ".card:has-text('onnxruntime') .distance").startswith(
-        "Of the 2 in this filter that it owes, 2, from 1 cause, stand between"
+        "2 of the 2 vectors that it owes in this filter stand between it and conforms, with 1 cause."
     )
     assert "refused" in text(page, ".card:has-text('onnxruntime') .causes")
 
@@ -293,6 +294,13 @@ def test_every_page_fits_a_phone(visit, site):
     pages = [path.relative_to(site).as_posix() for path in site.glob("explore/*.html")]
     for address in (*pages, "requirements/demo.rule.html", address_of(GRAPH), address_of(WRONG)):
         assert visit(address).evaluate("document.documentElement.scrollWidth") <= 390, address
+
+
+def test_a_table_of_the_standard_fits_a_phone_and_keeps_its_head(visit):
+    page = visit("rules.html")
+    page.locator("tbody tr").last.evaluate("row => row.scrollIntoView({ behavior: 'instant', block: 'end' })")
+    table, head = (page.locator(name).bounding_box() for name in ("table", "thead"))
+    assert table["y"] < 0 < head["y"] and table["x"] + table["width"] <= 390
 
 
 def test_the_editions_page_finds_a_change_by_its_id(visit, site, tmp_path):

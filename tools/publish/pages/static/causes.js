@@ -32,13 +32,13 @@ function distance(vectors, runtime, causes, whole) {
   const { pass, "not-run": untried } = tally(owed, runtime);
   const blocking = owed.length - pass - untried;
   const beyond = vectors.length - owed.length;
-  const owing = `Of the ${number(owed.length)} ${whole ? "vectors" : "in this filter"} that it owes, `;
-  const found = blocking ? [tag("b", number(blocking)), `, from ${plural(causes.length, "cause")}, stand${blocking > 1 ? "" : "s"}`] : "none that it ran stands";
+  const owing = ` of the ${plural(owed.length - untried, "vector")} that it ${untried ? "ran" : "owes"}${whole ? "" : " in this filter"}`;
+  const found = [tag("b", blocking ? number(blocking) : "None"), owing, blocking > 1 ? " stand" : " stands"];
   return element(
     "p",
     { className: "distance" },
-    owed.length > 0 && [owing, found, " between it and ", tag("code", "conforms"), "."],
-    untried > 0 && ` Nothing is known of ${number(untried)}.`,
+    owed.length > untried && [found, " between it and ", tag("code", "conforms"), blocking > 0 && `, with ${plural(causes.length, "cause")}`, "."],
+    untried > 0 && ` It owes ${number(untried)} more, of which nothing is known.`,
     beyond > 0 && ` It does not claim the IR version or operator sets of another ${number(beyond)}.`,
   );
 }

@@ -54,8 +54,9 @@ function hitsFor(typed) {
   const words = typed.map((word) => word.toLowerCase());
   const ranked = entries.map((entry) => [rank(entry, words.join(" "), words), entry]).filter(([place]) => place >= 0);
   const best = ranked.sort((a, b) => a[0] - b[0]).map(([, entry]) => entry);
-  const mentioned = words.length > 1 ? operators.filter(({ kind, id }) => kind === "operator" && id.length > 3 && words.includes(id.toLowerCase())) : [];
-  return [...new Set([destination(typed.join(" ")) ?? [], best, mentioned].flat())];
+  const mentioned = operators.filter(({ kind, id }) => kind === "operator" && id.length > 3 && words.includes(id.toLowerCase()));
+  const all = [destination(typed.join(" ")) ?? [], best, mentioned].flat();
+  return [...Map.groupBy(all, ({ url }) => url).values()].map(([first]) => first);
 }
 
 function hitItem({ kind, id, title, text, url, where, triples }) {
