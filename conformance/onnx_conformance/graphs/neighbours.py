@@ -70,6 +70,15 @@ def quantised(s: Subject) -> Iterator[Graph]:
         **_grid(s, 1, "uint8", 2**-6),
     )
     yield greatest.named("after_a_maximum")
+    joined = Graph(
+        f"T = Concat <axis = -1> (X, Z) {pair} R = QuantizeLinear(Y, coarse, zero)",
+        "R",
+        X=s.integers((1, 2), 0, 9),
+        Z=s.integers((1, 1), 0, 9),
+        coarse=Const(s.tensor(0.5)),
+        **_grid(s, 1, "uint8"),
+    )
+    yield joined.named("joined_and_again", "A further QuantizeLinear reads what the pair gives.")
     apart = Graph(
         "N = InstanceNormalization(X, gain, bias) Y = ReduceSum(N, axes) Q = QuantizeLinear(Z, scale, zero)",
         "Y Q",

@@ -502,3 +502,9 @@ def short_and_false(s: Subject) -> Case:
 def nothing_of_nothing(s: Subject) -> Case:
     """No indices into an empty axis leave that axis empty."""
     return Case(s.data((0, 4)), Const(np.zeros(0, np.int64)))
+
+
+@recipe("Unique", since=11, until=11, tag="fuzzed")
+def unsorted_values_alone(s: Subject) -> Case:
+    """The values stand in the order of their first occurrence, though no index is asked for."""
+    return Case(s.tensor([2, -1, 2, 5]), sorted=0)
