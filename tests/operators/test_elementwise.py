@@ -88,6 +88,14 @@ def test_errors_name_their_cause():
         evaluate("Relu", floats(1), opset=999)
 
 
+@pytest.mark.parametrize(("op", "dtype"), [("QuantizeLinear", np.float32), ("DequantizeLinear", np.uint8)])
+def test_a_zero_point_has_the_shape_of_its_scale(op, dtype):
+    x, zero_point = np.ones((1, 2), dtype), np.zeros(1, np.uint8)
+    assert evaluate(op, x, floats(1), zero_point).tolist() == [[1, 1]]
+    with pytest.raises(NodeError, match=r"zero point of shape \[1\] does not match its scale of \[2\]"):
+        evaluate(op, x, floats([1, 1]), zero_point)
+
+
 def test_custom_operator_intermediate_values_and_missing_input():
     model = onnx.parser.parse_model("""<opset_import: ["": 21, "my": 1]> g (float[1] x) => (float[1] y) {
         t = my.Scale <by = 3.0> (x)

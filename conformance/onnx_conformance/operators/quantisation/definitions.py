@@ -29,6 +29,7 @@ def quantize_linear(
     precision: int = 0,
     saturate: int = 1,
 ) -> Tensor:
+    _check_alike(scale, zero_point)
     if zero_point is None:
         zero_point = np.zeros(scale.shape, (BY_CODE[output_dtype] if output_dtype else _UINT8).dtype)
     scale, zero_point = (_spread_over(p, x.shape, axis, block_size) for p in (scale, zero_point))
@@ -53,6 +54,7 @@ def dequantize_linear(
     block_size: int = 0,
     output_dtype: int = 0,
 ) -> Ball:
+    _check_alike(scale, zero_point)
     output = BY_CODE[output_dtype] if output_dtype else element_type(scale)
     factor = ball(_spread_over(scale, x.shape, axis, block_size), output)
     if zero_point is None or not zero_point.astype(np.float64).any():
@@ -79,6 +81,14 @@ def dynamic_quantize_linear(x: Ball) -> tuple[Tensor, Ball, Array]:
     scale = x.term(1) if span.approx == 0 else _over_255(span)
     zero_point = decided(below.over(scale), lambda steps: np.clip(np.rint(steps), 0, 255)).astype(np.uint8)
     return quantise(_quotient(x, scale), zero_point), scale, zero_point
+
+
+def _check_alike(scale: Array, zero_point: Array | None) -> None:
+    """Exporters mix scalars with vectors of one element, so those count as alike."""
+    if zero_point is not None and zero_point.shape != scale.shape and (zero_point.size, scale.size) != (1, 1):
+        raise ValueError(
+            f"a zero point of shape {list(zero_point.shape)} does not match its scale of {list(scale.shape)}"
+        )
 
 
 def _spread_over(parameter: Array, shape: tuple[int, ...], axis: int, block_size: int) -> Array:
