@@ -70,7 +70,9 @@ def site(project):
     more = {v.id: v for v in (*project.vectors, *map(stored, (WEIGHTS, GRAPH, COMPARISON)), *casts)}
     project.write_vectors([*more.values(), wrong_vector()])
     project.configure(NOT, CYCLE, CAST)
-    project.write("spec/rules.md", f"{RULES}\n| Row | Name |\n|---|---|\n" + f"| 1 | `{'long' * 20}` |\n" * 40)
+    project.write(
+        "spec/rules.md", f"{RULES}\n| Row | Name |\n|---|---|\n" + f"| 1 | `{'long' * 20}` |\n" * 40
+    )
     project.write(
         "spec/records/status/a.toml", f'[a]\nstatus = "self-checked"\ntriples = ["{CAST}"]\nreason = "Old."'
     )

@@ -45,11 +45,7 @@ def worked_comparison(directive: SphinxDirective) -> Iterator[nodes.Node]:
     rows = [(str(position), *row) for position, row in enumerate(zip(*columns.values(), strict=True))]
     yield table(["Position", *columns], rows, caption=f"The vector `{_named(directive).id}`")
     deviation = compare_outputs(actual, expected)
-    yield paragraph(
-        f"Outcome: `fail`, by `{deviation.rule}`."
-        if deviation
-        else "Outcome: `pass`."
-    )
+    yield paragraph(f"Outcome: `fail`, by `{deviation.rule}`." if deviation else "Outcome: `pass`.")
 
 
 def _columns(actual: Value, output: Expected) -> Iterator[tuple[str, list[str]]]:
