@@ -223,3 +223,15 @@ def test_a_probed_refusal_that_stays_an_error_is_saved(command, folder):
     assert [path.parent.parent.name for path in folder.rglob("report.md")] == [
         "test_conformance_graph_relu_clip_17_float64_plain"
     ]
+
+
+def test_a_body_does_not_keep_the_extents_that_were_cut(reduce, build, folder):
+    model = build("""looped (float[3] x) => (float[3] y) <int64 n = {2}, bool go = {1}> {
+        y = Loop (n, go, x) <body = b (int64 i, bool c, float[3] v) => (bool d, float[3] w) {
+            d = Identity (c)  w = Tanh (v)
+        }>
+    }""")
+    assert reduce(model, op="Loop", fault="scale").status == 1
+    (loop,) = onnx.load(folder / "model.onnx").graph.node
+    assert [tensor.shape for tensor in inputs(folder)] == [(1,)]
+    assert not loop.attribute[0].g.input[2].type.tensor_type.shape.dim[0].HasField("dim_value")

@@ -1,12 +1,13 @@
 """Examples with smaller tensors or plainer values. Many are invalid, so the caller tries each."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
-from onnx import ModelProto
+from onnx import ModelProto, ValueInfoProto
 
 from onnx_conformance.diagnose.examples import Example
+from onnx_conformance.model.walking import all_nodes, subgraphs
 from onnx_conformance.values import Array, Value
 from onnx_conformance.values.proto import tensor_to_proto
 from onnx_conformance.values.types import element_type
@@ -21,10 +22,14 @@ def unshaped(example: Example) -> Example:
     """The model states the extents of its inputs only, so that they are free to change."""
     model = _copy(example.model)
     del model.graph.value_info[:]
-    for output in model.graph.output:
-        for dim in output.type.tensor_type.shape.dim:
-            dim.Clear()
+    _forget_extents(model.graph.output)
     return Example(model, example.sets)
+
+
+def _forget_extents(values: Iterable[ValueInfoProto]) -> None:
+    for value in values:
+        for dim in value.type.tensor_type.shape.dim:
+            dim.Clear()
 
 
 def smaller(example: Example, constants: Mapping[str, Array]) -> dict[object, list[Change]]:
@@ -77,6 +82,9 @@ def changed(example: Example, constants: Mapping[str, Array], change: Change) ->
         for axis, dim in enumerate(value.type.tensor_type.shape.dim):
             if dim.HasField("dim_value"):
                 dim.dim_value = moved.get((value.name, axis, dim.dim_value), dim.dim_value)
+    if any(old != new for (_, _, old), new in moved.items()):  # No checker sees a Loop belie its body.
+        for graph in (graph for node in all_nodes(model) for graph in subgraphs(node)):
+            _forget_extents((*graph.input, *graph.output, *graph.value_info))
     return Example(model, sets)
 
 
