@@ -93,7 +93,7 @@ def test_a_zero_point_has_the_shape_of_its_scale(op, dtype):
     x, zero_point = np.ones((1, 2), dtype), np.zeros(1, np.uint8)
     assert evaluate(op, x, floats(1), zero_point).tolist() == [[1, 1]]
     with pytest.raises(NodeError, match=r"zero point of shape \[1\] does not match its scale of \[2\]"):
-        evaluate(op, x, floats([1, 1]), zero_point)
+        evaluate(op, x, floats(1, 1), zero_point)
 
 
 def test_custom_operator_intermediate_values_and_missing_input():

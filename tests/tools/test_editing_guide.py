@@ -50,6 +50,7 @@ CUT_DOWN = {
     "tools/faults/harness/__init__.py": f"""
         def cut_down():
             from onnx_conformance.corpus.files import iter_vectors
+            from tools.gate.faults import FaultScore
             vectors = [vector for vector in iter_vectors() if vector.kind == "harness"]
             own = [f for f in FAULTS if f.requirement in ("compare.infinity", "compare.zero-byte")]
             score = FaultScore.of(trials(vectors, own))

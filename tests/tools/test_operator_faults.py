@@ -157,7 +157,7 @@ def test_a_reason_must_name_a_recorded_question(tmp_path):
 def test_both_suites_are_scored_on_the_faults_that_are_not_equivalent(tmp_path):
     own = {"ai.onnx/Relu/14": {"a": "v"}, ROUND: {"a": "v", "b": None, "c": None}}
     upstream = UpstreamCatches(frozenset({(ROUND, "a"), (ROUND, "c")}), frozenset({ROUND}))
-    result = StoredScores({"corpus": "0"}, own, upstream)
+    result = StoredScores({(ROUND, "own"): staleness.Stamp("0", ("arithmetic",))}, own, upstream)
     (tmp_path / "result.json").write_text(result.render())
     assert read_result(tmp_path / "result.json") == result
     score = Score.of(result, [excuse("Round: c")])

@@ -26,7 +26,8 @@ def main(arguments: argparse.Namespace) -> int:
     changes, setup = diff_reports(old, new, find_revisions), setup_differences(old, new)
     lost = lost_opsets(probed_opsets(old), new)
     groups = {kind: [change for change in changes if change.kind == kind] for kind in KINDS}
-    verdicts = [old.verdict_in_words, new.verdict_in_words]
+    was, now = old.verdict_in_words, new.verdict_in_words
+    verdicts = [was, now] if was != now else []
     if arguments.json:
         print_json(
             {"setup": setup, "lost": lost, "verdicts": verdicts}
@@ -34,7 +35,7 @@ def main(arguments: argparse.Namespace) -> int:
         )
     else:
         lines = [one_line(f"set-up differs in {difference}") for difference in setup]
-        if verdicts[0] != verdicts[1]:
+        if verdicts:
             lines.append(one_line(f"verdict: {' -> '.join(verdicts)}"))
         lines += [f"worse: {loss}" for loss in lost]
         for kind, group in groups.items():

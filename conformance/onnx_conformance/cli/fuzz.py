@@ -26,7 +26,7 @@ from onnx_conformance.formats.writing import check_destination
 
 if TYPE_CHECKING:
     from onnx_conformance.claims.claim import Claim
-    from onnx_conformance.fuzzing.findings import Discovery, Findings
+    from onnx_conformance.fuzzing.findings import Casebook, Discovery
     from onnx_conformance.fuzzing.source import FreshVectors
     from onnx_conformance.runner.connection import Connection
     from onnx_conformance.runner.run import Trial
@@ -78,7 +78,7 @@ def main(arguments: argparse.Namespace) -> int:
         from onnx_conformance.diagnose.judging import Effort
         from onnx_conformance.diagnose.reducing.saving import Setup
         from onnx_conformance.diagnose.reducing.symptoms import Observer
-        from onnx_conformance.fuzzing.findings import Findings
+        from onnx_conformance.fuzzing.findings import Casebook
         from onnx_conformance.fuzzing.source import FreshVectors
         from onnx_conformance.runner.connection import DEFAULT_TIMEOUT
         from onnx_conformance.runner.probing import probe_claim
@@ -91,7 +91,7 @@ def main(arguments: argparse.Namespace) -> int:
         source, identity = FreshVectors(claim, seed, arguments.op), connection.identity
         observer = Observer(Asker(connection), Effort(arguments.timeout or DEFAULT_TIMEOUT))
         setup = Setup(dict(arguments.option), arguments.python)
-        findings = Findings(observer, claim, setup, arguments.output, _announce, deadline)
+        findings = Casebook(observer, claim, setup, arguments.output, _announce, deadline)
         print(one_line(f"Fuzzing {identity.name} {identity.version} with --seed {seed}"), file=sys.stderr)
         progress, tried, refused, interrupted = Progress(arguments.count), 0, 0, False
         try:
@@ -126,7 +126,7 @@ def _announce(discovery: "Discovery") -> None:
     print(f"\r\x1b[K{line}" if sys.stderr.isatty() else line, file=sys.stderr, flush=True)
 
 
-def _report(findings: "Findings", seed: int, tried: int, refused: int, *, as_json: bool) -> None:
+def _report(findings: "Casebook", seed: int, tried: int, refused: int, *, as_json: bool) -> None:
     found = sorted(findings.discoveries, key=lambda discovery: -discovery.count)
     if as_json:
         listed = [

@@ -57,7 +57,7 @@ class Discovery:
         return len(self.sighting.example.model.graph.node)
 
 
-class Findings:
+class Casebook:
     """`unrepeated` are the failures that did not come again, so that there is nothing to save.
 
     Shrinking is cut short at the `deadline`, a time of the monotonic clock.
