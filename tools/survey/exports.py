@@ -120,7 +120,7 @@ def _export(network: Network, path: Path, *, dynamo: bool) -> None:
         weights.data += torch.rand_like(weights) / 100
     names = list(network.inputs)
 
-    class FirstOutput(torch.nn.Module):
+    class FirstOutput(torch.nn.Module):  # type: ignore[misc]
         def __init__(self) -> None:
             super().__init__()
             self.model = model

@@ -102,7 +102,7 @@ def _lack(vector: Vector, deviation: Deviation) -> str:
 
 def _has(value: Value, path: tuple[int | str, ...], index: tuple[int, ...] | None) -> bool:
     if path:
-        members = dict(enumerate(value)) if isinstance(value, list) else value
+        members: object = dict(enumerate(value)) if isinstance(value, list) else value
         return isinstance(members, dict) and path[0] in members and _has(members[path[0]], path[1:], index)
     if index is None:
         return True

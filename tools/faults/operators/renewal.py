@@ -32,7 +32,9 @@ def renew(triples: Sequence[str], upstream: str, jobs: int, *, only_stale: bool)
         before = StoredScores({}, {})
     basis, excuses = Basis(VECTORS, sources()), read_excuses()
     ours, theirs = (basis.stale(before.stamps, suite, triples) if only_stale else triples for suite in SUITES)
-    stamps = before.stamps | {(triple, "own"): basis.own_stamp(triple) for triple in ours}
+    stamps = dict(before.stamps)
+    for triple in ours:
+        stamps[triple, "own"] = basis.own_stamp(triple)
     cases = _try_upstream(upstream, theirs, jobs) if theirs else UpstreamCatches()
     for triple, families in cases.families.items():
         stamps[triple, "upstream"] = basis.stamp(triple, "upstream", families)

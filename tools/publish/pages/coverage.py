@@ -1,6 +1,7 @@
 """The coverage map: which independent implementations confirm each operator version and each cell."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from onnx_conformance.model.catalogue import operator_versions
@@ -21,7 +22,7 @@ def write_coverage(site: Path, findings: Findings, listing: Listing) -> None:
         version.triple: [bound[version.triple, cell_key(cell)] for cell in version.cells if cell.vectors]
         for version in summary.versions
     }
-    confirmed = {
+    confirmed: dict[str, Sequence[Collection[str]]] = {
         "Operator versions": [version.confirmed_by for version in summary.versions],
         "Cells": [keys for own in cells.values() for keys in own],
         "Vectors": [listing.confirmers[vector.id] for vector in counted],

@@ -1,5 +1,7 @@
 """What the scripts of every page need to know, taken from the package so that they repeat none of it."""
 
+from typing import cast
+
 import numpy as np
 from google.protobuf.descriptor import Descriptor
 from onnx import ModelProto
@@ -19,7 +21,7 @@ from tools.publish.pages.standings import claimed_opsets
 def site_facts(implementations: tuple[ImplementationResults, ...]) -> dict[str, object]:
     messages: dict[str, object] = {}
     for message in (ModelProto, *MESSAGES.values()):
-        _describe(message.DESCRIPTOR, messages)
+        _describe(cast(Descriptor, message.DESCRIPTOR), messages)
     return {
         "runtimes": list(map(_runtime, implementations)),
         "anyVector": ANY_VECTOR,

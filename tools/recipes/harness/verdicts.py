@@ -89,7 +89,8 @@ def _limits() -> Iterator[Vector]:
 
 def _untried_operators() -> Iterator[Vector]:
     gelu = entry(_GELU, use("ai.onnx/Gelu/20"), ir_version=9, opsets={"ai.onnx": [20, 29]})
-    entries, low, listed = [_RELU, gelu], claim(ir_version=8), _VERSION_3 | {"untried": ["ai.onnx/Gelu/20"]}
+    entries, low = [_RELU, gelu], claim(ir_version=8)
+    listed: dict[str, Any] = _VERSION_3 | {"untried": ["ai.onnx/Gelu/20"]}
     rule = "report.untried"
     purpose = "IR version 8 selects no vector of Gelu, which operator set 21 has."
     truthful = _given(_NONE, entries, claim=low, **listed)
@@ -122,12 +123,12 @@ def _untried_operators() -> Iterator[Vector]:
     filtered = _given(_NONE, entries, claim=low, run=RUN | {"filter": {"operators": ["Relu"]}})
     yield _accepted("verdict/untried_filtered", "A filtered run lists nothing.", rule, filtered)
     two = [*entries, entry(_DET, use("ai.onnx/Det/11"), ir_version=9)]
-    both = _given(_NONE, two, claim=low, **listed | {"untried": ["ai.onnx/Gelu/20", "ai.onnx/Det/11"]})
+    both = _given(_NONE, two, claim=low, **dict(listed, untried=["ai.onnx/Gelu/20", "ai.onnx/Det/11"]))
     yield _accepted("verdict/untried_in_any_order", "The order of the list is free.", rule, both)
     yield _refused(
         "verdict/untried_in_part", "All of it is listed.", rule, _given(_NONE, two, claim=low, **listed)
     )
-    early = _given(_NONE, entries, claim=low, **listed | {"format_version": 2})
+    early = _given(_NONE, entries, claim=low, **dict(listed, format_version=2))
     yield _refused("verdict/untried_in_version_2", "Version 2 has no untried.", "report.version", early)
 
     rule = "report.evidence"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from google.protobuf.message import DecodeError
-from onnx import ModelProto
+from onnx import ModelProto, OperatorSetIdProto
 
 from onnx_conformance.checker.check import check_model
 from onnx_conformance.checker.outline import Outline
@@ -43,7 +43,7 @@ def _is_usual(specimen: Specimen) -> bool:
         model = ModelProto.FromString(specimen.model)
     except DecodeError:
         return False
-    imports = [entry for owner in (model, *model.functions) for entry in owner.opset_import]
+    imports = _imports_of(model)
     return (
         model.SerializeToString(deterministic=True) == specimen.model  # else the encoding is the question
         and (model.ir_version in _USUAL_IR_VERSIONS or model.ir_version < 1)
@@ -59,10 +59,9 @@ def _at(specimen: Specimen, ir_version: int) -> Specimen:
     model = ModelProto.FromString(specimen.model)
     if model.ir_version > ir_version:
         model.ir_version = ir_version
-    for owner in (model, *model.functions):
-        for entry in owner.opset_import:
-            if is_standard(domain_name(entry.domain)) and entry.version > 1:
-                entry.version = 1
+    for entry in _imports_of(model):
+        if is_standard(domain_name(entry.domain)) and entry.version > 1:
+            entry.version = 1
     for tensor in model.graph.initializer if ir_version == 3 else ():  # which knows them only as defaults
         if tensor.name not in [value.name for value in model.graph.input]:
             declared = model.graph.input.add(name=tensor.name).type.tensor_type
@@ -76,3 +75,7 @@ def _at(specimen: Specimen, ir_version: int) -> Specimen:
 def _codes(specimen: Specimen) -> set[tuple[str, str]]:
     with laid_out(specimen) as path:
         return {(found.code, found.severity) for found in check_model(path).diagnostics}
+
+
+def _imports_of(model: ModelProto) -> list[OperatorSetIdProto]:
+    return [*model.opset_import, *(entry for function in model.functions for entry in function.opset_import)]

@@ -105,7 +105,8 @@ def slice_(g: Sketch, op: str, x: Traced) -> Results:
         end = g.dice.pick((end + 1, extent + 2, _FAR) if step > 0 else (end, -extent - 1, -_FAR - 1))
         if g.dice.chance(0.1):
             start, end = (g.dice.between(-extent - 2, extent + 2) for _ in range(2))
-        return *(g.dice.signed(n, extent) if 0 <= n < extent else n for n in (start, end)), step
+        start, end = (g.dice.signed(n, extent) if 0 <= n < extent else n for n in (start, end))
+        return start, end, step
 
     axes = g.dice.maybe(g.dice.axes(x.ndim), 0.8)
     starts, ends, steps = map(list, zip(*(window(x.extent(a)) for a in axes or range(x.ndim)), strict=True))
