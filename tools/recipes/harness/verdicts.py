@@ -123,12 +123,13 @@ def _untried_operators() -> Iterator[Vector]:
     filtered = _given(_NONE, entries, claim=low, run=RUN | {"filter": {"operators": ["Relu"]}})
     yield _accepted("verdict/untried_filtered", "A filtered run lists nothing.", rule, filtered)
     two = [*entries, entry(_DET, use("ai.onnx/Det/11"), ir_version=9)]
-    both = _given(_NONE, two, claim=low, **dict(listed, untried=["ai.onnx/Gelu/20", "ai.onnx/Det/11"]))
+    whole: dict[str, Any] = listed | {"untried": ["ai.onnx/Gelu/20", "ai.onnx/Det/11"]}
+    both = _given(_NONE, two, claim=low, **whole)
     yield _accepted("verdict/untried_in_any_order", "The order of the list is free.", rule, both)
     yield _refused(
         "verdict/untried_in_part", "All of it is listed.", rule, _given(_NONE, two, claim=low, **listed)
     )
-    early = _given(_NONE, entries, claim=low, **dict(listed, format_version=2))
+    early = _given(_NONE, entries, claim=low, format_version=2, untried=listed["untried"])
     yield _refused("verdict/untried_in_version_2", "Version 2 has no untried.", "report.version", early)
 
     rule = "report.evidence"
