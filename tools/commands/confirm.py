@@ -42,7 +42,9 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _ask() -> str:
     try:
-        answer = input("Why do these vectors check this text? (Nothing leaves it unconfirmed.) ").strip()
+        answer = input(
+            "Why the change, and do the vectors check it? (Nothing leaves it unconfirmed.) "
+        ).strip()
     except EOFError:
         answer = ""
     print()

@@ -56,6 +56,7 @@ class Confirmation:
     """An entry of the record. One that has no `text` confirms a removal.
 
     A requirement has the `fingerprints` of its `vectors`. Prose has the `requirements` that rely on it.
+    Where only the vectors were confirmed for `reason`, `text_reason` is that of the last change of the text.
     """
 
     id: str
@@ -65,10 +66,16 @@ class Confirmation:
     text: tuple[str, ...] = ()
     vectors: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
+    text_reason: str = ""
+
+    @property
+    def why_worded(self) -> str:
+        return self.text_reason or self.reason
 
     def sealed(self) -> "Confirmation":
         """So that a search and replace over the whole tree confirms nothing."""
         members = [self.id, self.reason, *map(list, (self.text, self.vectors, self.requirements))]
+        members += [self.text_reason] if self.text_reason else []
         return replace(self, seal=content_digest(members)[:12])
 
 
@@ -125,6 +132,8 @@ def _toml(entry: Confirmation) -> Iterator[str]:
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
     yield from (f"[{quoted(entry.id)}]", f"reason = {quoted(entry.reason)}", f"seal = {quoted(entry.seal)}")
+    if entry.text_reason:
+        yield f"text_reason = {quoted(entry.text_reason)}"
     for name, lines in (("text", entry.text), ("vectors", entry.vectors)):
         if lines:
             yield from (f"{name} = [", *(f"  {quoted(line)}," for line in lines), "]")
@@ -145,6 +154,8 @@ def amendments(
         old = record.get(id_, Confirmation(id_, source))
         new = Confirmation(id_, source, text=passage.text, vectors=fingerprints(citations.get(id_, ())))
         if change_between(old, new) or old != old.sealed():
+            if old.text == new.text and old == old.sealed():
+                new = replace(new, text_reason=old.why_worded)
             checking = [id_] if is_requirement(id_) else _relying_on(passage, passages)
             if not is_requirement(id_):
                 families = sorted({f"{name.partition('.')[0]}.*" for name in checking})

@@ -1,5 +1,6 @@
 """What an edition changes in the one before it."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -7,13 +8,16 @@ from pathlib import Path
 from onnx_conformance.corpus.edition import ERRATA, published_editions, read_errata
 from onnx_conformance.corpus.manifest import Entry, Errata
 from onnx_conformance.corpus.vector import content_digest
-from onnx_conformance.formats.escaping import markdown_text
+from onnx_conformance.formats.escaping import markdown_text, one_line
 from tools.gate.edition_text import EditionChange, read_text
 from tools.gate.obligations import is_reason
 from tools.gate.problem import BuildProblem, line_of
 from tools.gate.wording import Confirmation, differing, is_requirement, read_record
 
 _SOURCES = ("spec/**/*.md", "spec/records/questions/*.toml")
+_CODE = re.compile(r"((?<!`)`[^`]+`(?!`))")
+# What the record keeps of the source, and a reader never sees: labels, roles, classes and emphasis.
+_MARKUP = re.compile(r"^\([\w.-]+\)=$|\{[\w:-]+\}(?=`)|\{\.[\w-]+\}|(`[^`]+`|\$+[^$]+\$+)|\*(?=\S)|(?<=\S)\*")
 
 
 def wording_of(record: Mapping[str, Confirmation]) -> dict[str, tuple[str, ...]]:
@@ -85,10 +89,16 @@ def wording_changes(
         was, now = differing(old.get(id_, ()), new.get(id_, ()))
         if was or now:
             how = "added" if id_ not in old else "reworded" if id_ in new else "removed"
-            reason = errata.retirements.get(id_) or (record[id_].reason if id_ in record else "")
+            reason = errata.retirements.get(id_) or (record[id_].why_worded if id_ in record else "")
             kind = f"{'Requirements' if is_requirement(id_) else 'Prose'} {how}"
-            changes.append(EditionChange(kind, id_, reason, " ".join(was), " ".join(now)))
+            changes.append(EditionChange(kind, id_, reason, _as_read(was), _as_read(now)))
     return sorted(changes, key=lambda change: (not is_requirement(change.id), change.kind))
+
+
+def _as_read(lines: Sequence[str]) -> str:
+    """Words, code and formulas. A line in bold is a title, and ends in a full stop."""
+    titled = (re.sub(r"^\*\*([^*]+)\*\*$", r"\1.", line) for line in lines)
+    return " ".join(filter(None, (_MARKUP.sub(lambda mark: mark[1] or "", line) for line in titled)))
 
 
 def render_changes(name: str, changes: Sequence[EditionChange]) -> str:
@@ -103,7 +113,12 @@ def render_changes(name: str, changes: Sequence[EditionChange]) -> str:
 def change_item(change: EditionChange) -> str:
     """An item of a list in Markdown."""
     name = markdown_text(change.id) if set(change.id) & set("`\n") else f"`{change.id}`"
-    sides = (
-        f"\n  - {side}: {markdown_text(t)}" for side, t in (("Was", change.was), ("Now", change.now)) if t
-    )
-    return f"- {name}{': ' if change.reason else ''}{markdown_text(change.reason)}{''.join(sides)}"
+    sides = (f"\n  - {side}: {_prose(t)}" for side, t in (("Was", change.was), ("Now", change.now)) if t)
+    return f"- {name}{': ' if change.reason else ''}{_prose(change.reason)}{''.join(sides)}"
+
+
+def _prose(text: str) -> str:
+    """Code stays code, and nothing else is markup."""
+    parts = _CODE.split(one_line(text))
+    parts[::2] = [re.sub(r"\S+", lambda word: markdown_text(word[0]), part) for part in parts[::2]]
+    return "".join(parts)

@@ -8,6 +8,7 @@ import pytest
 from onnx_conformance.claims.claim import EVALUATING, Claim
 from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.corpus.edition import current_edition, find_manifest, published_editions
+from onnx_conformance.corpus.manifest import Errata
 from onnx_conformance.errors import InputError
 from onnx_conformance.reports.report import Implementation, Package, Report, Run, store_report
 from onnx_conformance.reports.validation import report_problems
@@ -16,8 +17,8 @@ from tests.tools.gate.small_project import RULES, good_vectors
 from tools.gate.edition_text import EditionChange, read_text
 from tools.gate.entries import entry_texts
 from tools.gate.succession import succession_breaches
-from tools.gate.wording import FOLDER
-from tools.publish.changes import edition_changes, errata_problems
+from tools.gate.wording import FOLDER, Confirmation, confirm, read_record
+from tools.publish.changes import change_item, edition_changes, errata_problems, wording_changes
 from tools.publish.confirming import unconfirmed
 from tools.publish.edition import freeze
 
@@ -68,6 +69,36 @@ def test_a_correction_of_the_text_alone_makes_an_edition(later):
         return "report.edition" not in [problem.requirement for problem in problems]
 
     assert [name for name in "123" if accepted(name)] == ["1", "2"]
+
+
+def test_a_rewording_keeps_its_reason_when_its_vectors_are_confirmed_again(later):
+    def confirm_for(reason):
+        confirm(later.root, [(amendment, reason) for amendment in unconfirmed(later.root)])
+        assert not unconfirmed(later.root)
+        record, published = read_record(later.root), read_text("1", later.root / "editions").passages
+        assert record["demo.rule"].reason == reason
+        return [change.reason for change in wording_changes(published, record, Errata())]
+
+    later.write("spec/rules.md", RULES.replace("SHALL accept", "SHALL take"))
+    assert confirm_for("The word is plainer.") == ["The word is plainer."]
+    for name in ("second", "third"):
+        later.write_vectors(
+            [*good_vectors(), replace(last := good_vectors()[-1], id=f"{last.triple}/{name}")]
+        )
+        assert confirm_for(f"A {name} vector joins.") == ["The word is plainer."]
+    later.write("spec/rules.md", RULES.replace("SHALL accept", "SHALL admit"))
+    assert confirm_for("This one is exact.") == ["This one is exact."]
+
+
+def test_the_list_of_changes_has_words_and_no_markup(tmp_path):
+    text = "(label)=", "**A title**", "A *due* `a*b` of {clause}`limits` is $x^*$, 2 * 3 or <b>."
+    record = {"demo.new": Confirmation("demo.new", tmp_path, "It is `new`, @all.", text=text)}
+    [change] = wording_changes({}, record, Errata())
+    assert change.now == "A title. A due `a*b` of `limits` is $x^*$, 2 * 3 or <b>."
+    assert change_item(change).splitlines() == [
+        r"- `demo.new`: It is `new`, \@all.",
+        r"  - Now: A title. A due `a*b` of `limits` is \$x^\*\$, 2 \* 3 or \<b\>.",
+    ]
 
 
 def test_confirmation_neither_stops_a_vector_counting_nor_drops_a_requirement(later):
