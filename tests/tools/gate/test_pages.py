@@ -254,6 +254,10 @@ def test_the_browser_decodes_a_tensor_as_the_package_does(visit, type_):
     ("query", "address"),
     [
         ("demo.rule", "rules.html#"),
+        ("clause 1", "rules.html"),
+        ("1.1", "rules.html#"),
+        (WEIGHTS.lower(), address_of(WEIGHTS)),
+        ("graph-cycle", "diagnostic.graph-cycle"),
         ("conv-23", "vectors/ai.onnx/Conv/22.html"),
         ("Neg", "vectors/ai.onnx/Neg/13.html"),
         (WEIGHTS, address_of(WEIGHTS)),
@@ -314,6 +318,7 @@ def test_the_editions_page_finds_a_change_by_its_id(visit, site, tmp_path):
         write_editions(tmp_path, tmp_path, Errata(), summary)
     page = visit("explore/editions.html", tmp_path)
     assert page.locator("summary").all_inner_texts() == ["Vectors revised: 201", "Vectors added: 3"]
+    assert not page.locator("details[open]").count()
     for id_, shown in ((f"{NOT}/new_2", "new_0, new_1, new_2"), (f"{NOT}/old_200", MARKUP)):
         page.fill("#filter input", id_)
         assert page.locator("tbody tr:visible td:last-child").all_inner_texts() == [shown]

@@ -13,7 +13,7 @@ from tools.publish.pages.site import question_url, requirement_url, write_data, 
 
 @dataclass(frozen=True)
 class Stated:
-    """A requirement, and where the standard states it. An operator version is stated by Part 2."""
+    """A requirement or a clause, and where the standard has it. An operator version is stated by Part 2."""
 
     id: str
     title: str
@@ -31,7 +31,13 @@ def write_requirement_pages(site: Path, requirements: Sequence[Stated], summary:
     write_page(
         site, "explore/requirements.html", "requirements.html", requirements=requirements, summary=summary
     )
-    write_data(site, "entries", list(_entries(requirements, summary)))
+
+
+def write_search_entries(
+    site: Path, requirements: Sequence[Stated], clauses: Sequence[Stated], summary: Summary
+) -> None:
+    numbered = [("clause", clause.id, clause.title, "", clause.url) for clause in clauses]
+    write_data(site, "entries", [*_entries(requirements, summary), *numbered])
 
 
 def _entries(requirements: Sequence[Stated], summary: Summary) -> Iterator[tuple[str, ...]]:

@@ -9,10 +9,10 @@ from onnx_conformance.formats.escaping import plural
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.formats.writing import render_json, write_atomically
 from tools.gate.summary import Summary, Support, group_of
-from tools.publish.pages.requirements import Stated, write_requirement_pages
+from tools.publish.pages.requirements import Stated, write_requirement_pages, write_search_entries
 from tools.publish.pages.site import requirement_url
 from tools.publish.sphinx.gate import GateProcess, gate_of
-from tools.publish.sphinx.numbering import clause_name, clause_number
+from tools.publish.sphinx.numbering import clause_name, clause_number, numbered_headings
 from tools.publish.sphinx.requirements import requirement, stated_requirements
 from tools.publish.sphinx.vectors import page_link
 
@@ -43,6 +43,14 @@ def _requirements(app: Sphinx, summary: Summary) -> list[Stated]:
     return list(found.values())
 
 
+def _clauses(app: Sphinx) -> list[Stated]:
+    return [
+        Stated(name, title, url=app.builder.get_target_uri(docname) + anchor)
+        for docname in sorted(app.env.toc_secnumbers.keys() & app.env.tocs.keys())
+        for name, title, anchor in numbered_headings(app.env, docname)
+    ]
+
+
 def _coverage(gate: GateProcess, summary: Summary, ids: list[str]) -> dict[str, object]:
     statuses = {version.triple: {"status": version.status} for version in summary.versions}
     return header("coverage") | {
@@ -67,6 +75,7 @@ def _write(app: Sphinx, error: Exception | None) -> None:
         return
     requirements = _requirements(app, gate.summary)
     write_requirement_pages(Path(app.outdir), requirements, gate.summary)
+    write_search_entries(Path(app.outdir), requirements, _clauses(app), gate.summary)
     coverage = _coverage(gate, gate.summary, [stated.id for stated in requirements])
     write_atomically(Path(app.outdir, "coverage.json"), render_json(coverage, ["problems", "requirements"]))
 

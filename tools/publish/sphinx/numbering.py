@@ -4,6 +4,7 @@ The root document has a numbered toctree of clauses, and a numbered toctree with
 `:name: editors` holds the pages of the site that are no part of the standard.
 """
 
+from collections.abc import Iterator
 from typing import cast
 
 from docutils import nodes
@@ -34,6 +35,18 @@ def clause_number(env: BuildEnvironment, docname: str, anchor: str = "") -> str:
 def clause_name(number: str) -> str:
     """How the text cites a number: `Clause 6`, `6.3`, `Annex B`, `B.2`."""
     return number if "." in number else f"{'Clause' if number.isdigit() else 'Annex'} {number}"
+
+
+def numbered_headings(env: BuildEnvironment, docname: str) -> Iterator[tuple[str, str, str]]:
+    """For each: how the text cites it, its title, and `#` with its anchor unless it is the page's own."""
+    for reference in env.tocs[docname].findall(nodes.reference):
+        if reference.get("secnumber"):
+            anchor = reference["anchorname"]
+            yield (
+                clause_name(clause_number(env, docname, anchor.removeprefix("#"))),
+                reference.astext(),
+                anchor,
+            )
 
 
 def _name_toctrees(app: Sphinx, doctree: nodes.document) -> None:

@@ -13,7 +13,7 @@ function figures(found, groups) {
   const some = groups.filter(([, own]) => own.some(isConfirmed)).length;
   return [
     figure(`${number(some)} of ${number(groups.length)}`, `${holder.dataset.nouns} have a vector that an independent implementation passes`),
-    figure(number(whole), "have no vector that lacks such a pass"),
+    figure(number(whole), "have such a pass for every vector"),
     figure(share(found.filter(isConfirmed).length, found.length), `of ${plural(found.length, "counted vector")} are confirmed`),
   ];
 }

@@ -20,7 +20,8 @@ const results = [
   ...FACTS.runtimes.filter(({ independent }) => independent).map(({ key, name }) => resultsOf("results", key, name, `results.html#-card-${key}`)),
   ...Object.keys(FACTS.profiles).map((name) => resultsOf("results in a profile", name, name, queryUrl("results.html", [`profile:${name}`]))),
 ];
-const entries = [...operators, ...stated, ...results];
+const { topic: topics = [], other = [] } = Object.groupBy(operators, ({ kind }) => (kind === "topic" ? kind : "other"));
+const entries = [...other, ...stated, ...results, ...topics]; // of two that match as well, the earlier leads
 
 // `Conv-17`, `conv 17` and `ai.onnx/Conv/17` are the version in force at operator set 17.
 function versionNamed(query) {
@@ -32,14 +33,16 @@ function versionNamed(query) {
 
 // By its id, or by an end of the id that no other has.
 function vectorNamed(query) {
-  const found = query.includes("/") ? vectors.filter(({ id }) => id === query || id.endsWith(`/${query}`)) : [];
+  const end = `/${query.toLowerCase()}`;
+  const found = query.includes("/") ? vectors.filter(({ id }) => `/${id.toLowerCase()}`.endsWith(end)) : [];
   return found.length === 1 ? { title: found[0].id, url: vectorUrl(found[0]), kind: "vector" } : undefined;
 }
 
 // The one thing that a query names in full. A pattern's or a topic's name alone may be meant as a plain word.
 function destination(query) {
   const isNamed = ({ kind, id, where }) => `${where}/${id}` === query || (id === query && ["operator", "requirement", "question"].includes(kind));
-  return versionNamed(query) ?? vectorNamed(query) ?? entries.find(isNamed);
+  const isCited = ({ kind, id }) => (kind === "clause" ? id.toLowerCase() === query.toLowerCase() : id === `diagnostic.${query}`);
+  return versionNamed(query) ?? vectorNamed(query) ?? entries.find(isNamed) ?? entries.find(isCited);
 }
 
 // Lower is better: the whole name, then its start, then all the words in the name, then in the text.
