@@ -102,6 +102,8 @@ def _check(path: Path, manifest_of: FindManifest, vectors_of: FindVectors) -> _C
     report = load_report(document)
     if not (manifest := manifest_of(report.package.digest)):
         raise InputError("its vectors are not those of an edition")
+    if report.package.edition == DRAFT:  # which may have been published since
+        report = replace(report, package=replace(report.package, edition=manifest.edition))
     return _Checked(report, {entry.id: entry.digest for entry in manifest.entries})
 
 

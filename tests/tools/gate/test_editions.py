@@ -1,6 +1,7 @@
 """What a published edition holds the next one to, and editions that correct only the text."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -69,6 +70,23 @@ def test_a_correction_of_the_text_alone_makes_an_edition(later):
         return "report.edition" not in [problem.requirement for problem in problems]
 
     assert [name for name in "123" if accepted(name)] == ["1", "2"]
+
+
+def test_a_report_on_a_draft_takes_the_name_of_the_edition_that_it_becomes(later):
+    later.write_vectors([*good_vectors(), replace(last := good_vectors()[-1], id=f"{last.triple}/more")])
+    draft = current_edition(later.root / "vectors", later.root / "editions")
+    claim = Claim(EVALUATING, "full", 10, {"ai.onnx": 21})
+    run = Run("run", interrupted=True)
+    report = Report(Implementation("a", "1"), Package(draft.digest, draft.name), run, claim, ())
+    later.write("results/a.json", json.dumps(store_report(report)))
+
+    def named():
+        edition_built(later)
+        return re.findall(r"Report on edition (\w+)", (later.site / "explore/facts.js").read_text())
+
+    assert named() == ["draft"]
+    freeze("2", later.root)
+    assert named() == ["2"]
 
 
 def test_a_rewording_keeps_its_reason_when_its_vectors_are_confirmed_again(later):
