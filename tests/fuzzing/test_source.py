@@ -66,7 +66,7 @@ def test_a_vector_follows_from_the_seed_and_its_number_alone():
 def test_the_claim_bounds_operator_sets_and_its_exclusions_are_avoided():
     excluded = (Exclusion(operator="Add"), Exclusion(element_type="float16"))
     vectors = drawn(30, "Add", "Mul", "Relu", claim=Claim(EVALUATING, "full", 7, {"ai.onnx": 13}, excluded))
-    assert operators(vectors) == {"Mul", "Relu"}
+    assert operators(vectors) - {"Constant"} == {"Mul", "Relu"}
     assert max(entry.version for vector in vectors for entry in vector.model.opset_import) <= 13
     assert not any("float16" in vector.features.element_types for vector in vectors)
 
@@ -79,6 +79,15 @@ def test_an_operator_without_a_move_gets_twins_of_its_vectors():
     vectors = drawn(5, "Scaler", claim=replace(CLAIM, opsets={"ai.onnx": 21, "ai.onnx.ml": 5}))
     assert operators(vectors) == {"Scaler"}
     assert len({digest(vector) for vector in vectors}) == 5
+
+
+def test_no_draw_is_spent_on_an_operator_that_the_claim_rules_out(monkeypatch):
+    for kind in ("_single", "_spliced"):
+        monkeypatch.setattr(FreshVectors, kind, lambda *_: pytest.fail("an operator of ai.onnx is drawn"))
+    vectors = drawn(5, claim=Claim(EVALUATING, "ml", 10, {"ai.onnx": 21, "ai.onnx.ml": 3}))
+    assert all("ai.onnx.ml" in vector.features.opsets for vector in vectors)
+    with pytest.raises(InputError, match="nothing to draw"):
+        FreshVectors(replace(CLAIM, exclusions=(Exclusion(operator="Relu"),)), 1, ["Relu"])
 
 
 def test_a_claim_that_leaves_nothing_is_refused():

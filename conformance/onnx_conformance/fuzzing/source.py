@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from onnx_conformance.claims.claim import Claim
+from onnx_conformance.claims.profiles import PROFILES
 from onnx_conformance.claims.selection import ExclusionIndex, within
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.filters import Filter
@@ -24,6 +25,7 @@ from onnx_conformance.graphs.book import model_of
 from onnx_conformance.graphs.tracing import Traced
 from onnx_conformance.model.catalogue import OperatorVersion, newest_opset, versions_of
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
+from onnx_conformance.model.features import Features, OperatorUse
 from onnx_conformance.operators import FAMILIES
 from onnx_conformance.recipes.book import COMMON_OPSET, GRAPH_DOMAIN, Recipe
 from onnx_conformance.recipes.cases import Graph
@@ -52,7 +54,9 @@ class FreshVectors:
         if topics:
             Filter(tuple(topics)).check_operators(tags_by_operator())
         slow = {operator for family in _SLOW_FAMILIES for operator in FAMILIES[family].split()}
-        wanted = sorted(topics or {*patterns, *" ".join(FAMILIES.values()).split()} - slow)
+        operators = set(" ".join(FAMILIES.values()).split())
+        barred = set(filter(self._bars, operators))
+        wanted = sorted((set(topics) or {*patterns, *operators} - slow) - barred)
         self._moves = [
             op for op in wanted if op in MOVES and self._entries(op) for _ in range(MOVES[op].weight)
         ]
@@ -63,8 +67,9 @@ class FreshVectors:
             piece
             for name, piece in patterns.items()
             if name in wanted or (self._only and piece.operators <= set(self._only))
+            if not barred or barred.isdisjoint(piece.operators)
         ]
-        can_splice = self._opset >= _FIRST_OPSET and (self._pieces or self._moves)
+        can_splice = self._opset >= _FIRST_OPSET and (self._moves or (topics and self._pieces))
         kinds = zip(
             (self._single, self._spliced, self._twin),
             (self._moves, can_splice, self._twinned),
@@ -72,10 +77,14 @@ class FreshVectors:
             strict=True,
         )
         self._kinds = [draw for draw, is_possible, share in kinds if is_possible for _ in range(share)]
+        if not self._kinds:
+            raise InputError(
+                f"there is nothing to draw within the claim{' and the operators given' if topics else ''}"
+            )
 
     def vector(self, number: int) -> Vector:
         """Raises InputError if the claim and the topics leave next to nothing to draw."""
-        for attempt in range(_DRAWS if self._kinds else 0):
+        for attempt in range(_DRAWS):
             # One kind and operator is tried several times, so that those which often miss get their share.
             turn = Dice(f"{self._seed}/{number}/turn {attempt // _DRAWS_OF_ONE_KIND}")
             with suppress(UnfairInputs, *INVALID):
@@ -85,6 +94,13 @@ class FreshVectors:
         raise InputError(
             f"none of {_DRAWS:,} draws makes a fresh vector within the claim and the operators given"
         )
+
+    def _bars(self, operator: str) -> bool:
+        """Whether the profile or the exclusions rule out its every use, so that it need not be drawn."""
+        profile = PROFILES[self._claim.conformance_class][self._claim.profile]
+        uses = (OperatorUse(entry.domain, operator, entry.version) for entry in versions_of(operator))
+        alone = (Features(opsets={use.domain: (use.version, use.version)}, operators=(use,)) for use in uses)
+        return not any(profile.admits(each) and not self._exclusions.covering(each) for each in alone)
 
     def _admits(self, vector: Vector) -> bool:
         return within(self._claim, vector.features) and not self._exclusions.covering(vector.features)
