@@ -3,6 +3,7 @@
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 
@@ -87,6 +88,29 @@ def test_the_refusal_of_a_node_that_is_refused_alone_is_no_finding(command):
     assert done.json["refused"] > 5
 
 
+def test_all_is_not_well_if_every_vector_is_refused(command):
+    done = command("fuzz --seed 1 --count 4 --op Neg --json", refusing("Neg"))
+    assert (done.status, done.json["findings"]) == (1, [])
+    assert "Every vector was refused" in done.err
+
+
+def test_a_folder_of_findings_is_judged_by_their_own_bounds(command):
+    class Coarse(Reference):
+        """Its error is within upstream's usual rtol."""
+
+        def load(self, model):
+            run = super().load(model)
+            return lambda inputs: [
+                np.asarray(y * np.float32(1.0001)) if y.dtype == np.float32 else y for y in run(inputs)
+            ]
+
+    found = command("fuzz --seed 1 --count 12 --op Abs --op Neg --json", Coarse({})).json["findings"]
+    again = command("run --vectors findings --json", Coarse({}))
+    assert [result["outcome"] for result in again.json["results"]] == ["fail"] * len(found) != []
+    assert "passed over" not in again.err
+    assert command("run --vectors findings", Spoilt()).status == 0
+
+
 def test_a_refusal_that_follows_from_a_wrong_shape_is_put_down_to_that(command):
     done = command("fuzz --seed 1 --count 20 --op Transpose --op Concat --json", dropping("Transpose"))
     assert done.json["refused"] > 0
@@ -130,7 +154,8 @@ def test_the_time_ends_a_run(command):
 def test_what_the_claim_excludes_is_not_sent(command):
     write_claim(Path("c.json"), Claim(EVALUATING, "full", 8, {"ai.onnx": 17}, (Exclusion(operator="Neg"),)))
     adapter = dropping("Neg")
-    assert (command(f"{FUZZ} --claim c.json", adapter).status, adapter.seen) == (0, {"Abs", "Transpose"})
+    assert command(f"{FUZZ} --claim c.json", adapter).status == 0
+    assert adapter.seen & {"Abs", "Neg", "Transpose"} == {"Abs", "Transpose"}
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 Failures are grouped by their cause. One example of each is shrunk, and saved as a folder that `run --vectors`
 reads. A refusal is a finding only if each of the same nodes is accepted alone. An interrupt keeps the
-findings. Exit status 0: nothing is found. 1: something is.
+findings. Exit status 0: nothing is found. 1: something is, or every vector is refused.
 """
 
 import argparse
@@ -107,7 +107,9 @@ def main(arguments: argparse.Namespace) -> int:
             progress.finish()
             findings.save()
     _report(findings, seed, tried, refused, as_json=arguments.json)
-    return INTERRUPTED if interrupted else int(bool(findings.discoveries or findings.unrepeated))
+    if is_idle := 0 < tried == refused:
+        print("Every vector was refused, so nothing was computed.", file=sys.stderr)
+    return INTERRUPTED if interrupted else int(bool(findings.discoveries or findings.unrepeated or is_idle))
 
 
 def _trials(
@@ -145,5 +147,3 @@ def _report(findings: "Casebook", seed: int, tried: int, refused: int, *, as_jso
         print(one_line(f"Failed once, and not again: {result.id}: {result.explanation}", 300))
     again = f"--seed {seed} --count {tried} draws them again"
     print(f"{plural(len(found), 'cause')} in {plural(tried, 'vector')}; {again}.")
-    if tried and refused == tried:
-        print("Every vector was refused, so nothing was computed.")

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from onnx_conformance.corpus.files import read_vector_file, vector_files
+from onnx_conformance.corpus.files import read_foreign_file, read_vector_file, vector_files
 from onnx_conformance.corpus.filters import Filter
-from onnx_conformance.corpus.vector import Vector, VectorKind, load_vector
+from onnx_conformance.corpus.vector import Vector, VectorKind
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, quoted
 from onnx_conformance.formats.problems import suggestion
-from onnx_conformance.formats.schemas import read_document
 from onnx_conformance.resources import VECTORS
 
 INSTALLED_UPSTREAM = "upstream"
@@ -42,7 +41,7 @@ class Source:
         if self.cases:
             yield from (case for case in self.cases if not operators or case.operator in operators)
         else:
-            read = read_vector_file if self.root == VECTORS else _read_foreign_file
+            read = read_vector_file if self.root == VECTORS else read_foreign_file
             for path in vector_files(self.root, operators):
                 yield from read(path)
 
@@ -92,9 +91,7 @@ def folder_source(root: Path) -> Source:
 
     if not root.is_dir():
         raise InputError(f"{root} {'is not a directory' if root.exists() else 'does not exist'}")
-    if (root / "model.onnx").is_file() and vector_files(
-        root
-    ):  # a saved case, whose vector has the true bounds
+    if (root / "model.onnx").is_file() and vector_files(root):  # a saved case, with its true bounds
         return Source(root)
     if root.resolve() == VECTORS:
         return Source(VECTORS)
@@ -140,9 +137,3 @@ def collect_vectors(
 
 def _names(names: str | Iterable[str] | None) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names or ())
-
-
-def _read_foreign_file(path: Path) -> list[Vector]:
-    from onnx_conformance.corpus.file_rules import vector_file_problems
-
-    return list(map(load_vector, read_document(path, "vectors", vector_file_problems)["vectors"]))

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from onnx import ModelProto, TensorProto
 
-from onnx_conformance.corpus.upstream_folders import MODEL_FILE, CaseFolder, case_folders
+from onnx_conformance.corpus.files import read_foreign_file, vector_files
+from onnx_conformance.corpus.upstream_folders import MODEL_FILE, REPORT_FILE, CaseFolder, case_folders
 from onnx_conformance.corpus.upstream_tolerance import TOLERANCE_FILES, expected_under, read_tolerance
 from onnx_conformance.corpus.upstream_values import archived_values, bind_values, read_bytes
 from onnx_conformance.corpus.vector import DataSet, Vector
@@ -34,12 +35,15 @@ class UpstreamCase(Vector):
 
     The protocol and `onnx.backend` feed only inputs without an initializer. So where a data set overrides an
     initializer, `model` lacks it, and the other data sets feed its value.
+
+    A case that `fuzz` or `reduce` saved is also in a `vector_file`, and is judged by the bounds there.
     """
 
     folder: CaseFolder
     model_file: str
     kept_model: bytes | None = None
     has_defaults: bool = False  # whether some input has an initializer
+    vector_file: Path | None = None
 
     @property
     def model_bytes(self) -> bytes:
@@ -65,6 +69,8 @@ class UpstreamCase(Vector):
 
     @property
     def data_sets(self) -> tuple[DataSet, ...]:
+        if self.vector_file:
+            return read_foreign_file(self.vector_file)[0].data_sets
         stored = self._stored_model
         if not self.folder.data_sets:
             raise InputError(f"{self.folder.path} has no folder test_data_set_0")
@@ -83,6 +89,8 @@ class UpstreamCase(Vector):
     def data_files(self) -> Iterator[str]:
         """Every file but the model on which the outcome depends, by its path from the folder."""
         yield from (name for name in TOLERANCE_FILES if name in self.folder.files)
+        if self.vector_file:
+            yield os.path.relpath(self.vector_file, self.folder.path)
         with contextlib.suppress(OSError, InputError):
             for name in self.folder.data_sets:
                 if name in self.folder.files:
@@ -159,8 +167,9 @@ def read_cases(root: Path, warn: Callable[[str], object] = lambda _: None) -> li
             while case.id in cases:
                 case = replace(case, id=f"{case.id}_")
             cases[case.id] = case
-    if cases and ours:
-        warn(f"vector files, as in {ours[0]}, are passed over: {root} also has cases in upstream's layout")
+    read = {str(case.vector_file.parent) for case in cases.values() if case.vector_file}
+    if cases and (unread := [path for path in ours if path not in read]):
+        warn(f"vector files, as in {unread[0]}, are passed over: {root} also has cases in upstream's layout")
     return list(cases.values())
 
 
@@ -225,7 +234,16 @@ def _listed(folder: CaseFolder, model_file: str) -> UpstreamCase:
         model_file=model_file,
         kept_model=data if len(data) <= _MOST_KEPT else None,
         has_defaults=bool(model.graph.initializer) and len(fed_inputs(model)) < len(model.graph.input),
+        vector_file=_vector_file(Path(folder.path), model) if REPORT_FILE in folder.files else None,
     )
+
+
+def _vector_file(folder: Path, model: ModelProto) -> Path | None:
+    """The file whose only vector has this model. That of a further case lies in the folder of the first."""
+    paths = vector_files(folder) or (
+        vector_files(folder.parent) if (folder.parent / REPORT_FILE).exists() else []
+    )
+    return next((p for p in paths if [vector.model for vector in read_foreign_file(p)] == [model]), None)
 
 
 def _text(name: str) -> str:

@@ -9,6 +9,7 @@ from onnx_conformance.corpus.upstream_values import VALUE_FILE
 from onnx_conformance.errors import InputError
 
 MODEL_FILE = "model.onnx"
+REPORT_FILE = "report.md"  # marks a case that was saved as a bug report
 _DATA_SET = re.compile(r"test_data_set_?[0-9]+")
 _ARCHIVE = re.compile(r"test_data_[0-9]+\.npz")
 _VECTOR_FILE = re.compile(r"[0-9]+\.json")

@@ -14,6 +14,7 @@ from onnx_conformance._version import __version__
 from onnx_conformance.corpus.content import evaluation_content
 from onnx_conformance.corpus.files import render_vector_file, vector_files
 from onnx_conformance.corpus.showing import model_text, value_text
+from onnx_conformance.corpus.upstream_folders import REPORT_FILE
 from onnx_conformance.corpus.upstream_tolerance import CannotCarry, covering_tolerance
 from onnx_conformance.corpus.upstream_writing import write_case
 from onnx_conformance.corpus.vector import DataSet, Vector, content_digest
@@ -32,7 +33,7 @@ from onnx_conformance.model.walking import imports
 from onnx_conformance.reports.facts import describe_settings
 from onnx_conformance.runner.connection import Connection
 
-REPORT = "report.md"
+REPORT = REPORT_FILE
 
 _MODEL = "model.onnx"
 _FILES = (_MODEL, REPORT, SCRIPT, DATA, "data.json", "test_data_set_0")
