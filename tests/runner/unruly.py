@@ -85,7 +85,7 @@ def misbehave(act, request):
     elif act == "fail":
         send({"type": "failed", "id": request["id"], "message": "device lost"})
     elif act == "say":
-        print("\x1b[2Jcompiling\n== forged", file=sys.stderr, flush=True)
+        print("\x1b[2J\x1b[0;93mcompiling\x1b[m\n== forged", file=sys.stderr, flush=True)
         return False
     elif act == "chatter":
         os.write(2, b"noise\n" * 100_000)
