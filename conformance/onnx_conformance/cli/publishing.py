@@ -38,7 +38,8 @@ def publish(
         _write_page(arguments.html, report, vectors)
     if arguments.save_claim:
         _save_claim(arguments.save_claim, report)
-    lines = "\n".join(summarise(report, check, vectors, arguments.all))
+    tries_excluded = getattr(arguments, "try_excluded", False)
+    lines = "\n".join(summarise(report, check, vectors, arguments.all, tries_excluded=tries_excluded))
     print(lines, file=sys.stderr if arguments.json else sys.stdout)
     if arguments.json:
         print(render_report(report), end="")

@@ -17,7 +17,12 @@ SHOWN = 20  # items of a list, unless all are asked for
 
 
 def summarise(
-    report: Report, check: BaselineCheck | None, vectors: VectorsById, everything: bool = False
+    report: Report,
+    check: BaselineCheck | None,
+    vectors: VectorsById,
+    everything: bool = False,
+    *,
+    tries_excluded: bool = False,
 ) -> Iterator[str]:
     """Failures first, so that totals and verdict are what stays on the screen."""
     failures = check.regressions if check else report.failures
@@ -46,7 +51,11 @@ def summarise(
             *([f"{len(check.revised):,} in revised vectors"] if check.revised else []),
         ]
         yield f"Baseline: {', '.join(counts)}"
-        if report.totals["unsupported"] and report.package.edition and not report.run.probed:
+        if (
+            report.totals["unsupported"]
+            and report.package.edition
+            and not (report.run.probed or tries_excluded)
+        ):
             yield "Excluded vectors were not sent; --try-excluded says if any pass now."
     yield f"Verdict: {report.verdict_in_words}"
     if report.restrictions == ["probed"]:

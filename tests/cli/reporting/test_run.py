@@ -225,3 +225,10 @@ def test_excluded_vectors_that_have_begun_to_pass_are_told_and_change_nothing(sh
     assert (unchanged.status, "outgrown" in unchanged.err) == (0, False)
     assert "2 excluded, and crashed" in unchanged.err
     assert shell(f"{PROBED} --try-excluded").status == 2
+
+
+def test_a_run_that_tries_the_excluded_vectors_is_not_advised_to(shell):
+    shell(f"{CLAIMED} --report r.json")
+    shell("baseline r.json --output known.json")
+    assert "--try-excluded" in shell(f"{CLAIMED} --baseline known.json").out
+    assert "--try-excluded" not in shell(f"{CLAIMED} --baseline known.json --try-excluded").out
