@@ -158,6 +158,13 @@ def test_what_the_claim_excludes_is_not_sent(command):
     assert adapter.seen & {"Abs", "Neg", "Transpose"} == {"Abs", "Transpose"}
 
 
+def test_slips_in_a_claim_are_named(command):
+    write_claim(Path("c.json"), Claim(EVALUATING, "full", 8, {"ai.onnx": 171}, (Exclusion(operator="neg"),)))
+    said = command("fuzz --count 1 --op Abs --claim c.json", Spoilt()).err
+    assert 'no vector has the operator "neg"; did you mean "Neg"?' in said
+    assert "ai.onnx 171 is beyond the edition's" in said
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [("--op Rellu", "Rellu"), ("--claim c.json", VALIDATING), ("--output c.json/below", "c.json")],

@@ -18,8 +18,10 @@ from typing import TYPE_CHECKING
 from onnx_conformance.claims.claim import EVALUATING
 from onnx_conformance.claims.files import read_claim
 from onnx_conformance.cli import INTERRUPTED, options
+from onnx_conformance.cli.claim_warnings import warn_of_claim
 from onnx_conformance.cli.interrupts import termination_interrupts
 from onnx_conformance.cli.progress import Progress
+from onnx_conformance.corpus.edition import read_entries
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.formats.writing import check_destination
@@ -71,6 +73,8 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError(
             f"fresh vectors are for an {EVALUATING}, but the claim is of a {given.conformance_class}"
         )
+    if given:
+        warn_of_claim(given, arguments.claim, read_entries() if given.exclusions else None)
     nearest = next(path for path in (arguments.output, *arguments.output.absolute().parents) if path.exists())
     check_destination(nearest / "finding")
     with options.connect(arguments) as connection:

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from onnx_conformance.claims.claim import EVALUATING, PRODUCER, Claim
-from onnx_conformance.claims.files import read_claim, unknown_names
+from onnx_conformance.claims.files import read_claim
 from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES
 from onnx_conformance.claims.reach import untried
 from onnx_conformance.claims.selection import select
 from onnx_conformance.cli import PROGRAM
+from onnx_conformance.cli.claim_warnings import warn_of_claim
 from onnx_conformance.cli.options import filter_of
 from onnx_conformance.corpus.collect import Source
 from onnx_conformance.corpus.edition import (
@@ -76,9 +77,8 @@ def make_plan(arguments: argparse.Namespace, connection: Connection, source: Sou
     foreign = list(source.vectors()) if arguments.vectors else []
     entries: Sequence[Listed] = foreign or list(entries_of(source.vectors(narrowed.operators)))
     package = _package(source, foreign)
-    if given and not arguments.vectors and not narrowed.operators:
-        for warning in unknown_names(given, entries):
-            print(one_line(f"warning: {arguments.claim or 'the claim'}: {warning}"), file=sys.stderr)
+    if given:
+        warn_of_claim(given, arguments.claim, None if arguments.vectors or narrowed.operators else entries)
     kept = _kept(entries, narrowed, conformance_class)
     claim = given or (None if source.upstream else probe_claim(connection, conformance_class, profile))
     folder = None if foreign else connection.folder
