@@ -34,6 +34,16 @@ class Spoilt(Reference):
         return super().load(Model(proto.SerializeToString()))
 
 
+class Coarse(Reference):
+    """Its error is within upstream's usual rtol."""
+
+    def load(self, model):
+        run = super().load(model)
+        return lambda inputs: [
+            np.asarray(y * np.float32(1.0001)) if y.dtype == np.float32 else y for y in run(inputs)
+        ]
+
+
 def dropping(operator, after=None):
     def spoil(node, writers):
         if node.op_type == operator and after in (None, *writers):
@@ -95,20 +105,22 @@ def test_all_is_not_well_if_every_vector_is_refused(command):
 
 
 def test_a_folder_of_findings_is_judged_by_their_own_bounds(command):
-    class Coarse(Reference):
-        """Its error is within upstream's usual rtol."""
-
-        def load(self, model):
-            run = super().load(model)
-            return lambda inputs: [
-                np.asarray(y * np.float32(1.0001)) if y.dtype == np.float32 else y for y in run(inputs)
-            ]
-
     found = command("fuzz --seed 1 --count 12 --op Abs --op Neg --json", Coarse({})).json["findings"]
     again = command("run --vectors findings --json", Coarse({}))
     assert [result["outcome"] for result in again.json["results"]] == ["fail"] * len(found) != []
     assert "passed over" not in again.err
     assert command("run --vectors findings", Spoilt()).status == 0
+
+
+def test_a_saved_failure_of_a_run_fails_again_by_the_command_in_its_report(command):
+    command(
+        "run --op Neg -k 13/float32_shape_rank_0$ --save-failures saved --timeout 7 --memory 900", Coarse({})
+    )
+    (report,) = Path("saved").glob("*/report.md")
+    assert "--timeout 7 --memory 900" in report.read_text()
+    for folder in ("saved", report.parent):
+        assert command(f"run --vectors {folder} --json", Coarse({})).json["totals"]["fail"] == 1
+        assert command(f"run --vectors {folder}", Spoilt()).status == 0
 
 
 def test_a_refusal_that_follows_from_a_wrong_shape_is_put_down_to_that(command):

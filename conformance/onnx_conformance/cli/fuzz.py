@@ -94,7 +94,7 @@ def main(arguments: argparse.Namespace) -> int:
         claim = given or probe_claim(connection, EVALUATING, "full")
         source, identity = FreshVectors(claim, seed, arguments.op), connection.identity
         observer = Observer(Asker(connection), Effort(arguments.timeout or DEFAULT_TIMEOUT))
-        setup = Setup(dict(arguments.option), arguments.python)
+        setup = Setup(dict(arguments.option), arguments.python, arguments.timeout, arguments.memory)
         findings = Casebook(observer, claim, setup, arguments.output, _announce, deadline)
         print(one_line(f"Fuzzing {identity.name} {identity.version} with --seed {seed}"), file=sys.stderr)
         progress, tried, refused, interrupted = Progress(arguments.count), 0, 0, False

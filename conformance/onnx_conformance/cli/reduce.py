@@ -88,7 +88,7 @@ def save_reduced(
     except KeyboardInterrupt:
         interrupted = True
     best, first = shrinker.best, comparison.first_divergence
-    setup = Setup(dict(arguments.option), arguments.python)
+    setup = Setup(dict(arguments.option), arguments.python, arguments.timeout, arguments.memory)
     report = save_sighting(folder, best, observer, setup, f"node_{first.index}" if first else "reduced")
     nodes, before = len(best.example.model.graph.node), len(subject.example.model.graph.node)
     left = plural(nodes, "node") + f" left of {before:,}" * (nodes < before)

@@ -14,7 +14,7 @@ from onnx_conformance.corpus.vector import Vector, VectorsById
 from onnx_conformance.diagnose.asking import Asker
 from onnx_conformance.diagnose.examples import Example
 from onnx_conformance.diagnose.judging import Effort
-from onnx_conformance.diagnose.reducing.saving import Setup, save_sighting, write_bug_report
+from onnx_conformance.diagnose.reducing.saving import Setup, save_sighting, write_bounds, write_bug_report
 from onnx_conformance.diagnose.reducing.shrinking import Shrinker
 from onnx_conformance.diagnose.reducing.symptoms import Observer
 from onnx_conformance.errors import InputError
@@ -42,7 +42,8 @@ class FailureFolders:
 
     def __init__(self, arguments: argparse.Namespace, connection: Connection) -> None:
         self._root: Path = arguments.save_failures
-        self._connection, self._setup = connection, Setup(dict(arguments.option), arguments.python)
+        self._connection = connection
+        self._setup = Setup(dict(arguments.option), arguments.python, arguments.timeout, arguments.memory)
         self._observer = Observer(Asker(connection), Effort(arguments.timeout or DEFAULT_TIMEOUT))
         try:
             self._root.mkdir(parents=True, exist_ok=True)
@@ -87,6 +88,7 @@ class FailureFolders:
         if found is None:
             return False
         if len(model.graph.node) == 1 and found.example.size < _FEW_BYTES:
+            write_bounds(folder, found)
             write_bug_report(folder, found, self._observer, self._setup)
         else:
             best = Shrinker(self._observer, found, _SECONDS_FOR_ONE).shrink()

@@ -36,7 +36,7 @@ class UpstreamCase(Vector):
     The protocol and `onnx.backend` feed only inputs without an initializer. So where a data set overrides an
     initializer, `model` lacks it, and the other data sets feed its value.
 
-    A case that `fuzz` or `reduce` saved is also in a `vector_file`, and is judged by the bounds there.
+    A case that was saved with a bug report is also in a `vector_file`, and is judged by the bounds there.
     """
 
     folder: CaseFolder
@@ -243,7 +243,8 @@ def _vector_file(folder: Path, model: ModelProto) -> Path | None:
     paths = vector_files(folder) or (
         vector_files(folder.parent) if (folder.parent / REPORT_FILE).exists() else []
     )
-    return next((p for p in paths if [vector.model for vector in read_foreign_file(p)] == [model]), None)
+    ours = (path for path in paths if path.stem.isdecimal())
+    return next((p for p in ours if [vector.model for vector in read_foreign_file(p)] == [model]), None)
 
 
 def _text(name: str) -> str:

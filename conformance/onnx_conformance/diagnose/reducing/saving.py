@@ -42,10 +42,12 @@ _MOST_SHOWN = 4000  # characters of a block in the report
 
 @dataclass(frozen=True)
 class Setup:
-    """What reruns the implementation, beside its name: the options, and the interpreter that has it."""
+    """What reruns the implementation, beside its name. `timeout` is in seconds and `memory` in MiB."""
 
     options: Mapping[str, str] = field(default_factory=dict)
     python: str | None = None
+    timeout: float | None = None
+    memory: int | None = None
 
 
 def check_folder(folder: Path) -> None:
@@ -91,6 +93,15 @@ def save_sighting(
     return write_bug_report(place, found, observer, setup, Path("." if is_first else ".."))
 
 
+def write_bounds(place: Path, found: Sighting) -> None:
+    """Add the vector to a case that is in `place` already, since rtol and atol may admit its fault."""
+    if found.symptom.kind is not NodeStatus.REFUSED:
+        vector = _vector(found, "failure")
+        path = place / f"{vector.triple}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, render_vector_file(vector.triple, [vector]))
+
+
 def write_bug_report(
     place: Path, found: Sighting, observer: Observer, setup: Setup, case: Path = Path()
 ) -> Path:
@@ -107,7 +118,13 @@ def write_bug_report(
 def rerun_command(folder: Path, connection: Connection, setup: Setup) -> str:
     words = ["onnx-conformance", "run", *option("--vectors", str(folder)), "--impl", connection.name]
     words += [word for key, value in setup.options.items() for word in option("--option", f"{key}={value}")]
-    return shell_command(words + (option("--python", setup.python) if setup.python else []))
+    given = {
+        "--python": setup.python,
+        "--timeout": setup.timeout and f"{setup.timeout:g}",
+        "--memory": setup.memory,
+    }
+    words += [word for flag, value in given.items() if value for word in option(flag, str(value))]
+    return shell_command(words)
 
 
 def _taken(folder: Path) -> Path | None:
