@@ -17,6 +17,10 @@ from onnx_conformance.reports.validation import report_problems
 from tests.reports.samples import CLAIM, VECTORS, manifest, report, wrong
 
 
+def beyond(document, **versions):
+    document.update(format_version=3, beyond_limits=True, claim=document["claim"] | versions)
+
+
 @pytest.mark.parametrize(
     ("forge", "requirement"),
     [
@@ -28,8 +32,9 @@ from tests.reports.samples import CLAIM, VECTORS, manifest, report, wrong
         (lambda d: d["results"][0]["deviation"].update(data_set=7), "report.place"),
         (lambda d: d["results"][0]["deviation"].update(index=[3]), "report.place"),
         (lambda d: d["run"].update(vectors="upstream"), "report.source"),
-        (lambda d: d["claim"]["opsets"].update({"ai.onnx": 99}), "report.opsets"),
-        (lambda d: d["claim"].update(ir_version=99), "report.ir-version"),
+        (lambda d: beyond(d, opsets={"ai.onnx": 99}), "report.opsets"),
+        (lambda d: beyond(d, ir_version=99), "report.ir-version"),
+        (lambda d: d.update(verdict="none", claim=d["claim"] | {"opsets": {"ai.onnx": 99}}), "report.beyond"),
         (lambda d: d.update(excluded_share="2.5%"), "report.share"),
     ],
 )

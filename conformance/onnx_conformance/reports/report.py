@@ -156,6 +156,12 @@ class Report:
         return not self.on_edition_1 and {"foreign", "probed", "filtered"}.isdisjoint(self.restrictions)
 
     @property
+    def is_beyond_limits(self) -> bool:
+        if self.claim is None or not self.package.edition or self.on_edition_1:
+            return False
+        return any(beyond_limits(self.claim))
+
+    @property
     def bars(self) -> list[str]:
         """In words, why there is no verdict whatever the results."""
         if self.restrictions:
@@ -217,6 +223,8 @@ def store_report(report: Report) -> JsonObject:
     evidence = non_empty(
         {"excluded_share": excluded_share(report.totals) if shows_share else "", "untried": [*report.untried]}
     )
+    if report.is_beyond_limits:
+        evidence = {"beyond_limits": True, **evidence}
     versions = (least_format_version(result) for _, _, result in report.placed)
     return header("report", max(3 if evidence else 1, 2 if report.run.python else 1, *versions)) | {
         **({} if package.edition else {"notice": NOT_CONFORMANCE}),

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from onnx_conformance.claims.claim import PRODUCER, Claim
 from onnx_conformance.claims.files import meaning_problems
-from onnx_conformance.claims.reach import untried
+from onnx_conformance.claims.reach import beyond_limits, untried
 from onnx_conformance.claims.selection import ExclusionIndex, selects
 from onnx_conformance.corpus.edition import installed_vectors
 from onnx_conformance.corpus.manifest import DRAFT, Entry, Manifest
@@ -82,7 +82,7 @@ def _run_problems(report: Report) -> Iterator[Problem]:
 
 
 def _version_problems(report: Report, document: Stored) -> Iterator[Problem]:
-    for name in ("excluded_share", "untried"):
+    for name in ("beyond_limits", "excluded_share", "untried"):
         if name in document and document["format_version"] != 3:
             yield Problem(json_path(name), "report.version", "needs format_version 3")
     if document["format_version"] != 1:
@@ -196,6 +196,9 @@ def _summary_problems(report: Report, document: Stored) -> Iterator[Problem]:
     if document["verdict"] != report.verdict:
         detail = f"found {document['verdict']}, but it is {report.verdict_in_words}"
         yield Problem("$.verdict", _deciding_requirement(report), "does not follow from the results", detail)
+    if ("beyond_limits" in document) != report.is_beyond_limits:
+        detail = "; ".join(beyond_limits(report.claim)) if report.claim else ""
+        yield Problem("$.beyond_limits", "report.beyond", "does not go with the claim", detail)
     share = excluded_share(report.totals)
     owed = (
         document["format_version"] == 3

@@ -59,6 +59,12 @@ FAULTS = (
         "if gaps:",
         'if gaps and totals["unsupported"]:',
     ),
+    _summary(
+        "report.beyond",
+        "checked only where it is given",
+        '("beyond_limits" in document) != report',
+        '("beyond_limits" in document) > report',
+    ),
     _verdict("report.share", "rounded down", "(2000 * excluded + selected)", "(2000 * excluded)"),
     _summary("report.share", "checked only where it is given", "None if owed else share", "share"),
     _report(

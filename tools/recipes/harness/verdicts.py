@@ -27,6 +27,7 @@ _NO_DET = claim(exclusions=[{"operator": "Det"}])
 _VALIDATING = "validating-consumer"
 _EDITION_1 = "1f6eedc9d8088baf3cf2339957a3b630ccef55acc99af82d661779cb7e4d8918"
 _VERSION_3: dict[str, Any] = {"format_version": 3}
+_BEYOND: dict[str, Any] = _VERSION_3 | {"beyond_limits": True}
 _refused, _accepted = checked, partial(checked, accepted=True)
 
 
@@ -72,18 +73,24 @@ def _limits() -> Iterator[Vector]:
         ("domain", "The edition has no such domain.", claim(opsets={"ai.onnx": 21, "ai.onnx.audio": 1})),
     ):
         rule = ir if name == "ir_version" else opsets
-        yield _refused(f"verdict/beyond_{name}", purpose, rule, _given(_CONFORMS, claim=beyond))
+        yield _refused(f"verdict/beyond_{name}", purpose, rule, _given(_CONFORMS, claim=beyond, **_BEYOND))
     far = claim(ir_version=99, opsets={"ai.onnx": 99})
-    yield _accepted("verdict/beyond_none", "Such a claim can be run.", both, _given(_NONE, claim=far))
+    rule, owned = "report.beyond", _given(_NONE, claim=far, **_BEYOND)
+    yield _accepted("verdict/beyond_none", "Such a claim can be run.", f"{both} {rule}", owned)
+    second = _given(_NONE, claim=claim(opsets={"ai.onnx": 21, "ai.onnx.ml": 6}), **_BEYOND)
+    yield _accepted("verdict/beyond_ml_none", "Any one domain is enough.", f"{opsets} {rule}", second)
+    yield _refused("verdict/beyond_unsaid", "The report says so.", rule, _given(_NONE, claim=far))
+    invented = _given(_CONFORMS, claim=at_limits, **_BEYOND)
+    yield _refused("verdict/beyond_invented", "It does not say so of another claim.", rule, invented)
     results = [result_of(_A), result_of(_DET, "fail")]
-    failed = _given(_NOT, [_RELU, _WITH_DET], results, claim=claim(opsets={"ai.onnx": 99}))
+    failed = _given(_NOT, [_RELU, _WITH_DET], results, claim=claim(opsets={"ai.onnx": 99}), **_BEYOND)
     yield _refused("verdict/beyond_fails", "A failure does not give it a verdict.", opsets, failed)
     model = [result_of(f"sha256:{sha256('a')}")]
-    producer = _given(_CONFORMS, results=model, claim=claim("base", "producer", ir_version=15))
+    producer = _given(_CONFORMS, results=model, claim=claim("base", "producer", ir_version=15), **_BEYOND)
     yield _refused("verdict/beyond_producer", "A producer has the same limits.", ir, producer)
     old = _given(_CONFORMS, edition="1", claim=far)
     yield _accepted("verdict/edition_1_beyond", "Edition 1 had no limits.", "report.edition-1", old)
-    other = _given(_CONFORMS, edition="0.9", claim=claim(ir_version=99))
+    other = _given(_CONFORMS, edition="0.9", claim=claim(ir_version=99), **_BEYOND)
     yield _refused("verdict/beyond_in_another_edition", "No other edition is spared them.", ir, other)
 
 
