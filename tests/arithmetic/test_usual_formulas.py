@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from onnx import TensorProto
 
 from onnx_conformance.arithmetic.context import Context
+from onnx_conformance.arithmetic.enclosures import Enclosure
 from onnx_conformance.arithmetic.rounding import round_to
 from onnx_conformance.values.types import BFLOAT16, FLOAT16
 from tests.operators.single_node import encloses, evaluate, run
@@ -67,3 +69,18 @@ def test_an_overflow_that_a_fused_node_avoids_has_no_bound():
     for rewritable in (False, True):
         _, context = run("Exp", np.float16([11.3]), context=Context(bounds=True, rewritable=rewritable))
         assert bool(context.unbounded) == rewritable
+
+
+@pytest.mark.parametrize(
+    ("ends", "to", "bounded"),
+    [
+        (np.int8([0, 1]), TensorProto.UINT8, True),
+        (np.int8([-1, 0]), TensorProto.UINT8, False),
+        (np.int32([0, 300]), TensorProto.UINT8, False),
+        (np.float32([400, 440]), TensorProto.FLOAT8E4M3FN, True),
+        (np.float32([440, 500]), TensorProto.FLOAT8E4M3FN, False),
+    ],
+)
+def test_a_cast_that_may_wrap_or_overflow_to_nan_has_no_bound(ends, to, bounded):
+    _, context = run("Cast", Enclosure(ends[:1], ends[:1], ends[1:]), to=to, saturate=0, bounds=True)
+    assert (not context.unbounded) == bounded

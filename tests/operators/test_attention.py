@@ -52,3 +52,9 @@ def test_heads_that_cannot_be_grouped_are_refused():
     q, k = np.zeros((1, 3, 1, 1), np.float32), np.zeros((1, 2, 1, 1), np.float32)
     with pytest.raises(NodeError, match="3 heads cannot share 2"):
         evaluate("Attention", q, k, k)
+
+
+def test_a_batch_of_queries_does_not_broadcast():
+    q, k = np.ones((1, 1, 1, 2), np.float32), np.ones((2, 1, 2, 2), np.float32)
+    with pytest.raises(NodeError, match="differ in their batch size"):
+        evaluate("Attention", q, k, k)

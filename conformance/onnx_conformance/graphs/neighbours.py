@@ -222,3 +222,106 @@ def like(s: Subject) -> Iterator[Graph]:
         .rewritable()
         .named("layer_norm_of_integers")
     )
+
+
+@recipe.graph("any_batch", 17, smoke=False)
+def through(s: Subject) -> Iterator[Graph]:
+    """An extent that the model only names is that of the input, whatever an optimiser assumes of it."""
+    x, w = s.integers((2, 2), 1, 9), Const(s.integers((2, 2), 1, 9))
+    cuts: dict[str, Any] = {"starts": [1], "ends": [4], "axes": [0], "steps": [2]}
+    sliced = Graph("P = MatMul(X, W) Y = Slice(P, starts, ends, axes, steps)", "Y", X=x, W=w, **cuts)
+    yield sliced.symbolic(X=["n", 2]).named("slice_past_the_end")
+    joined = "C = Concat <axis = 0> (X, Z) Y = Slice(C, starts, ends, axes)"
+    none = Graph(joined, "Y", X=x, Z=s.integers((2, 2), 1, 9), starts=[1], ends=[1], axes=[1])
+    yield none.symbolic(X=["n", 2], Z=["n", 2]).named("no_column_of_a_concat")
+    chosen = Graph(
+        "C = Where(yes, Z, X) Y = MatMul(C, W)",
+        "Y",
+        X=x,
+        Z=s.integers(2, 1, 9),
+        W=w,
+        yes=Const(np.array([True])),
+    )
+    yield chosen.symbolic(X=["n", 2]).named("constant_choice")
+    doubled = "C = Concat <axis = 0> (X, X) D = Div(C, Z) Y = Concat <axis = 1> (Z, D)"
+    two_names = Graph(doubled, "Y", X=x, Z=s.tensor([[1, 2], [4, 8], [2, 1], [8, 4]]))
+    yield two_names.symbolic(X=["n", 2], Z=["m", 2]).named("two_names")
+    padding = "S = Shape(X) N = Neg(S) Y = Mod(N, four)"
+    yield Graph(padding, "Y", X=s.numbers((1, 3)), four=Const(np.array(4))).named("rest_to_a_multiple")
+    summed = "S = ReduceSum(X, axes) Y = GlobalLpPool(S)"
+    fed = Setting(np.array([3]), fed=True)
+    yield Graph(summed, "Y", X=s.integers((1, 1, 2, 2), 1, 9), axes=fed).named("fed_axes_then_pool")
+
+
+@recipe.graph("beside_products", 17, smoke=False)
+def product(s: Subject) -> Iterator[Graph]:
+    """A product keeps its operands' shapes and its own factors, whatever comes before or after it."""
+    moved = "R = Reshape(X, shape) T = Transpose <perm = [1, 3, 2, 0]> (R) Y = MatMul(A, T)"
+    operands: dict[str, Any] = {"X": s.integers((1, 3, 2, 1, 1), 1, 9), "A": s.integers((1, 1, 1, 1), 2, 9)}
+    yield Graph(moved, "Y", **operands, shape=[0, 6, -1, 1]).named("of_a_moved_batch")
+    halves: dict[str, Any] = {
+        "X": s.integers((1, 2), 1, 3, "float16"),
+        "V": Const(s.integers((2, 2), 1, 3, "float16")),
+        "W": Const(s.integers((2, 1), 1, 3, "float16")),
+    }
+    twice = "P = MatMul(X, V) Q = MatMul(P, W)"
+    yield Graph(twice, "Q", **halves).named("twice_in_float16")
+    choice: dict[str, Any] = {"Z": s.tensor(7, "float16"), "first": Const(np.array([True, False]))}
+    yield Graph(f"{twice} Y = Where(first, Q, Z)", "Y", **halves, **choice).named("twice_then_widened")
+    branched = """G = Gemm <beta = 0.75> (X, W, C) S = Shape(G) N = Gather(S, one) E = Equal(N, one)
+        Y = If <then_branch = t () => (float[2, 2] p) { p = Neg(G) },
+                else_branch = e () => (float[2, 2] q) { q = Add(G, C) }> (E)"""
+    factors: dict[str, Any] = {"W": Const(s.integers((2, 2), 1, 9)), "C": Const(s.integers(2, 1, 9))}
+    one = Const(np.array(1))
+    yield Graph(branched, "Y", X=s.integers((2, 2), 1, 9), **factors, one=one).named("before_a_branch")
+
+
+@recipe.graph("nearly_fused", 17, smoke=False)
+def integers(s: Subject) -> Iterator[Graph]:
+    """Nodes that spell out an activation of real numbers are exact on integers."""
+    limits: dict[str, Any] = {
+        name: Const(s.tensor(n, "int32")) for name, n in (("low", 0), ("three", 3), ("six", 6))
+    }
+    x = s.tensor([-4, -1, 1, 2, 5], "int32")
+    gate = "A = Add(X, three) R = Relu(A) M = Min(R, six) Y = Div(M, six)"
+    yield Graph(gate, "Y", X=x, three=limits["three"], six=limits["six"]).named("hard_sigmoid")
+    yield Graph("A = Add(X, three) C = Clip(A, low, six) Y = Mul(X, C)", "Y", X=x, **limits).named(
+        "hard_swish"
+    )
+
+
+@recipe.graph("beside_grids", 21, smoke=False)
+def paired(s: Subject) -> Iterator[Graph]:
+    """The nodes beside a pair of QuantizeLinear and DequantizeLinear are not held to its grid."""
+    pair = "Q = QuantizeLinear(T, scale, zero) D = DequantizeLinear(Q, scale, zero)"
+    limit: dict[str, Any] = _constants(s, most=1.125)
+    clipped = Graph(
+        f'{pair} Y = Clip(D, "", most)', "Y", T=s.tensor([0, 3]), **_grid(s, 1, "uint8", 1), **limit
+    )
+    yield clipped.named("then_clipped")
+    doubled = f"T = Concat <axis = 0> (X, X) {pair} V = DequantizeLinear(W, scale, none) Y = MatMul(D, V)"
+    weights: dict[str, Any] = {"W": Const(s.tensor([[3]], "int8")), "none": Const(s.tensor(0, "int8"))}
+    yield Graph(doubled, "Y", X=s.integers((2, 1), 1, 9), **_grid(s, 1, "int8"), **weights).named(
+        "after_a_concat"
+    )
+    fed: dict[str, Any] = {"scale": Const(s.tensor(0.25, "float16")), "zero": s.tensor(1, "uint8")}
+    moved = Graph(f"T = Transpose(X) {pair}", "D", X=s.integers((1, 2), 1, 9, "float16"), **fed)
+    yield moved.named("with_a_fed_zero_point")
+    yield Graph(pair, "D", T=s.integers(2, 1, 9), **_grid(s, 1, "uint16", 1)).named("alone_in_16_bits")
+
+
+@recipe.graph("beside_subgraphs", 17, smoke=False)
+def carried(s: Subject) -> Iterator[Graph]:
+    """What enters a subgraph, as a state or from the graph around it, is there whole."""
+    grown = """S = SequenceConstruct(first)
+        L = Loop <body = b (int64 i, bool go, seq(float[]) v) => (bool on, seq(float[]) w)
+            { on = Identity(go) g = Gather(X, i) w = SequenceInsert(v, g) }> (n, c, S)
+        Y = ConcatFromSequence <axis = 0, new_axis = 1> (L)"""
+    rows: dict[str, Any] = {"X": s.integers((2, 2), 1, 9), "first": Const(s.integers(2, 1, 9))}
+    yield Graph(grown, "Y", **rows, n=2, c=True).named("sequence_with_a_member")
+    chosen = """R = Relu(X)
+        Y = If <then_branch = t () => (float[2] p)
+                    { k = Cast <to = 1> (R) m = Less(k, one) p = Where(m, R, Z) },
+                else_branch = e () => (float[2] q) { q = Neg(R) }> (c)"""
+    operands: dict[str, Any] = {"X": s.tensor([-1, 2]), "Z": s.integers(2, 3, 9), "c": np.True_}
+    yield Graph(chosen, "R Y", **operands, **_constants(s, one=1)).named("output_cast_in_a_branch")

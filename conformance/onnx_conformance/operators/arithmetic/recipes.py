@@ -494,3 +494,15 @@ def turns(s: Subject, turn: Turn) -> dict[str, Case]:
 @in_later_runs(recipe, *UNARY, "Clip", latest=False)
 def unary_turns(s: Subject, turn: Turn) -> dict[str, Case]:
     return {"": _unary(s, s.numbers(turn.shape[1:]), turn.number)}
+
+
+@recipe("Mod", types=["uint32"], since=10, until=10, tag="fuzzed")
+def zero_by_constants(s: Subject) -> Case:
+    """A dividend of zero is no divisor, though it broadcasts to the shape of one."""
+    return Case(s.tensor([[0]]), Const(s.tensor([[3], [5]])), fmod=1)
+
+
+@recipe("Abs", since=13, tag="fuzzed")
+def empty_constant(s: Subject) -> Case:
+    """An initializer with no elements keeps its shape."""
+    return Case(Const(s.numbers((1, 0))))

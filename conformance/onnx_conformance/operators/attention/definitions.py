@@ -48,6 +48,8 @@ def attention(
         q, k, v = split_heads(q, q_num_heads), split_heads(k, kv_num_heads), split_heads(v, kv_num_heads)
     if (past_key is None) != (past_value is None):
         raise ValueError("past_key and past_value must be given together")
+    if not q.shape[0] == k.shape[0] == v.shape[0]:
+        raise ValueError("Q, K and V differ in their batch size")
     offset: int | Array = 0
     if past_key is not None and past_value is not None:
         k, v, offset = concatenate([past_key, k], 2), concatenate([past_value, v], 2), past_key.shape[2]

@@ -62,7 +62,19 @@ def cast(x: Tensor, *, to: int | str, node: Node, saturate: int = 1, round_mode:
         return _allowing_flush(x, convert(x))
     if target is BOOL:
         return np.asarray(decided(as_ball(x), np.sign) != 0)
-    return monotone(convert, [x])
+    result = monotone(convert, [x])
+    no_bound("rounding decides whether a cast keeps the order of values", _breaks_order(x, result))
+    return result
+
+
+def _breaks_order(x: Enclosure, result: Tensor) -> Array:
+    """Where an integer could wrap between its bounds, or a number overflow to NaN."""
+    target = element_type(result)
+    if target.is_integer and element_type(x).is_integer:
+        lower, upper = x.lower.astype(np.float64), x.upper.astype(np.float64)
+        return np.asarray((x.lower != x.upper) & ((lower < target.min) | (upper > target.max)))
+    lower, upper = (result.lower, result.upper) if isinstance(result, Enclosure) else (result, result)
+    return np.asarray((lower != lower) != (upper != upper))
 
 
 @operator("CastLike", 15, 19, 21, 23, 24, 25)

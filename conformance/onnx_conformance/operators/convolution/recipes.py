@@ -10,7 +10,7 @@ import numpy as np
 from onnx_conformance.arithmetic.context import Context
 from onnx_conformance.operators.shared.positions import Ints
 from onnx_conformance.operators.shared.windows import Windows, windows
-from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, RecipeBook, Subject
+from onnx_conformance.recipes import EVERY, INF, LONG, NAN, Case, Const, Graph, RecipeBook, Subject
 from onnx_conformance.recipes.geometries import EXPLICIT, geometries, geometry
 from onnx_conformance.recipes.layers import (
     CONVOLUTIONS,
@@ -642,3 +642,14 @@ def later_columns(s: Subject) -> Case:
     """The same number of blocks may fill another image, and no sum of an earlier run stays."""
     runs = (([3, 4], [2, 2]), ([3, 4], [2, 2]), ([4, 3], [2, 2]), ([2, 6], [1, 4]), ([2, 2], [2, 1]))
     return in_turn(Case(s.whole(_columns(sizes, block, (1, 2)), 99), sizes, block) for sizes, block in runs)
+
+
+@recipe("ConvTranspose", since=11, until=11, tag="fuzzed")
+def same_lower_of_any_batch(s: Subject) -> Graph:
+    """SAME_LOWER gives input · stride elements, also where the batch has no fixed size."""
+    operands: dict[str, Any] = {
+        "X": s.integers((1, 1, 1, 2), 1, 9),
+        "W": Const(s.integers((1, 1, 1, 3), 1, 9)),
+    }
+    nodes = 'Y = ConvTranspose <auto_pad = "SAME_LOWER"> (X, W)'
+    return Graph(nodes, "Y", **operands).symbolic(X=["n", 1, 1, 2])

@@ -548,3 +548,15 @@ def later_matrices(s: Subject) -> Case:
     if s.op == "Det":
         return in_turn(Case(_dominant(s, (m,), n)) for m, n in sizes)
     return in_turn(Case(s.numbers((m, 3)), weights, s.integers((m, n), 0, 2, "int64")) for m, n in sizes)
+
+
+@recipe("Gemm", types=["uint32"], since=13, until=13, tag="fuzzed")
+def without_c(s: Subject) -> Case:
+    """Unsigned integers are multiplied without a C too."""
+    return Case(s.integers((1, 2), 1, 9), s.integers((2, 1), 1, 9))
+
+
+@recipe("Einsum", since=12, until=12, tag="fuzzed")
+def summed_before_a_swap(s: Subject) -> Case:
+    """A letter of one operand alone is summed, and the others stand in the order of the output."""
+    return Case(s.integers((1, 2, 2), 1, 9), Const(s.tensor([2, 5])), equation="abc,b->cb")

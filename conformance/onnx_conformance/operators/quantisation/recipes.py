@@ -289,3 +289,11 @@ def later_dynamic(s: Subject) -> Case:
     """A narrow range after a wide one has its own scale."""
     ranges = ((9, -30, 50), (9, -1, 2), (19, 1, 5), (3, -5, -1))
     return in_turn(Case(s.uniform(count, low, high)) for count, low, high in ranges)
+
+
+@recipe("QuantizeLinear", since=21, until=21, tag="fuzzed")
+def constant_grid(s: Subject) -> Iterator[Case]:
+    signed = Case(s.integers(3, -9, 9), Const(s.tensor(1)), output_dtype=BY_NAME["int8"])
+    yield signed.named("signed", "With a scale that is an initializer, `output_dtype` still gives the type.")
+    empty = Case(s.numbers((1, 0)), Const(s.numbers(0)), Const(np.zeros(0, np.uint8)))
+    yield empty.named("of_no_channels", "An empty axis has no scales.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -499,3 +500,21 @@ def to_int_min(s: Subject) -> Iterator[Case]:
     )
     backward = Case(s.data((2, 3)), starts=[3], ends=[least], axes=[1], steps=[-1])
     yield backward.also_dynamic().named("backward", "A backward slice from beyond the axis takes all of it.")
+
+
+@recipe("Concat", since=13, tag="fuzzed")
+def empty_constants(s: Subject) -> Graph:
+    """An initializer with no elements still adds its extent along the axis."""
+    parts: dict[str, Any] = {
+        "A": s.data((1, 0)),
+        "B": Const(s.data((1, 0))),
+        "C": s.data((0, 0)),
+        "D": Const(s.data((1, 0))),
+    }
+    return Graph("Y = Concat <axis = 0> (A, B, C, D)", "Y", **parts).symbolic(A=["n", 0])
+
+
+@recipe("Slice", since=13, tag="fuzzed")
+def nothing_along_fed_axes(s: Subject) -> Case:
+    """The axes may be fed while the limits are initializers, and the slice may be empty."""
+    return Case(s.data((1, 1, 1)), starts=[1], ends=[1], axes=Setting(np.array([1]), fed=True), steps=[1])
