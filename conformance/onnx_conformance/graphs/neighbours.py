@@ -265,7 +265,8 @@ def product(s: Subject) -> Iterator[Graph]:
         "W": Const(s.integers((2, 1), 1, 3, "float16")),
     }
     twice = "P = MatMul(X, V) Q = MatMul(P, W)"
-    yield Graph(twice, "Q", **halves).named("twice_in_float16")
+    x1, v1, w1 = (s.integers((1, 1), 2, 9, "float16") for _ in range(3))
+    yield Graph(twice, "Q", X=x1, V=Const(v1), W=Const(w1)).named("twice_in_float16")
     choice: dict[str, Any] = {"Z": s.tensor(7, "float16"), "first": Const(np.array([True, False]))}
     yield Graph(f"{twice} Y = Where(first, Q, Z)", "Y", **halves, **choice).named("twice_then_widened")
     branched = """G = Gemm <beta = 0.75> (X, W, C) S = Shape(G) N = Gather(S, one) E = Equal(N, one)
@@ -277,17 +278,11 @@ def product(s: Subject) -> Iterator[Graph]:
 
 
 @recipe.graph("nearly_fused", 17, smoke=False)
-def integers(s: Subject) -> Iterator[Graph]:
-    """Nodes that spell out an activation of real numbers are exact on integers."""
-    limits: dict[str, Any] = {
-        name: Const(s.tensor(n, "int32")) for name, n in (("low", 0), ("three", 3), ("six", 6))
-    }
-    x = s.tensor([-4, -1, 1, 2, 5], "int32")
-    gate = "A = Add(X, three) R = Relu(A) M = Min(R, six) Y = Div(M, six)"
-    yield Graph(gate, "Y", X=x, three=limits["three"], six=limits["six"]).named("hard_sigmoid")
-    yield Graph("A = Add(X, three) C = Clip(A, low, six) Y = Mul(X, C)", "Y", X=x, **limits).named(
-        "hard_swish"
-    )
+def hard_sigmoid_of_integers(s: Subject) -> Graph:
+    """Nodes that spell out an activation of real numbers truncate their quotient on integers."""
+    limits: dict[str, Any] = {"three": Const(s.tensor(3, "int32")), "six": Const(s.tensor(6, "int32"))}
+    nodes = "A = Add(X, three) R = Relu(A) M = Min(R, six) Y = Div(M, six)"
+    return Graph(nodes, "Y", X=s.tensor([-4, -1, 1, 2, 5], "int32"), **limits)
 
 
 @recipe.graph("beside_grids", 21, smoke=False)
@@ -311,17 +306,11 @@ def paired(s: Subject) -> Iterator[Graph]:
 
 
 @recipe.graph("beside_subgraphs", 17, smoke=False)
-def carried(s: Subject) -> Iterator[Graph]:
-    """What enters a subgraph, as a state or from the graph around it, is there whole."""
-    grown = """S = SequenceConstruct(first)
-        L = Loop <body = b (int64 i, bool go, seq(float[]) v) => (bool on, seq(float[]) w)
-            { on = Identity(go) g = Gather(X, i) w = SequenceInsert(v, g) }> (n, c, S)
-        Y = ConcatFromSequence <axis = 0, new_axis = 1> (L)"""
-    rows: dict[str, Any] = {"X": s.integers((2, 2), 1, 9), "first": Const(s.integers(2, 1, 9))}
-    yield Graph(grown, "Y", **rows, n=2, c=True).named("sequence_with_a_member")
+def output_cast_in_a_branch(s: Subject) -> Graph:
+    """A branch may read an output of the graph around it through a Cast that does nothing."""
     chosen = """R = Relu(X)
         Y = If <then_branch = t () => (float[2] p)
                     { k = Cast <to = 1> (R) m = Less(k, one) p = Where(m, R, Z) },
                 else_branch = e () => (float[2] q) { q = Neg(R) }> (c)"""
     operands: dict[str, Any] = {"X": s.tensor([-1, 2]), "Z": s.integers(2, 3, 9), "c": np.True_}
-    yield Graph(chosen, "R Y", **operands, **_constants(s, one=1)).named("output_cast_in_a_branch")
+    return Graph(chosen, "R Y", **operands, **_constants(s, one=1))

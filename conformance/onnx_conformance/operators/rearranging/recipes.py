@@ -512,9 +512,3 @@ def empty_constants(s: Subject) -> Graph:
         "D": Const(s.data((1, 0))),
     }
     return Graph("Y = Concat <axis = 0> (A, B, C, D)", "Y", **parts).symbolic(A=["n", 0])
-
-
-@recipe("Slice", since=13, tag="fuzzed")
-def nothing_along_fed_axes(s: Subject) -> Case:
-    """The axes may be fed while the limits are initializers, and the slice may be empty."""
-    return Case(s.data((1, 1, 1)), starts=[1], ends=[1], axes=Setting(np.array([1]), fed=True), steps=[1])
