@@ -5,6 +5,8 @@ import argparse
 from tools import ROOT
 from tools.publish.results import record
 
+_LIMITS = ("--timeout", "30", "--memory", "3000")  # some vectors make a runtime hang, or take all memory
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("implementations", nargs="+", metavar="IMPL", help="as for `run --impl`")
@@ -12,5 +14,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     for implementation in arguments.implementations:
-        print(record(implementation, ROOT / "results"))
+        print(record(implementation, ROOT / "results", *_LIMITS))
     return 0
