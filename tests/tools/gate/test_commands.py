@@ -113,8 +113,9 @@ def test_the_archive_is_refused_when_the_index_is_stale(tmp_path):
 
 
 def test_a_run_leaves_its_report_compressed_and_a_failed_start_leaves_nothing(tmp_path):
-    report = json.loads(gzip.decompress(record("reference", tmp_path, "--op", "Not").read_bytes()))
-    assert report["totals"]["pass"] > 0
+    path = record("reference", tmp_path, "--op", "Not", "--log", str(tmp_path.parent / "not.log"))
+    report = json.loads(gzip.decompress(path.read_bytes()))
+    assert report["totals"]["pass"] > 0 and " --log not.log " in report["run"]["command"]
     with pytest.raises(InputError, match="did not finish"):
         record("no-such-runtime", tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["reference.json.gz"]
