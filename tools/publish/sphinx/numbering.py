@@ -58,10 +58,19 @@ def _lettered(letter: str, number: Number) -> Number:
     return (letter, *number[1:]) if len(number) > 1 else (f"Annex {letter}",)
 
 
+def _unletter_annexes(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """Sphinx writes a page again if its numbers are not those that it gave it last time."""
+    for docname, metadata in env.metadata.items():
+        if "plain_numbers" in metadata:
+            env.toc_secnumbers[docname] = metadata.pop("plain_numbers")
+    return []
+
+
 def _letter_annexes(app: Sphinx, env: BuildEnvironment) -> list[str]:
     for place, docname in enumerate(listed_in(env, "annexes")):
         letter = chr(ord("A") + place)
         numbers = cast(dict[str, Number], env.toc_secnumbers.get(docname, {}))
+        env.metadata[docname]["plain_numbers"] = dict(numbers)
         numbers.update({anchor: _lettered(letter, number) for anchor, number in numbers.items() if number})
         for reference in env.tocs[docname].findall(nodes.reference):
             if reference.get("secnumber"):
@@ -103,6 +112,7 @@ def setup(app: Sphinx) -> None:
     app.add_role("clause", XRefRole(lowercase=True, innernodeclass=nodes.inline, warn_dangling=True))
     app.connect("doctree-read", _name_toctrees, priority=100)
     app.connect("doctree-read", _note_section_ids)
+    app.connect("env-get-updated", _unletter_annexes, priority=100)
     app.connect("env-get-updated", _letter_annexes, priority=900)
     app.connect("doctree-resolved", _number_terms)
     app.connect("missing-reference", _resolve)
