@@ -83,3 +83,22 @@ def test_ci_job_passes_with_its_claim_and_baseline(capsys):
     assert run(f"{job} --baseline known.json --report r.json") == 0
     assert "new since the baseline: " in capsys.readouterr().out
     assert read_report(Path("r.json")).totals["fail"] > 10
+
+
+def test_ci_job_still_passes_once_its_baseline_is_renewed_in_part(capsys):
+    job = "run --impl onnxruntime --claim claim.json --baseline known.json"
+    assert run(f"{job} --op layer_norm --report r.json") == 0
+    assert "the baseline is of edition 1, and these vectors are of edition" in capsys.readouterr().out
+    assert run("baseline r.json --output known.json") == 0
+    assert "It stays on edition 1" in capsys.readouterr().out
+    assert run(f"{job} --op rms_norm --op layer_norm --report r.json") == 0
+    assert any("/rms_norm/" in result.id for result in read_report(Path("r.json")).failures)
+
+
+def test_baseline_moves_to_the_edition_of_a_run_that_covers_it():
+    known = read_json(Path("known.json"))
+    known["failures"] = [entry for entry in known["failures"] if "/Gather/" in entry["id"]]
+    Path("known.json").write_text(json.dumps(known))
+    assert run("run --impl onnxruntime --claim claim.json --op Gather --report r.json") == 1
+    assert run("baseline r.json --output known.json") == 0
+    assert read_json(Path("known.json"))["digest"] == read_report(Path("r.json")).package.digest

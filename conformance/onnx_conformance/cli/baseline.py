@@ -23,12 +23,15 @@ def main(arguments: argparse.Namespace) -> int:
     path = arguments.output
     check_destination(path)
     old = read_baseline(path) if path.is_file() and path.stat().st_size else Baseline({})
-    new = update_baseline(old, [read_report(report) for report in arguments.reports], find_revisions)
+    reports = [read_report(report) for report in arguments.reports]
+    new = update_baseline(old, reports, find_revisions)
     write_baseline(path, new)
     flaky = sum(known.flaky for known in new.failures.values())
     added, removed = new.failures.keys() - old.failures.keys(), old.failures.keys() - new.failures.keys()
     changes = f"{flaky:,} flaky; {len(added):,} added, {len(removed):,} removed"
     print(one_line(f"{path}: {plural(len(new.failures), 'known failure')}, {changes}"))
+    if any(report.package.edition and report.package.digest != new.digest for report in reports[-1:]):
+        print(one_line(f"It stays on edition {new.edition}, since some of its vectors were not run."))
     if new.stray_errors:
         print("Crashes can move between runs, so an error of any vector that passes alone is admitted.")
     return 0

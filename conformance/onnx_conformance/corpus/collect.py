@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from onnx_conformance.corpus.files import read_foreign_file, read_vector_file, vector_files
+from onnx_conformance.corpus.files import read_vector_file, vector_files
 from onnx_conformance.corpus.filters import Filter
+from onnx_conformance.corpus.foreign import read_foreign_file
 from onnx_conformance.corpus.vector import Vector, VectorKind
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import one_line, quoted

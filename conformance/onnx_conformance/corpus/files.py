@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from onnx_conformance.corpus.vector import Vector, least_format_version, load_vector, store_vector
-from onnx_conformance.formats.schemas import header, read_document
+from onnx_conformance.formats.schemas import header
 from onnx_conformance.resources import VECTORS
 
 
@@ -19,13 +19,6 @@ def vector_files(root: Path = VECTORS, operators: Collection[str] = ()) -> list[
 def read_vector_file(path: Path) -> list[Vector]:
     """Read a file that is known to be sound. The shipped corpus is checked by the build, not on each run."""
     return [load_vector(record) for record in json.loads(path.read_bytes())["vectors"]]
-
-
-def read_foreign_file(path: Path) -> list[Vector]:
-    """Read a file from elsewhere, which has to keep the rules of the format."""
-    from onnx_conformance.corpus.file_rules import vector_file_problems
-
-    return list(map(load_vector, read_document(path, "vectors", vector_file_problems)["vectors"]))
 
 
 def iter_vectors(root: Path = VECTORS, operators: Collection[str] = ()) -> Iterator[Vector]:

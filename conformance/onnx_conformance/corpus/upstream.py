@@ -10,7 +10,8 @@ from pathlib import Path
 
 from onnx import ModelProto, TensorProto
 
-from onnx_conformance.corpus.files import read_foreign_file, vector_files
+from onnx_conformance.corpus.files import vector_files
+from onnx_conformance.corpus.foreign import read_foreign_file
 from onnx_conformance.corpus.upstream_folders import MODEL_FILE, REPORT_FILE, CaseFolder, case_folders
 from onnx_conformance.corpus.upstream_tolerance import TOLERANCE_FILES, expected_under, read_tolerance
 from onnx_conformance.corpus.upstream_values import archived_values, bind_values, read_bytes

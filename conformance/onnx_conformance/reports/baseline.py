@@ -48,8 +48,10 @@ class Baseline:
 def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: FindRevisions) -> Baseline:
     """Record the worst failure of each vector in the reports; one that passes in another of them is flaky.
 
-    Reasons and flaky entries are kept, and so are the entries of vectors that no report ran.
+    Reasons and flaky entries are kept, and so are the entries of vectors that no report ran. So is its
+    edition, unless the reports cover it: or else new vectors that none of them ran would be held against it.
     """
+    renewed = not old.edition or _cover(reports, old)
     runs: dict[str, list[Result]] = {}
     revisions: dict[str, int] = {}
     for report in reports:
@@ -57,6 +59,7 @@ def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: Fi
             runs.setdefault(result.id, []).append(result)
         if report.package.edition:
             revisions |= find_revisions(report.package.digest, {r.id for r in report.setbacks}) or {}
+        if report.package.edition and renewed:
             old = replace(old, edition=report.package.edition, digest=report.package.digest)
     failures = dict(old.failures)
     for vector_id, results in runs.items():
@@ -85,6 +88,13 @@ def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: Fi
         probed_opsets={domain: version for domain, version in found.items() if domain in working},
         stray_errors=strays or (partial and old.stray_errors),
     )
+
+
+def _cover(reports: Sequence[Report], baseline: Baseline) -> bool:
+    """Whether they are a whole run, or else, like a job that always filters, ran all that it lists."""
+    if any(not (report.run.filter or report.run.shard or report.run.interrupted) for report in reports):
+        return True
+    return baseline.failures.keys() <= {result.id for report in reports for _, _, result in report.placed}
 
 
 def baseline_problems(document: JsonObject) -> list[Problem]:

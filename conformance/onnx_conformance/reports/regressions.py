@@ -88,6 +88,9 @@ def against_baseline(report: Report, baseline: Baseline, find_revisions: FindRev
         entry = baseline.failures.get(result.id)
         if entry and not entry.flaky and result.outcome is Outcome.PASS:
             check.fixed.append(result)
+    if (check.new or check.revised) and baseline.edition != report.package.edition:
+        editions = f"edition {baseline.edition}, and these vectors are of edition {report.package.edition}"
+        check.notes.append(f"the baseline is of {editions}; renew it from a whole run to guard them")
     if any(not known.symptom and not known.flaky for known in baseline.failures.values()):
         check.notes.append(
             "some entries do not say how their vectors fail; `baseline` brings them up to date"
