@@ -53,7 +53,7 @@ def test_the_process_exits_with_the_status_of_its_command():
         ("witnesses show reference --op Rleu", '"Rleu"; did you mean "Relu"?'),
         ("witnesses show reference -k (", "is not a regular expression"),
         ("witnesses explain onnxruntime", "give --only TAG"),
-        ("edition 2 --site absent", "run `make html` first"),
+        ("edition 99 --site absent", "run `make html` first"),
         ("picture --site absent", "run `make html` first"),
         ("benchmark --repeat 0", "expected a whole number from 1"),
     ],

@@ -145,9 +145,9 @@ def test_a_vector_is_corrected_and_an_edition_cut(root, added):
     follow(root, "Correct a published vector")
     follow(root, "Cut an edition")
     first_page = re.sub("<[^>]*>", "", (root / "_build/html/index.html").read_text())
-    assert "This is edition 2," in first_page and (root / "_build/pdf/onnx-1-part-3.pdf").exists()
-    with tarfile.open(root / "dist/onnx-conformance-vectors-2.tar.gz") as archive:
-        changes = archive.extractfile("onnx-conformance-vectors-2/changes/2.md").read().decode()
+    assert "This is edition 3," in first_page and (root / "_build/pdf/onnx-1-part-3.pdf").exists()
+    with tarfile.open(root / "dist/onnx-conformance-vectors-3.tar.gz") as archive:
+        changes = archive.extractfile("onnx-conformance-vectors-3/changes/3.md").read().decode()
     for lines in (
         "## Requirements added (1)\n\n- `compare.zero-byte`: The vectors ask just this.",
         f"## Vectors revised (1)\n\n- `{RELU}/float32_values`: What was wrong with revision 1.",

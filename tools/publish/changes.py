@@ -1,6 +1,7 @@
 """What an edition changes in the one before it."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -103,7 +104,9 @@ def _as_read(lines: Sequence[str]) -> str:
 
 def render_changes(name: str, changes: Sequence[EditionChange]) -> str:
     """Markdown with every id, for the archive."""
-    lines = [f"# Changes in edition {name}"]
+    counts = Counter(change.kind for change in changes)
+    lines = [f"# Changes in edition {name}", *[""] * bool(counts)]
+    lines += (f"- {kind}: {count:,}" for kind, count in counts.items())
     for kind, group in groupby(changes, lambda change: change.kind):
         alike = list(group)
         lines += ["", f"## {kind} ({len(alike):,})", "", *map(change_item, alike)]
