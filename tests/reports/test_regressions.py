@@ -38,6 +38,11 @@ def stray(vector_id, *after):
     return Result(vector_id, Outcome.ERROR, message="crash", after=after)
 
 
+def corrupting(vector_id):
+    words = "crash: it was killed by SIGABRT; its stderr ends:\nfree(): invalid next size (fast)"
+    return Result(vector_id, Outcome.ERROR, message=words)
+
+
 def unrevised(_, ids):
     return dict.fromkeys(ids, 1)
 
@@ -77,6 +82,11 @@ CRASH, REFUSED = (
         (CRASH, stray(B), False),
         (NEAR, stray(B), True),
         (REFUSED, stray(B), True),
+        (CRASH, corrupting(B), False),
+        (CRASH, replace(CRASH, id=B), True),
+        (CRASH, corrupting(VECTORS[4].id), True),
+        (NEAR, corrupting(B), True),
+        (NEAR, corrupting(A), True),
     ],
 )
 def test_what_is_a_regression(tmp_path, before, after, worse):
