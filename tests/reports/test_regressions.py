@@ -83,6 +83,7 @@ CRASH, REFUSED = (
         (NEAR, stray(B), True),
         (REFUSED, stray(B), True),
         (CRASH, corrupting(B), False),
+        (stray(A), corrupting(B), False),
         (CRASH, replace(CRASH, id=B), True),
         (CRASH, corrupting(VECTORS[4].id), True),
         (NEAR, corrupting(B), True),

@@ -9,6 +9,7 @@ from onnx_conformance.formats.problems import Problem, json_path
 from onnx_conformance.formats.records import Stored, load, non_empty, objects, store
 from onnx_conformance.formats.schemas import header, read_document, schema_problems
 from onnx_conformance.formats.writing import render_json, write_document
+from onnx_conformance.reports.corruption import broken_operators
 from onnx_conformance.reports.probed import probed_opsets
 from onnx_conformance.reports.report import EDITION_1, Report
 from onnx_conformance.reports.results import Outcome, Result
@@ -34,7 +35,7 @@ class Baseline:
     """`edition` and `digest` are empty where the vectors were no edition's.
 
     `probed_opsets` are those that probing found to work. `stray_errors` admits errors of vectors that pass
-    alone.
+    alone, and a damaged heap in the `broken_operators`.
     """
 
     failures: Mapping[str, KnownFailure]
@@ -43,6 +44,7 @@ class Baseline:
     digest: str = ""
     probed_opsets: Mapping[str, int] = field(default_factory=dict)
     stray_errors: bool = False
+    broken_operators: tuple[str, ...] = ()
 
 
 def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: FindRevisions) -> Baseline:
@@ -79,6 +81,7 @@ def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: Fi
     partial = bool(last.run.filter or last.run.shard or last.run.interrupted)
     # A crash that strikes its own vector in one run may strike a later one in the next.
     strays = any(report.met_faults for report in reports)
+    broken = broken_operators(result for report in reports for result in report.results)
     working = {domain for report in reports for domain in probed_opsets(report)} | old.probed_opsets.keys()
     found = last.claim.opsets if last.claim and last.run.probed else {}
     return replace(
@@ -87,6 +90,7 @@ def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: Fi
         implementation=str(last.implementation),
         probed_opsets={domain: version for domain, version in found.items() if domain in working},
         stray_errors=strays or (partial and old.stray_errors),
+        broken_operators=tuple(sorted(broken.union(old.broken_operators if partial else ()))),
     )
 
 

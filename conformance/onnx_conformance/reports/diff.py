@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 from onnx_conformance.judge.deviation import Deviation
-from onnx_conformance.judge.kinds import FailureKind
 from onnx_conformance.reports.baseline import FindRevisions
-from onnx_conformance.reports.corruption import may_have_lain_hidden
+from onnx_conformance.reports.corruption import broken_operators, may_have_lain_hidden
 from onnx_conformance.reports.report import EDITION_1, Report
 from onnx_conformance.reports.results import Outcome, Result
 from onnx_conformance.reports.worsening import symptom_of, worsening
@@ -33,17 +32,13 @@ def diff_reports(old: Report, new: Report, find_revisions: FindRevisions) -> lis
     revised = _revised(old, new, differing, find_revisions)
     strays_before = old.met_faults
     upgraded = old.package.digest == EDITION_1 != new.package.digest
-    crashed = [
-        result.id
-        for result in old.failures
-        if not result.passes_alone and (symptom := symptom_of(result)) and symptom.kind is FailureKind.CRASH
-    ]
+    broken = broken_operators(old.results)
     changes = []
     for key in differing:
         was, now = before.get(key), after.get(key)
         if was is None or now is None:
             kind, how = "added" if now else "removed", ""
-        elif (was.outcome is Outcome.PASS or was.passes_alone) and may_have_lain_hidden(now, crashed):
+        elif (was.outcome is Outcome.PASS or was.passes_alone) and may_have_lain_hidden(now, broken):
             kind, how = "stray", ""
         elif now.passes_alone and not strays_before:
             spoilt = any(earlier not in before for earlier in now.after or () if earlier in after)

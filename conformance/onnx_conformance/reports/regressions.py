@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from onnx_conformance.judge.kinds import FailureKind
 from onnx_conformance.reports.baseline import Baseline, FindRevisions, KnownFailure
 from onnx_conformance.reports.corruption import may_have_lain_hidden
 from onnx_conformance.reports.probed import probed_opsets
@@ -69,11 +68,7 @@ def against_baseline(report: Report, baseline: Baseline, find_revisions: FindRev
         )
 
     upgraded = baseline.digest == EDITION_1 != report.package.digest
-    crashed = [
-        vector_id
-        for vector_id, entry in baseline.failures.items()
-        if baseline.stray_errors and entry.symptom and entry.symptom.kind is FailureKind.CRASH
-    ]
+    broken = baseline.broken_operators if baseline.stray_errors else ()
     for result in setbacks:
         entry = baseline.failures.get(result.id)
         if (group := unseen(result.id)) is not None:
@@ -85,7 +80,7 @@ def against_baseline(report: Report, baseline: Baseline, find_revisions: FindRev
                 spoilt = any(unseen(earlier) is not None for earlier in result.after or ())
                 (check.new if spoilt else check.regressions).append(result)
         elif entry is None:
-            (check.known if may_have_lain_hidden(result, crashed) else check.regressions).append(result)
+            (check.known if may_have_lain_hidden(result, broken) else check.regressions).append(result)
         elif (how := _how_worse(entry, result)) and not (upgraded and _in_a_later_output(entry, result)):
             check.regressions.append(result)
             check.worse[result.id] = how
