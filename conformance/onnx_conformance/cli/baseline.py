@@ -30,7 +30,7 @@ def main(arguments: argparse.Namespace) -> int:
     added, removed = new.failures.keys() - old.failures.keys(), old.failures.keys() - new.failures.keys()
     changes = f"{flaky:,} flaky; {len(added):,} added, {len(removed):,} removed"
     print(one_line(f"{path}: {plural(len(new.failures), 'known failure')}, {changes}"))
-    if any(report.package.edition and report.package.digest != new.digest for report in reports[-1:]):
+    if (package := reports[-1].package).edition and package.digest != new.digest:
         print(one_line(f"It stays on edition {new.edition}, since some of its vectors were not run."))
     if new.stray_errors:
         print("Crashes can move between runs, so an error of any vector that passes alone is admitted.")

@@ -78,7 +78,7 @@ def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: Fi
         elif entry and not entry.flaky:
             del failures[vector_id]
     last = reports[-1]
-    partial = bool(last.run.filter or last.run.shard or last.run.interrupted)
+    partial = _is_partial(last)
     # A crash that strikes its own vector in one run may strike a later one in the next.
     strays = any(report.met_faults for report in reports)
     broken = broken_operators(result for report in reports for result in report.results)
@@ -94,9 +94,13 @@ def update_baseline(old: Baseline, reports: Sequence[Report], find_revisions: Fi
     )
 
 
+def _is_partial(report: Report) -> bool:
+    return bool(report.run.filter or report.run.shard or report.run.interrupted)
+
+
 def _cover(reports: Sequence[Report], baseline: Baseline) -> bool:
     """Whether they are a whole run, or else, like a job that always filters, ran all that it lists."""
-    if any(not (report.run.filter or report.run.shard or report.run.interrupted) for report in reports):
+    if not all(map(_is_partial, reports)):
         return True
     return baseline.failures.keys() <= {result.id for report in reports for _, _, result in report.placed}
 

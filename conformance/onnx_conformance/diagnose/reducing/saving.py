@@ -33,10 +33,8 @@ from onnx_conformance.model.walking import imports
 from onnx_conformance.reports.facts import describe_settings
 from onnx_conformance.runner.connection import Connection
 
-REPORT = REPORT_FILE
-
 _MODEL = "model.onnx"
-_FILES = (_MODEL, REPORT, SCRIPT, DATA, "data.json", "test_data_set_0")
+_FILES = (_MODEL, REPORT_FILE, SCRIPT, DATA, "data.json", "test_data_set_0")
 _MOST_SHOWN = 4000  # characters of a block in the report
 
 
@@ -57,7 +55,7 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"cannot save a case in {folder}: {nearest} is not a directory")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"cannot save a case in {folder}: {nearest} is read-only")
-    if (taken := _taken(folder)) and not ((folder / REPORT).exists() and (folder / _MODEL).exists()):
+    if (taken := _taken(folder)) and not ((folder / REPORT_FILE).exists() and (folder / _MODEL).exists()):
         raise InputError(f"cannot save a case in {folder}: that would overwrite {taken}")
 
 
@@ -111,8 +109,8 @@ def write_bug_report(
     if identity.name == "onnxruntime" and write_script(place, found, identity.settings):
         blamed = blame(place, setup.python or sys.executable, observer.effort.seconds)
     command = rerun_command(case, connection, setup)
-    write_atomically(place / REPORT, "\n\n".join(_paragraphs(found, connection, command, blamed)) + "\n")
-    return place / REPORT
+    write_atomically(place / REPORT_FILE, "\n\n".join(_paragraphs(found, connection, command, blamed)) + "\n")
+    return place / REPORT_FILE
 
 
 def rerun_command(folder: Path, connection: Connection, setup: Setup) -> str:
