@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from onnx_conformance.claims.claim import VALIDATING, Claim
+from onnx_conformance.claims.reach import untried
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.corpus.manifest import entry_of
 from onnx_conformance.judge.compare import deviations
@@ -43,6 +45,28 @@ def test_contradiction_is_the_only_problem(forge, requirement):
     forge(document)
     problems = report_problems(document, {known.digest: known}.get, lambda _: VECTORS)
     assert [problem.requirement for problem in problems] == [requirement]
+
+
+@pytest.mark.parametrize(
+    ("edit", "complaints"),
+    [
+        (list, []),
+        (lambda due: due[::-1], []),
+        (lambda due: due * 2, ["repeats"] * 2),
+        (lambda due: due[1:], ["lacks"]),
+    ],
+)
+def test_each_untried_triple_is_listed_once_in_any_order(edit, complaints):
+    claim = Claim(VALIDATING, "base", 8, {"ai.onnx": 13})
+    model = next(iter_vectors(operators={"graph-cycle"}))
+    model = replace(model, features=replace(model.features, ir_version=9))
+    rules = [replace(entry_of(model), id=f"conformance.model/{rule}/1/late") for rule in ("a", "b")]
+    known = replace(manifest(), entries=tuple(rules))
+    made = replace(
+        report(), claim=claim, results=(), observations=(), untried=tuple(edit(untried(claim, rules)))
+    )
+    problems = report_problems(json.loads(render_report(made)), {known.digest: known}.get, lambda _: [])
+    assert [problem.message.split()[0] for problem in problems] == complaints
 
 
 def spoilt(value):

@@ -115,7 +115,7 @@ def test_message_of_any_bytes_makes_a_valid_report():
 )
 def test_verdict_follows_from_the_totals(counts, restrictions, verdict):
     totals = dict(zip(("pass", "fail", "unsupported", "error"), counts, strict=True))
-    assert describe_verdict(totals, restrictions) == verdict
+    assert describe_verdict(totals, dict.fromkeys(restrictions, "report.verdict"), {}) == verdict
 
 
 def places(value):

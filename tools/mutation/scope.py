@@ -21,7 +21,6 @@ _HARNESS = "tools.harness.operations"
 # `allclose`. These are the modules and definitions that do nothing else.
 _LEFT_OPEN = {"accuracy", "gravest", "kinds"} | {
     "_furthest",
-    "_most_ulps",
     "largest_errors",
     "component_type",
     "ulp",

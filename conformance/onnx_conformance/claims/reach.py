@@ -1,6 +1,7 @@
 """Where a claim reaches further than the vectors that it selects (Clause 5)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 from onnx_conformance.claims.claim import EVALUATING, VALIDATING, Claim
 from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES
@@ -9,6 +10,9 @@ from onnx_conformance.corpus.manifest import Listed
 from onnx_conformance.formats.escaping import one_line, plural
 from onnx_conformance.model.domains import DEFAULT_DOMAIN
 from onnx_conformance.model.limits import NEWEST_IR_VERSION, NEWEST_OPSETS
+
+# What stands against a verdict: each reason in words, with the requirement that makes it one.
+Reasons: TypeAlias = Mapping[str, str]
 
 ACCEPTS = "accepts_"  # begins the name of a validation vector whose model breaks no rule
 LOWEST = 3, 1  # the IR version and the version of ai.onnx of the lowest claim
@@ -30,15 +34,19 @@ APPLIES_FROM = {
 }
 
 
-def beyond_limits(claim: Claim) -> Iterator[str]:
-    """In words, each version of the claim that the edition does not have."""
+def beyond_limits(claim: Claim) -> Reasons:
+    """Each version of the claim that the edition does not have."""
+    found = {}
     if claim.ir_version > NEWEST_IR_VERSION:
-        yield f"IR version {claim.ir_version} is beyond the edition's {NEWEST_IR_VERSION}"
+        found[f"IR version {claim.ir_version} is beyond the edition's {NEWEST_IR_VERSION}"] = (
+            "report.ir-version"
+        )
     for domain, version in sorted(claim.opsets.items()):
         if domain not in NEWEST_OPSETS:
-            yield f"the edition has no domain {domain}"
+            found[f"the edition has no domain {domain}"] = "report.opsets"
         elif version > NEWEST_OPSETS[domain]:
-            yield f"{domain} {version} is beyond the edition's {NEWEST_OPSETS[domain]}"
+            found[f"{domain} {version} is beyond the edition's {NEWEST_OPSETS[domain]}"] = "report.opsets"
+    return found
 
 
 def untried(claim: Claim, edition: Iterable[Listed]) -> tuple[str, ...]:

@@ -91,12 +91,13 @@ def compare_exact(actual: Array, expected: Array, signed_zero: bool = False) -> 
     a, e = components(actual), components(expected)
     if e.dtype == np.float64:
         wrong_sign = (e == 0) & (np.signbit(a) != np.signbit(e)) if signed_zero else None
-        return _compare_floats("compare.exact", actual, expected, e, e, wrong_sign=wrong_sign)
+        return _compare_numbers("compare.exact", actual, expected, e, e, wrong_sign=wrong_sign)
     wrong = (a != e)[:, 0]
     if not wrong.any():
         return None
     rule = _EXACT_RULES.get(element_type(expected).kind, "compare.string")
-    return at_element(rule, actual, expected, wrong, None if e.dtype.hasobject else _furthest(a, e, e, wrong))
+    worst = None if e.dtype.hasobject else _furthest(a, expected, e, e, a == e)
+    return at_element(rule, actual, expected, wrong, worst)
 
 
 def compare_interval(actual: Array, expected: Array, lower: Array, upper: Array) -> Deviation | None:
@@ -106,14 +107,7 @@ def compare_interval(actual: Array, expected: Array, lower: Array, upper: Array)
     if element_type(expected).kind == "string":
         return compare_exact(actual, expected)
     low, high = components(lower), components(upper)
-    if low.dtype == np.float64:
-        return _compare_floats("compare.interval", actual, expected, low, high, bounds=(lower, upper))
-    a = components(actual)
-    wrong = ((a < low) | (a > high))[:, 0]
-    if not wrong.any():
-        return None
-    worst = _furthest(a, low, high, wrong)
-    return at_element("compare.interval", actual, expected, wrong, worst, (lower, upper))
+    return _compare_numbers("compare.interval", actual, expected, low, high, bounds=(lower, upper))
 
 
 def compare_allclose(actual: Array, expected: Array, rtol: float, atol: float) -> Deviation | None:
@@ -125,7 +119,7 @@ def compare_allclose(actual: Array, expected: Array, rtol: float, atol: float) -
     e = components(expected)
     with np.errstate(all="ignore"):
         radius = atol + rtol * np.hypot.reduce(np.abs(e), axis=1, keepdims=True)
-        return _compare_floats("upstream.allclose", actual, expected, e - radius, e + radius)
+        return _compare_numbers("upstream.allclose", actual, expected, e - radius, e + radius)
 
 
 def compare_any_element(actual: Array, expected: Array, *alternatives: Array) -> Deviation | None:
@@ -135,7 +129,7 @@ def compare_any_element(actual: Array, expected: Array, *alternatives: Array) ->
     return at_element("compare.any-of", actual, expected, wrong) if wrong.any() else None
 
 
-def _compare_floats(
+def _compare_numbers(
     rule: str,
     actual: Array,
     expected: Array,
@@ -157,17 +151,18 @@ def _compare_floats(
             return at_element(special, actual, expected, wrong, int(broken.argmax()))
     if accepted.all():
         return at_element("compare.signed-zero", actual, expected, wrong)
-    return at_element(rule, actual, expected, wrong, _most_ulps(a, expected, low, high, accepted), bounds)
+    return at_element(rule, actual, expected, wrong, _furthest(a, expected, low, high, accepted), bounds)
 
 
-def _most_ulps(a: Array, expected: Array, low: Array, high: Array, accepted: Array) -> int:
-    """The flat position of the element, given by its components, that is the most ULPs outside its bounds."""
+def _furthest(a: Array, expected: Array, low: Array, high: Array, accepted: Array) -> int:
+    """The flat position of the element, given by its components, that lies furthest outside its bounds.
+
+    Floating-point elements are measured in ULPs, and integers without overflow.
+    """
+    if a.dtype != np.float64:
+        wrong = np.flatnonzero(~accepted)
+        got, least, most = (column[wrong, 0].astype(object) for column in (a, low, high))
+        return int(wrong[np.maximum(least - got, got - most).argmax()])
     with np.errstate(all="ignore"):
         unit = ulp(components(expected), component_type(element_type(expected)))
         return int(np.where(accepted, -1.0, np.maximum(low - a, a - high) / unit).max(axis=1).argmax())
-
-
-def _furthest(actual: Array, low: Array, high: Array, wrong: Array) -> int:
-    """The flat position of the integer that lies furthest outside its bounds, computed without overflow."""
-    a, lo, hi = (column[wrong, 0].astype(object) for column in (actual, low, high))
-    return int(np.flatnonzero(wrong)[np.maximum(lo - a, a - hi).argmax()])

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from onnx_conformance._version import __version__
 from onnx_conformance.claims.claim import Claim, load_claim, store_claim
-from onnx_conformance.claims.reach import beyond_limits
+from onnx_conformance.claims.reach import Reasons, beyond_limits
 from onnx_conformance.corpus.filters import Filter, Shard
 from onnx_conformance.formats import Json, JsonObject
 from onnx_conformance.formats.escaping import printable
@@ -25,10 +25,11 @@ from onnx_conformance.reports.results import (
 from onnx_conformance.reports.verdict import (
     RESTRICTIONS,
     Conformance,
+    Decision,
+    decide,
     describe_verdict,
     excluded_share,
     gaps_in,
-    verdict_of,
 )
 
 EDITION_1 = "1f6eedc9d8088baf3cf2339957a3b630ccef55acc99af82d661779cb7e4d8918"
@@ -156,25 +157,28 @@ class Report:
         return not self.on_edition_1 and {"foreign", "probed", "filtered"}.isdisjoint(self.restrictions)
 
     @property
-    def is_beyond_limits(self) -> bool:
-        if self.claim is None or not self.package.edition or self.on_edition_1:
-            return False
-        return any(beyond_limits(self.claim))
+    def beyond_limits(self) -> Reasons:
+        """Foreign vectors have no limits, and edition 1 kept none."""
+        limited = self.package.edition and not self.on_edition_1
+        return beyond_limits(self.claim) if self.claim and limited else {}
 
     @property
-    def bars(self) -> list[str]:
-        """In words, why there is no verdict whatever the results."""
-        if self.restrictions:
-            return ["the run " + " and ".join(RESTRICTIONS[name] for name in self.restrictions)]
-        return list(beyond_limits(self.claim)) if self.claim and not self.on_edition_1 else []
+    def bars(self) -> Reasons:
+        """Why there is no verdict whatever the results."""
+        how = " and ".join(RESTRICTIONS[name] for name in self.restrictions)
+        return {f"the run {how}": "report.verdict"} if how else self.beyond_limits
 
     @property
-    def gaps(self) -> list[str]:
-        return [] if self.on_edition_1 else gaps_in(self.totals, self.untried)
+    def gaps(self) -> Reasons:
+        return {} if self.on_edition_1 else gaps_in(self.totals, self.untried)
+
+    @property
+    def decision(self) -> Decision:
+        return decide(self.totals, self.bars, self.gaps)
 
     @property
     def verdict(self) -> Conformance:
-        return verdict_of(self.totals, self.bars, self.gaps)
+        return self.decision.verdict
 
     @property
     def verdict_in_words(self) -> str:
@@ -223,7 +227,7 @@ def store_report(report: Report) -> JsonObject:
     evidence = non_empty(
         {"excluded_share": excluded_share(report.totals) if shows_share else "", "untried": [*report.untried]}
     )
-    if report.is_beyond_limits:
+    if report.beyond_limits:
         evidence = {"beyond_limits": True, **evidence}
     versions = (least_format_version(result) for _, _, result in report.placed)
     return header("report", max(3 if evidence else 1, 2 if report.run.python else 1, *versions)) | {

@@ -1,12 +1,13 @@
 """Whether a report is consistent: with its schema, with its edition's manifest, and with itself."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from onnx_conformance.claims.claim import PRODUCER, Claim
 from onnx_conformance.claims.files import meaning_problems
-from onnx_conformance.claims.reach import beyond_limits, untried
+from onnx_conformance.claims.reach import untried
 from onnx_conformance.claims.selection import ExclusionIndex, selects
 from onnx_conformance.corpus.edition import installed_vectors
 from onnx_conformance.corpus.manifest import DRAFT, Entry, Manifest
@@ -15,7 +16,6 @@ from onnx_conformance.formats.escaping import quoted
 from onnx_conformance.formats.problems import Problem, json_path
 from onnx_conformance.formats.records import Stored, part
 from onnx_conformance.formats.schemas import schema_problems
-from onnx_conformance.model.limits import NEWEST_IR_VERSION
 from onnx_conformance.reports.contradictions import FindVectors, contradictions
 from onnx_conformance.reports.report import Report, load_report
 from onnx_conformance.reports.results import Outcome, Result, least_format_version
@@ -164,10 +164,12 @@ def _entry_breach(
 
 
 def _untried_problems(report: Report, due: Sequence[str]) -> Iterator[Problem]:
-    if sorted(report.untried) != list(due):
-        lacking, surplus = set(due) - set(report.untried), set(report.untried) - set(due)
-        detail = f"lacks {min(lacking)}" if lacking else f"has {quoted(min(surplus))}" if surplus else ""
-        yield Problem("$.untried", "report.untried", "is not what the claim leaves untried", detail)
+    wanted, listed = Counter(due), Counter(report.untried)
+    for triple in wanted - listed:
+        yield Problem("$.untried", "report.untried", "lacks a triple that the claim leaves untried", triple)
+    for triple in listed - wanted:
+        message = "repeats a triple, or has one that the claim does not leave untried"
+        yield Problem("$.untried", "report.untried", message, quoted(triple))
 
 
 def _producer_problems(report: Report) -> Iterator[Problem]:
@@ -182,12 +184,6 @@ def _producer_problems(report: Report) -> Iterator[Problem]:
         yield Problem(json_path(member, position), "report.producer", message, result.id)
 
 
-def _deciding_requirement(report: Report) -> str:
-    if report.claim and report.bars and not report.restrictions:
-        return "report.ir-version" if report.claim.ir_version > NEWEST_IR_VERSION else "report.opsets"
-    return "report.evidence" if report.gaps and report.succeeded and not report.bars else "report.verdict"
-
-
 def _summary_problems(report: Report, document: Stored) -> Iterator[Problem]:
     for outcome, count in report.totals.items():
         if (stated := part(document, "totals")[outcome]) != count:
@@ -195,9 +191,10 @@ def _summary_problems(report: Report, document: Stored) -> Iterator[Problem]:
             yield Problem(json_path("totals", outcome), "report.totals", "differs from the results", detail)
     if document["verdict"] != report.verdict:
         detail = f"found {document['verdict']}, but it is {report.verdict_in_words}"
-        yield Problem("$.verdict", _deciding_requirement(report), "does not follow from the results", detail)
-    if ("beyond_limits" in document) != report.is_beyond_limits:
-        detail = "; ".join(beyond_limits(report.claim)) if report.claim else ""
+        requirement = next(iter(report.decision.reasons.values()), "report.verdict")
+        yield Problem("$.verdict", requirement, "does not follow from the results", detail)
+    if ("beyond_limits" in document) != bool(report.beyond_limits):
+        detail = "; ".join(report.beyond_limits)
         yield Problem("$.beyond_limits", "report.beyond", "does not go with the claim", detail)
     share = excluded_share(report.totals)
     owed = (

@@ -1,9 +1,10 @@
 """The verdict that follows from a report's totals, and from what stands against one."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from typing import NamedTuple
 
-from onnx_conformance.claims.reach import describe_untried
+from onnx_conformance.claims.reach import Reasons, describe_untried
 
 # What can keep a run from having a verdict, in the words that follow "the run".
 RESTRICTIONS = {
@@ -22,25 +23,34 @@ class Conformance(StrEnum):
     NONE = "none"
 
 
-def verdict_of(
-    totals: Mapping[str, int], bars: Collection[str] = (), gaps: Collection[str] = ()
-) -> Conformance:
-    """`bars` are reasons against any verdict. `gaps` are in the evidence, which one failure outweighs."""
-    if bars or not totals["pass"]:
-        return Conformance.NONE
+class Decision(NamedTuple):
+    """A verdict and, if there is none, why."""
+
+    verdict: Conformance
+    reasons: Reasons
+
+
+def decide(totals: Mapping[str, int], bars: Reasons, gaps: Reasons) -> Decision:
+    """`bars` stand against any verdict. `gaps` are in the evidence, which one failure outweighs."""
+    if bars:
+        return Decision(Conformance.NONE, bars)
+    if not totals["pass"]:
+        return Decision(Conformance.NONE, {"nothing passed": "report.verdict"})
     if totals["fail"] or totals["error"]:
-        return Conformance.DOES_NOT_CONFORM
+        return Decision(Conformance.DOES_NOT_CONFORM, {})
     if gaps:
-        return Conformance.NONE
-    return Conformance.CONFORMS_WITH_EXCLUSIONS if totals["unsupported"] else Conformance.CONFORMS
+        return Decision(Conformance.NONE, gaps)
+    if totals["unsupported"]:
+        return Decision(Conformance.CONFORMS_WITH_EXCLUSIONS, {})
+    return Decision(Conformance.CONFORMS, {})
 
 
-def gaps_in(totals: Mapping[str, int], untried: Sequence[str]) -> list[str]:
-    """In words, why even a run without a failure would show too little."""
+def gaps_in(totals: Mapping[str, int], untried: Sequence[str]) -> Reasons:
+    """Why even a run without a failure would show too little."""
     gaps = [describe_untried(untried)] if untried else []
     if 10 * totals["unsupported"] > 9 * sum(totals.values()):
         gaps.append("the exclusions leave less than a tenth of the vectors")
-    return gaps
+    return dict.fromkeys(gaps, "report.evidence")
 
 
 def excluded_share(totals: Mapping[str, int]) -> str:
@@ -52,14 +62,10 @@ def excluded_share(totals: Mapping[str, int]) -> str:
     return f"{tenths // 10}.{tenths % 10}%"
 
 
-def describe_verdict(
-    totals: Mapping[str, int], bars: Collection[str] = (), gaps: Collection[str] = ()
-) -> str:
+def describe_verdict(totals: Mapping[str, int], bars: Reasons, gaps: Reasons) -> str:
     """The verdict as it is always shown: with the share excluded, and with the reasons if there is none."""
-    verdict = verdict_of(totals, bars, gaps)
-    remarks = list(bars)
-    if verdict is Conformance.NONE and not bars:
-        remarks += gaps if totals["pass"] else ["nothing passed"]
+    verdict, reasons = decide(totals, bars, gaps)
+    remarks = list(reasons)
     if totals["unsupported"] and not bars:
         counts = f"{totals['unsupported']:,} of {sum(totals.values()):,} vectors"
         remarks.append(f"{excluded_share(totals)} excluded: {counts}")

@@ -17,14 +17,13 @@ def evaluation_result(
 ) -> Result:
     if not isinstance(reply, Outputs):
         return unanswered(vector_id, reply)
-    errors: dict[str, float] = {}
     pairs = list(zip(reply.sets, (data_set.outputs for data_set in data_sets), strict=True))
     for actual, expected in pairs:
         if compare_outputs(actual, expected):
             return Result(vector_id, Outcome.FAIL, gravest_deviation(pairs))
-        for type_name, error in largest_errors(actual, expected).items() if accuracy else ():
-            errors[type_name] = max(error, errors.get(type_name, 0.0))
-    return Result(vector_id, Outcome.PASS, accuracy=errors)
+    given = [value for actual in reply.sets for value in actual]
+    wanted = [output for data_set in data_sets for output in data_set.outputs]
+    return Result(vector_id, Outcome.PASS, accuracy=largest_errors(given, wanted) if accuracy else {})
 
 
 def validation_result(

@@ -50,8 +50,8 @@ FAULTS = (
     _verdict(
         "report.evidence",
         "a gap hides a failure",
-        'if bars or not totals["pass"]',
-        'if bars or gaps or not totals["pass"]',
+        'if totals["fail"] or totals["error"]',
+        'if not gaps and (totals["fail"] or totals["error"])',
     ),
     _verdict(
         "report.evidence",
@@ -62,15 +62,13 @@ FAULTS = (
     _summary(
         "report.beyond",
         "checked only where it is given",
-        '("beyond_limits" in document) != report',
-        '("beyond_limits" in document) > report',
+        '("beyond_limits" in document) != bool',
+        '("beyond_limits" in document) > bool',
     ),
     _verdict("report.share", "rounded down", "(2000 * excluded + selected)", "(2000 * excluded)"),
     _summary("report.share", "checked only where it is given", "None if owed else share", "share"),
-    _report(
-        "report.edition-1", "limits applied to it", "if self.claim and not self.on_edition_1", "if self.claim"
-    ),
-    _report("report.edition-1", "gaps counted against it", "[] if self.on_edition_1 else gaps_in", "gaps_in"),
+    _report("report.edition-1", "limits applied to it", "edition and not self.on_edition_1", "edition"),
+    _report("report.edition-1", "gaps counted against it", "{} if self.on_edition_1 else gaps_in", "gaps_in"),
     _content("report.source", "any folder is foreign", "run.vectors == INSTALLED_UPSTREAM", "run.vectors"),
     _content(
         "report.origin",
