@@ -29,13 +29,13 @@ def harness_score() -> FaultScore:
     """A family of faults rests on the vectors of its own tests, and on no other family."""
     paths = sorted(VECTORS.glob("conformance.harness/*/*.json"))
     vectors = [vector for path in paths for vector in read_vector_file(path)]
-    apart = [module.__name__ for module in (*harness.FAMILIES, implementations)]
-    trying = sources().digest(harness.__name__, without=[*apart, "tools.recipes.harness"])
+    trying = sources().digest(harness.__name__, without=[family.__name__ for family in harness.FAMILIES])
+    digests = {vector: content_digest(vector.content) for vector in vectors}
     found: list[FaultTrial] = []
     for family in harness.FAMILIES:
         tests = {fault.test for fault in family.FAULTS}
         own = [vector for vector in vectors if vector.content["test"] in tests]
-        data = trying, [(vector.id, vector.requirements, content_digest(vector.content)) for vector in own]
+        data = trying, [(vector.id, vector.requirements, digests[vector]) for vector in own]
         found += _kept(family.__name__, data, partial(list, harness.trials(own, family.FAULTS)))
     return FaultScore.of(found)
 

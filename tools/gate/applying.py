@@ -16,6 +16,7 @@ from onnx_conformance.runner.connection import Connection
 from onnx_conformance.runner.requests import Terms
 from onnx_conformance.runner.run import run_trials
 from tools.gate.answers import with_answer
+from tools.gate.contained import Contained
 from tools.gate.witnesses import is_given, opsets_of
 
 REFERENCE = "reference"
@@ -82,6 +83,8 @@ def _connection(name: str) -> Connection:
     """
     if name == REFERENCE:
         return InProcess(create_adapter(name, {}))
+    if name == "onnx.reference":
+        return Contained(create_adapter(name, {}))
     connection = Connection(name, jobs=1)
     Finalize(None, connection.close, exitpriority=0)  # the process of a pool does not run `atexit`
     return connection

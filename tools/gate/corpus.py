@@ -1,6 +1,5 @@
 """The corpus as the gate holds it, and what it owes to the published editions."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,11 +8,11 @@ from pathlib import Path
 import msgspec
 
 from onnx_conformance.corpus.edition import INDEX, Edition, published_editions
-from onnx_conformance.corpus.files import read_vector_file
-from onnx_conformance.corpus.manifest import DRAFT
+from onnx_conformance.corpus.files import read_as, read_vector_file
+from onnx_conformance.corpus.manifest import DRAFT, digest_of_entries
 from onnx_conformance.corpus.vector import Vector, load_vector
 from tools.gate.cache import key_of, of_each_file
-from tools.gate.entries import EntryTexts, digest_of_entries, kept_entry_texts
+from tools.gate.entries import EntryTexts, kept_entry_texts
 from tools.gate.file_checks import SoundFile
 from tools.gate.problem import BuildProblem
 from tools.gate.settings import Settings
@@ -52,8 +51,7 @@ class Corpus:
         for id_ in ids:
             lines[id_.rpartition("/")[0]].append(self.lines[id_])
         for triple, own in lines.items():
-            data = self.file(triple).read_bytes()
-            records = msgspec.json.decode(data.decode(json.detect_encoding(data)), type=_Unparsed).vectors
+            records = read_as(_Unparsed, self.file(triple)).vectors
             yield from (load_vector(msgspec.json.decode(records[line - _FIRST_LINE])) for line in own)
 
 
@@ -68,7 +66,7 @@ def read_corpus(
     vectors = tuple(vector for file in files.values() for vector in file)
     lines = {vector.id: line for file in files.values() for line, vector in enumerate(file, _FIRST_LINE)}
     texts = kept_entry_texts(settings.cache, digests, files.__getitem__)
-    digest = digest_of_entries(texts)
+    digest = digest_of_entries(texts.items())
     try:
         names = {edition.digest: edition.name for edition in published_editions(settings.root / "editions")}
         corpus = Corpus(folder, vectors, lines, Edition(names.get(digest, DRAFT), digest), digests)

@@ -1,12 +1,10 @@
 """The entries of a corpus as canonical JSON, kept for each file, so that one edit does not read them all."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from onnx_conformance.corpus.files import read_vector_file
-from onnx_conformance.corpus.manifest import Listed, store_entry
-from onnx_conformance.formats.canonical import canonical_json
+from onnx_conformance.corpus.manifest import Listed, entry_text
 from tools.gate.cache import of_each_file
 from tools.gate.sources import sources
 
@@ -15,7 +13,7 @@ EntryTexts = dict[str, bytes]
 
 
 def entry_texts(vectors: Iterable[Listed]) -> EntryTexts:
-    return {vector.id: canonical_json(store_entry(vector)) for vector in vectors}
+    return {vector.id: entry_text(vector) for vector in vectors}
 
 
 def kept_entry_texts(
@@ -25,8 +23,3 @@ def kept_entry_texts(
     code = sources().digest(__name__)
     found = of_each_file(cache / "entries.pickle", code, digests, lambda path: entry_texts(read(path)))
     return {id_: text for own in found.values() for id_, text in own.items()}
-
-
-def digest_of_entries(texts: EntryTexts) -> str:
-    """The corpus digest."""
-    return hashlib.sha256(b"[%s]" % b",".join(map(texts.__getitem__, sorted(texts)))).hexdigest()

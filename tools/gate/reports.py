@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from onnx_conformance.corpus.edition import Edition, find_manifest, installed_vectors
+from onnx_conformance.corpus.edition import find_manifest, installed_vectors, published_editions
 from onnx_conformance.corpus.manifest import DRAFT, Entry, Manifest, entry_of
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
@@ -114,9 +114,11 @@ def read_reports(settings: Settings, corpus: Corpus, taken: set[str]) -> Reporte
 
     @cache
     def manifest_of(digest: str) -> Manifest | None:
-        if Edition(DRAFT, digest) == corpus.edition:
-            return Manifest(DRAFT, digest, tuple(map(entry_of, corpus.vectors)))
-        return find_manifest(digest, root / "vectors", editions)
+        """The corpus at hand has the entries of any manifest with its digest."""
+        if digest != corpus.edition.digest:
+            return find_manifest(digest, root / "vectors", editions)
+        names = tuple(edition.name for edition in published_editions(editions) if edition.digest == digest)
+        return Manifest(next(iter(names), DRAFT), digest, tuple(map(entry_of, corpus.vectors)), names=names)
 
     def vectors_of(entries: Iterable[Entry]) -> Iterator[Vector]:
         wanted = {entry.id: entry for entry in entries}

@@ -16,11 +16,11 @@ from onnx_conformance.corpus.edition import (
     read_errata,
     unrevised,
 )
-from onnx_conformance.corpus.manifest import Entry, Errata, Manifest, load_entry
+from onnx_conformance.corpus.manifest import Entry, Errata, Manifest, digest_of_entries, load_entry
 from onnx_conformance.corpus.vector import content_digest
 from tools.gate.cache import file_digest, key_of, remembered
 from tools.gate.edition_text import read_text
-from tools.gate.entries import EntryTexts, digest_of_entries, entry_texts
+from tools.gate.entries import EntryTexts, entry_texts
 from tools.gate.sources import sources
 
 
@@ -50,7 +50,7 @@ def _read(name: str, editions: Path) -> tuple[Manifest, EntryTexts, bool, dict[s
     """A manifest, its entries apart, whether they have its digest, and what today's profiles make of them."""
     manifest = published_manifest(name, editions)
     texts = entry_texts(manifest.entries)
-    intact = len(texts) == len(manifest.entries) and digest_of_entries(texts) == manifest.digest
+    intact = len(texts) == len(manifest.entries) and digest_of_entries(texts.items()) == manifest.digest
     return replace(manifest, entries=()), texts, intact, profile_digests(manifest.entries)
 
 

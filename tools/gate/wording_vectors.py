@@ -1,6 +1,5 @@
 """The vectors that cite each requirement of the text, read cheaply enough for every edit of the prose."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from onnx_conformance.corpus.files import vector_files
+from onnx_conformance.corpus.files import read_as, vector_files
 from onnx_conformance.corpus.vector import content_digest
 from tools.gate.cache import file_digest, of_each_file
 from tools.gate.sources import sources
@@ -25,8 +24,6 @@ class Citation(NamedTuple):
 
 
 class _Head(msgspec.Struct):
-    """The rest of a vector is passed over, ten times as fast as it is parsed."""
-
     id: str
     digest: str
     purpose: str
@@ -50,9 +47,9 @@ def read_citations(root: Path) -> dict[str, list[Citation]]:
 
 
 def _cited_in(path: Path) -> dict[str, list[Citation]]:
-    data, found = path.read_bytes(), defaultdict(list)
+    found = defaultdict(list)
     try:
-        vectors = msgspec.json.decode(data.decode(json.detect_encoding(data)), type=_File).vectors
+        vectors = read_as(_File, path).vectors
     except (ValueError, RecursionError):  # the gate names a broken file
         return {}
     for vector in vectors:

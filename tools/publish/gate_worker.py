@@ -27,6 +27,7 @@ def main() -> None:
     settings, destination, key = pickle.load(sys.stdin.buffer)
     with ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES)) as pool:
         pool.submit(int).result()  # forks the processes now, while this one is small
+        gc.disable()  # nearly all that this one makes is needed until it ends
         findings = examine(settings, pool)
         keep(destination, key, findings.summary)
         if settings.pages:

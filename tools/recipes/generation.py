@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
-from onnx_conformance.corpus.edition import INDEX, keep_published, read_errata
+from onnx_conformance.corpus.edition import keep_published, read_errata, write_index
 from onnx_conformance.corpus.files import vector_files
 from onnx_conformance.corpus.filters import operator_of
-from onnx_conformance.corpus.manifest import Errata
+from onnx_conformance.corpus.manifest import Errata, digest_of_entries
 from onnx_conformance.errors import InputError
 from onnx_conformance.formats.escaping import plural
 from onnx_conformance.formats.schemas import FORMAT_PREFIX
@@ -18,7 +18,7 @@ from onnx_conformance.resources import VECTORS
 from tools import ROOT
 from tools.gate import records
 from tools.gate.cache import file_digest
-from tools.gate.entries import digest_of_entries, kept_entry_texts
+from tools.gate.entries import kept_entry_texts
 from tools.gate.settings import Settings
 from tools.recipes import harness, validation
 from tools.recipes.evaluation import GeneratedFile, Order, operator_files, rendered
@@ -134,11 +134,12 @@ def store(files: Iterable[GeneratedFile], root: Path, *, check: bool, whole: boo
                 keep_published(path)
             path.unlink()
     if whole and not check:
-        _write_index(root)
+        write_index(root, _committed_digest() if committed else "")
     print(f"{count} vectors, {size / 1e6:.1f} MB")
     return problems
 
 
-def _write_index(root: Path) -> None:
-    texts = kept_entry_texts(Settings(ROOT).cache, {path: file_digest(path) for path in vector_files(root)})
-    write_atomically(root / INDEX, f"{digest_of_entries(texts)}\n")
+def _committed_digest() -> str:
+    """From the entries that the gate keeps, so that only the files that have changed are read."""
+    texts = kept_entry_texts(Settings(ROOT).cache, {path: file_digest(path) for path in vector_files()})
+    return digest_of_entries(texts.items())

@@ -4,10 +4,12 @@ import gzip
 import json
 import re
 import tomllib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+
+import msgspec
 
 from onnx_conformance.corpus.files import iter_vectors, read_vector_file
 from onnx_conformance.corpus.filters import operator_of
@@ -53,11 +55,9 @@ class Breach:
         return f"{self.id} {self.message}"
 
 
-def write_index(root: Path = VECTORS) -> str:
-    """Store and return the corpus digest, so that a filtered run need not read the whole corpus."""
-    digest = corpus_digest(iter_vectors(root))
-    write_atomically(root / INDEX, f"{digest}\n")
-    return digest
+def write_index(root: Path = VECTORS, digest: str = "") -> None:
+    """Store the corpus digest, so that a filtered run need not read the whole corpus."""
+    write_atomically(root / INDEX, f"{digest or corpus_digest(iter_vectors(root))}\n")
 
 
 def current_edition(root: Path = VECTORS, editions: Path = EDITIONS) -> Edition:
@@ -114,7 +114,7 @@ def _rank(name: str) -> str:
 
 
 def published_manifest(name: str, editions: Path = EDITIONS) -> Manifest:
-    return load_manifest(json.loads(gzip.decompress((editions / f"{name}{_SUFFIX}").read_bytes())))
+    return load_manifest(msgspec.json.decode(gzip.decompress((editions / f"{name}{_SUFFIX}").read_bytes())))
 
 
 def find_manifest(digest: str, root: Path = VECTORS, editions: Path = EDITIONS) -> Manifest | None:
@@ -186,11 +186,7 @@ def unrevised(published: Entry, change: str) -> Breach:
     return Breach(published.id, f"{change} without a new revision; {cure}")
 
 
-def corpus_breaches(
-    vectors: Iterable[Listed],
-    editions: Path = EDITIONS,
-    rules: Callable[[Manifest, Sequence[Entry], Errata], list[Breach]] = edition_breaches,
-) -> list[Breach]:
+def corpus_breaches(vectors: Iterable[Listed], editions: Path = EDITIONS) -> list[Breach]:
     """How a corpus breaks any published edition, and any manifest that no longer has its own digest."""
     entries, errata = list(entries_of(vectors)), read_errata(editions)
     breaches = []
@@ -198,7 +194,7 @@ def corpus_breaches(
         manifest = published_manifest(edition.name, editions)
         if corpus_digest(manifest.entries) != manifest.digest:
             breaches.append(Breach(edition.name + _SUFFIX, "no longer has its digest; restore the file"))
-        breaches += rules(manifest, entries, errata)
+        breaches += edition_breaches(manifest, entries, errata)
     return list(dict.fromkeys(breaches))
 
 
@@ -226,7 +222,7 @@ def freeze_edition(name: str, root: Path = VECTORS, editions: Path = EDITIONS) -
     editions.mkdir(parents=True, exist_ok=True)
     path = editions / f"{name}{_SUFFIX}"
     write_atomically(path, _render(Manifest(name, digest, entries, read_errata(editions))))
-    write_atomically(root / INDEX, f"{digest}\n")
+    write_index(root, digest)
     return path
 
 

@@ -3,10 +3,15 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
 
 from onnx_conformance.corpus.vector import Vector, least_format_version, load_vector, store_vector
 from onnx_conformance.formats.schemas import header
 from onnx_conformance.resources import VECTORS
+
+_T = TypeVar("_T")
 
 
 def vector_files(root: Path = VECTORS, operators: Collection[str] = ()) -> list[Path]:
@@ -18,7 +23,13 @@ def vector_files(root: Path = VECTORS, operators: Collection[str] = ()) -> list[
 
 def read_vector_file(path: Path) -> list[Vector]:
     """Read a file that is known to be sound. The shipped corpus is checked by the build, not on each run."""
-    return [load_vector(record) for record in json.loads(path.read_bytes())["vectors"]]
+    return [load_vector(record) for record in read_as(dict[str, Any], path)["vectors"]]
+
+
+def read_as(form: type[_T], path: Path) -> _T:
+    """As much of a sound file as `form` names. The rest is passed over, ten times as fast as it is parsed."""
+    data = path.read_bytes()
+    return msgspec.json.decode(data.decode(json.detect_encoding(data)), type=form)
 
 
 def iter_vectors(root: Path = VECTORS, operators: Collection[str] = ()) -> Iterator[Vector]:

@@ -89,8 +89,16 @@ def entries_of(vectors: Iterable[Listed]) -> Iterator[Entry]:
 
 def corpus_digest(vectors: Iterable[Listed]) -> str:
     """SHA-256 of the canonical JSON of the array of entries, in the order of their ids."""
-    entries = sorted((vector.id, canonical_json(store_entry(vector))) for vector in vectors)
-    return hashlib.sha256(b"[" + b",".join(text for _, text in entries) + b"]").hexdigest()
+    return digest_of_entries((vector.id, entry_text(vector)) for vector in vectors)
+
+
+def digest_of_entries(texts: Iterable[tuple[str, bytes]]) -> str:
+    """The corpus digest, from the id and the `entry_text` of each vector."""
+    return hashlib.sha256(b"[" + b",".join(text for _, text in sorted(texts)) + b"]").hexdigest()
+
+
+def entry_text(vector: Listed) -> bytes:
+    return canonical_json(store_entry(vector))
 
 
 def store_entry(vector: Listed) -> JsonObject:

@@ -5,6 +5,7 @@ import json
 import math
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from onnx_conformance.errors import InputError
@@ -47,7 +48,7 @@ def parse_json(data: bytes, name: str = "") -> Json:
             parse_float=_real,
             parse_int=_integer,
         )
-        _check_depth_and_strings(value, MAX_DEPTH)
+        _check_depth_and_strings([value], MAX_DEPTH)
     except JsonError as error:
         raise JsonError(error.requirement, error.cause, name) from None
     except json.JSONDecodeError as error:
@@ -64,15 +65,17 @@ def parse_json(data: bytes, name: str = "") -> Json:
     return value
 
 
-def _check_depth_and_strings(value: Json, levels_left: int) -> None:
+def _check_depth_and_strings(values: Iterable[Json], levels_left: int) -> None:
     """The two rules for which `json` has no hook."""
-    if isinstance(value, str):
-        value.encode()
-    elif isinstance(value, (list, dict)):
-        if not levels_left:
-            raise RecursionError
-        for member in (*value, *value.values()) if isinstance(value, dict) else value:
-            _check_depth_and_strings(member, levels_left - 1)
+    for value in values:
+        if isinstance(value, str):
+            if not value.isascii():
+                value.encode()
+        elif isinstance(value, (list, dict)):
+            if not levels_left:
+                raise RecursionError
+            members = (*value, *value.values()) if isinstance(value, dict) else value
+            _check_depth_and_strings(members, levels_left - 1)
 
 
 def unique_members(pairs: list[tuple[str, Json]]) -> JsonObject:

@@ -170,6 +170,7 @@ def version_of(node: NodeProto, opsets: Mapping[str, int]) -> OperatorVersion | 
     return selected(node.domain, node.op_type, opsets.get(domain_name(node.domain), 0))
 
 
+@cache
 def release_ir_version(domain: str, opset: int) -> int:
     """The IR version of the first ONNX release that had this operator set; 0 if none had."""
     rows = helper.VERSION_TABLE if domain in _IR_COLUMN else []

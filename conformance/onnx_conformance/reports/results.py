@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from operator import attrgetter
 
 from onnx_conformance.formats import JsonObject
 from onnx_conformance.formats.escaping import printable, shorten
@@ -40,6 +41,10 @@ class Result:
     accuracy: Mapping[str, float] = field(default_factory=dict, compare=False)
     after: tuple[str, ...] | None = None
     seconds: float = field(default=0.0, compare=False)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A build pickles some 150,000 results, for each of which a dataclass would look up its fields."""
+        return type(self), attrgetter(*self.__match_args__)(self)
 
     @property
     def passes_alone(self) -> bool:

@@ -50,7 +50,7 @@ def tensor_from_proto(proto: TensorProto) -> Array:
     if type_ is STRING:
         return from_strings(proto.string_data, tuple(proto.dims))
     if proto.HasField("raw_data"):
-        return from_raw(proto.raw_data, type_, tuple(proto.dims))
+        return from_raw(proto.raw_data, type_, proto.dims[:])
     return numpy_helper.to_array(proto)
 
 

@@ -18,9 +18,9 @@ def byte_length(type_: ElementType, count: int) -> int:
 def to_raw(tensor: Array) -> bytes:
     """The packed bytes of a tensor of any type but string."""
     type_ = element_type(tensor)
-    flat = np.ascontiguousarray(tensor, dtype=type_.dtype).reshape(-1)
     if type_.bits >= 8:
-        return flat.tobytes()
+        return np.asarray(tensor, type_.dtype).tobytes()
+    flat = np.ascontiguousarray(tensor, dtype=type_.dtype).reshape(-1)
     bits = np.unpackbits(flat.view(np.uint8)[:, None], axis=1, count=type_.bits, bitorder="little")
     return np.packbits(bits, bitorder="little").tobytes()
 
@@ -33,7 +33,7 @@ def from_raw(data: bytes | memoryview, type_: ElementType, shape: Sequence[int])
     if type_.kind == "bool":
         return np.frombuffer(data, np.uint8).astype(bool).reshape(shape)
     if type_.bits >= 8:
-        return np.frombuffer(data, type_.dtype).reshape(shape)
+        return np.ndarray(shape, type_.dtype, data)
     bits = np.unpackbits(np.frombuffer(data, np.uint8), count=count * type_.bits, bitorder="little")
     codes = np.packbits(bits.reshape(count, type_.bits), axis=1, bitorder="little")
     return codes.view(type_.dtype).reshape(shape)

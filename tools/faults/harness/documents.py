@@ -94,8 +94,12 @@ _JSON = (
         "len(members) < len(pairs)",
         "any(members[key] != value for key, value in pairs)",
     ),
-    _parse("json.limits", "one level too many", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH + 1)"),
-    _parse("json.limits", "one level too few", "strings(value, MAX_DEPTH)", "strings(value, MAX_DEPTH - 1)"),
+    _parse(
+        "json.limits", "one level too many", "strings([value], MAX_DEPTH)", "strings([value], MAX_DEPTH + 1)"
+    ),
+    _parse(
+        "json.limits", "one level too few", "strings([value], MAX_DEPTH)", "strings([value], MAX_DEPTH - 1)"
+    ),
     misreading("json.format", "a later version read as the first", "check", _as_first_version),
     _digest("digest.canonical", "members left in their order", "sort_keys=True", "sort_keys=False"),
     _digest("digest.canonical", "white space after separators", 'separators=(",", ":"),', ""),
@@ -174,14 +178,14 @@ _VALUES = (
     _bytes(
         "value.bits",
         "signalling NaNs made quiet",
-        "np.frombuffer(data, type_.dtype).reshape(shape)",
-        "(np.frombuffer(data, type_.dtype) * np.ones((), type_.dtype)).reshape(shape)",
+        "np.ndarray(shape, type_.dtype, data)",
+        "np.asarray(np.ndarray(shape, type_.dtype, data) * np.ones((), type_.dtype))",
     ),
     _bytes(
         "value.bits",
         "complex numbers read from the wrong end",
-        "np.frombuffer(data, type_.dtype).reshape(shape)",
-        "np.frombuffer(data[::-1] if type_.kind == 'complex' else data, type_.dtype).reshape(shape)",
+        "np.ndarray(shape, type_.dtype, data)",
+        "np.ndarray(shape, type_.dtype, data[::-1] if type_.kind == 'complex' else data)",
     ),
     _bytes(
         "value.packed",
