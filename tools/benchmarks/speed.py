@@ -116,16 +116,19 @@ def memory(repeat: int) -> list[Target]:
 
 def build(repeat: int) -> list[Target]:
     """The command of `make html`, into an empty folder and again once a clause counts as edited."""
-    shutil.rmtree(ROOT / "_build" / "cache", ignore_errors=True)
-    (upstream,) = measure({"upstream's runner": [_BASELINES, "upstream"]}, repeat)
-    with tempfile.TemporaryDirectory() as folder:
-        sphinx = ["-m", "sphinx", "-W", "-c", ROOT, "-d", f"{folder}/doctrees"]
-        command = [*sphinx, ROOT / "spec", f"{folder}/html"]
-        (cold,) = measure({"a cold build": command}, 1)
-        (ROOT / "spec" / "clauses" / "6-comparison.md").touch()
-        (again,) = measure({"a build after an edit to the prose": command}, 1)
-    for done in (cold, again):
-        _number(r"the gate passed: ([\d,]+)", done.output)
+    rounds = []
+    for _ in range(repeat):
+        shutil.rmtree(ROOT / "_build" / "cache", ignore_errors=True)
+        with tempfile.TemporaryDirectory() as folder:
+            sphinx = ["-m", "sphinx", "-W", "-c", ROOT, "-d", f"{folder}/doctrees"]
+            command = [*sphinx, ROOT / "spec", f"{folder}/html"]
+            runs = measure({"upstream's runner": [_BASELINES, "upstream"], "a cold build": command}, 1)
+            (ROOT / "spec" / "clauses" / "6-comparison.md").touch()
+            runs += measure({"a build after an edit to the prose": command}, 1)
+        for done in runs[1:]:
+            _number(r"the gate passed: ([\d,]+)", done.output)
+        rounds.append(runs)
+    upstream, cold, again = map(typical, zip(*rounds, strict=True))
     return [
         Target("a cold build / upstream's runner", cold.wall / upstream.wall, 8),
         Target("a rebuild / upstream's runner", again.wall / upstream.wall, 0.5),

@@ -21,8 +21,9 @@ _MOST_PROCESSES = 8  # each starts a worker of its own
 
 def main() -> None:
     gc.set_threshold(200_000)  # the corpus is millions of objects, which each collection would walk
-    if sys.platform == "linux":  # A worker then waits for a batch of requests, and does not cut in at each.
-        with suppress(OSError):
+    if sys.platform == "linux":
+        os.environ.setdefault("TMPDIR", "/dev/shm")  # the models to validate take thousands of folders
+        with suppress(OSError):  # A worker then waits for a batch of requests, and does not cut in at each.
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     settings, destination, key = pickle.load(sys.stdin.buffer)
     with ProcessPoolExecutor(min(os.cpu_count() or 1, _MOST_PROCESSES)) as pool:

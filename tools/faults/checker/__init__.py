@@ -23,10 +23,11 @@ _NO_FOLDER = Path(__file__)  # in which no external data is found
 
 @dataclass(eq=False)
 class _Model:
-    """A specimen, with its outline and the results of stages as the sound checker has them."""
+    """A specimen, with its reply, its outline and the results of stages as the sound checker has them."""
 
     data: bytes
     folder: Path
+    reply: Reply
     outline: Outline | None
     sound: dict[Stage, object] = field(default_factory=dict)
 
@@ -41,9 +42,10 @@ class _Model:
             self.sound[stage] = self.result(stage)
         return self.sound[stage]
 
-    def reply(self) -> Reply:
-        check, _ = inspect_model(self.data, self.folder)
-        return Reply(check.valid, tuple((found.code, found.severity) for found in check.diagnostics))
+
+def _inspected(data: bytes, folder: Path) -> tuple[Reply, Outline | None]:
+    check, outline = inspect_model(data, folder)
+    return Reply(check.valid, tuple((found.code, found.severity) for found in check.diagnostics)), outline
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,12 @@ class _Case:
     def passes(self) -> bool | None:
         """None for an exception, which is no pass and yet catches no fault."""
         try:
-            replies = [model.reply() for model in self.models]
+            replies = [_inspected(model.data, model.folder)[0] for model in self.models]
         except Exception:
             return None
+        return self.accepts(replies)
+
+    def accepts(self, replies: list[Reply]) -> bool:
         return not judge_validation(self.content.conforms, self.content.diagnostics, replies)
 
 
@@ -71,7 +76,7 @@ def trials(vectors: Iterable[Vector], faults: Iterable[CheckerFault] = FAULTS) -
     The whole checker runs again only on models for which the fault changes the result of its own stage.
     """
     with ExitStack() as folders:
-        cases = [case for case in _cases(vectors, folders) if case.passes()]
+        cases = [case for case in _cases(vectors, folders) if case.accepts([m.reply for m in case.models])]
         sample = sorted(cases, key=lambda case: case.vector.digest)[:_SAMPLE]
         for fault in faults:
             id_ = RULES[fault.code].requirement
@@ -91,7 +96,7 @@ def _cases(vectors: Iterable[Vector], folders: ExitStack) -> Iterator[_Case]:
     def model(specimen: Specimen) -> _Model:
         if (key := repr(specimen)) not in known:
             folder = folders.enter_context(laid_out(specimen)).parent if specimen.files else _NO_FOLDER
-            known[key] = _Model(specimen.model, folder, inspect_model(specimen.model, folder)[1])
+            known[key] = _Model(specimen.model, folder, *_inspected(specimen.model, folder))
         return known[key]
 
     for vector in vectors:
