@@ -16,10 +16,10 @@ def grow(mebibytes):
     return len(held)
 
 
-@pytest.mark.parametrize("system", sorted({sys.platform, "darwin"}))
+@pytest.mark.parametrize("system", sorted({sys.platform, "win32"}))
 def test_memory_is_limited_with_or_without_the_kernel(monkeypatch, system):
     monkeypatch.setattr(sys, "platform", system)
-    if system == "darwin":
+    if system == "win32":
         monkeypatch.delattr(psutil.Process, "rlimit", raising=False)
     with memory_limit(400 << 20):
         assert grow(80) == 2

@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import psutil
 
+from onnx_conformance.runner.processes import own_bytes
+
 _TICK = 0.02  # seconds between looks at the memory
 
 
@@ -54,11 +56,11 @@ def memory_limit(further_bytes: int | None) -> AbstractContextManager[None]:
 def _watched(further_bytes: int) -> AbstractContextManager[None]:
     """macOS does not enforce a limit on the address space, and Windows has none."""
     process = psutil.Process()
-    most = process.memory_info().rss + further_bytes
+    most = own_bytes(process) + further_bytes
 
     def outgrown(ended: threading.Event) -> bool:
         while not ended.wait(_TICK):
-            if process.memory_info().rss > most:
+            if own_bytes(process) > most:
                 return True
         return False
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import sys
 import time
 from functools import lru_cache
 from pathlib import Path
@@ -24,12 +25,22 @@ def _family_during(second: int, pid: int) -> list[psutil.Process]:
     return _family(pid)
 
 
-def resident_bytes(pid: int) -> int:
+def own_bytes(process: psutil.Process) -> int:
+    """The memory that one process occupies. Raises psutil.Error."""
+    if sys.platform == "darwin":
+        from onnx_conformance.runner.macos import footprint
+
+        if (charged := footprint(process.pid)) is not None:
+            return charged
+    return process.memory_info().rss
+
+
+def occupied_bytes(pid: int) -> int:
     """The memory that a process and its descendants occupy. A new descendant counts within a second."""
     total = 0
     for process in _family_during(int(time.monotonic()), pid):
         with contextlib.suppress(psutil.Error):
-            total += process.memory_info().rss
+            total += own_bytes(process)
     return total
 
 

@@ -15,7 +15,7 @@ from onnx_conformance.runner.framing import (
     message_parts,
 )
 from onnx_conformance.runner.log import Log
-from onnx_conformance.runner.processes import resident_bytes
+from onnx_conformance.runner.processes import occupied_bytes
 from onnx_conformance.runner.replies import Failed, Identity, Reply, interpret_handshake, interpret_reply
 
 # A worker has its next request while the harness judges its last reply. A quick one gets more in advance,
@@ -113,7 +113,7 @@ class WorkerProcess:
         if now - self._since > allowed:
             part = "complete " if self.channel.reader.inside_message else ""
             self.fault = f"timeout: no {part}reply within {allowed:g} s"
-        elif resident_bytes(self.channel.process.pid) > limits.memory:
+        elif occupied_bytes(self.channel.process.pid) > limits.memory:
             self.fault = f"out of memory: it took more than {limits.memory >> 20} MiB"
 
     def end(self, now: float) -> Failed:
