@@ -84,7 +84,7 @@ def _connection(name: str) -> Connection:
     if name == REFERENCE:
         return InProcess(create_adapter(name, {}))
     if name == "onnx.reference":
-        return Contained(create_adapter(name, {}))
+        return Contained(lambda: create_adapter(name, {}))
     connection = Connection(name, jobs=1)
     Finalize(None, connection.close, exitpriority=0)  # the process of a pool does not run `atexit`
     return connection

@@ -1,12 +1,16 @@
 """A witness of Python and NumPy alone can hang or outgrow memory, but not crash. So it needs no worker."""
 
+import locale
+import signal
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
+from onnx_conformance.adapters.base import Adapter
 from onnx_conformance.adapters.in_process import InProcess
-from onnx_conformance.diagnose.limits import OutOfTime, memory_limit, time_limit
+from onnx_conformance.diagnose.limits import OutOfTime, memory_limit
 from onnx_conformance.runner.connection import DEFAULT_TIMEOUT
 from onnx_conformance.runner.framing import Message
 from onnx_conformance.runner.pool import Key
@@ -15,24 +19,49 @@ from onnx_conformance.runner.replies import Failed, Reply
 
 
 class Contained(InProcess):
-    """All the requests are answered before the first reply is given. A limit costs one request."""
+    """For the main thread: its clock is a signal, which reaches into a regular expression that backtracks."""
 
     seconds = DEFAULT_TIMEOUT
     memory = machine_bytes() // 4
 
+    def __init__(self, create: Callable[[], Adapter]) -> None:
+        with _kept_apart():
+            super().__init__(create())
+
     def exchange(self, requests: Iterable[tuple[Key, Message | Reply]]) -> Iterator[tuple[Key, Reply]]:
-        """One clock serves many requests, so only one that had all of its time is charged with a timeout."""
+        """All the requests are answered before the first reply is given. A limit costs one request."""
         due, replies = list(requests), list[tuple[Key, Reply]]()
-        while (first := len(replies)) < len(due):
+        while len(replies) < len(due):
             try:
-                with (
-                    warnings.catch_warnings(action="ignore"),
-                    np.errstate(all="ignore"),
-                    time_limit(self.seconds),
-                    memory_limit(self.memory),
-                ):
-                    replies.extend(super().exchange(due[first:]))
-            except OutOfTime:
-                if len(replies) == first:
-                    replies.append((due[first][0], Failed(f"timeout: no reply within {self.seconds:g} s")))
+                with _kept_apart(), memory_limit(self.memory):
+                    self._answer_until_a_fault(due[len(replies) :], replies)
+            except (OutOfTime, MemoryError) as error:
+                late = f"timeout: no reply within {self.seconds:g} s"
+                fault = Failed(late if isinstance(error, OutOfTime) else "out of memory")
+                replies += [(key, fault) for key, _ in due[len(replies) :][:1]]
         return iter(replies)
+
+    def _answer_until_a_fault(
+        self, requests: Iterable[tuple[Key, Message | Reply]], replies: list[tuple[Key, Reply]]
+    ) -> None:
+        """Outside Linux, a limit on memory is spent once it has struck."""
+        signal.setitimer(signal.ITIMER_REAL, self.seconds)
+        for key, reply in super().exchange(requests):
+            signal.setitimer(signal.ITIMER_REAL, self.seconds)
+            replies.append((key, reply))
+            if isinstance(reply, Failed):
+                return
+
+
+@contextmanager
+def _kept_apart() -> Iterator[None]:
+    """The witness's warnings, its clock and what it sets for the whole process end with this."""
+    with ExitStack() as stack, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        stack.callback(locale.setlocale, locale.LC_ALL, locale.setlocale(locale.LC_ALL))
+        stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, _time_is_up))
+        stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+        yield
+
+
+def _time_is_up(*_: object) -> None:
+    raise OutOfTime

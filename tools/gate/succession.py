@@ -10,6 +10,7 @@ from pathlib import Path
 from onnx_conformance.claims.profiles import KIND_OF_CLASS, PROFILES
 from onnx_conformance.corpus.edition import (
     Breach,
+    Edition,
     edition_breaches,
     published_editions,
     published_manifest,
@@ -27,12 +28,13 @@ from tools.gate.sources import sources
 def succession_breaches(texts: EntryTexts, editions: Path, cache: Path) -> list[Breach]:
     """An entry that is still as an edition published it breaks nothing, so only the others are examined."""
     errata, breaches = read_errata(editions), []
-    for name in (edition.name for edition in published_editions(editions)):
+    for edition in published_editions(editions):
+        name = edition.name
         file = editions / f"{name}.json.gz"
         key = key_of(sources().digest(__name__), file_digest(file))
         kept = cache / f"edition-{name}.pickle"
         head, then, intact, admitted = remembered(kept, key, partial(_read, name, editions))
-        if not intact:
+        if not intact or Edition(head.edition, head.digest) != edition:
             breaches.append(Breach(file.name, "no longer has its digest; restore the file"))
         for profile, digest in read_text(name, editions).profiles.items():
             if intact and admitted.get(profile) != digest:

@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-import msgspec
-
 from onnx_conformance.corpus.files import iter_vectors, read_vector_file
 from onnx_conformance.corpus.filters import operator_of
 from onnx_conformance.corpus.manifest import (
@@ -114,7 +112,7 @@ def _rank(name: str) -> str:
 
 
 def published_manifest(name: str, editions: Path = EDITIONS) -> Manifest:
-    return load_manifest(msgspec.json.decode(gzip.decompress((editions / f"{name}{_SUFFIX}").read_bytes())))
+    return load_manifest(json.loads(gzip.decompress((editions / f"{name}{_SUFFIX}").read_bytes())))
 
 
 def find_manifest(digest: str, root: Path = VECTORS, editions: Path = EDITIONS) -> Manifest | None:
@@ -192,7 +190,7 @@ def corpus_breaches(vectors: Iterable[Listed], editions: Path = EDITIONS) -> lis
     breaches = []
     for edition in published_editions(editions):
         manifest = published_manifest(edition.name, editions)
-        if corpus_digest(manifest.entries) != manifest.digest:
+        if {corpus_digest(manifest.entries), manifest.digest} != {edition.digest}:
             breaches.append(Breach(edition.name + _SUFFIX, "no longer has its digest; restore the file"))
         breaches += edition_breaches(manifest, entries, errata)
     return list(dict.fromkeys(breaches))

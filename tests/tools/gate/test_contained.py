@@ -1,8 +1,13 @@
+import locale
+import re
+import sys
 import time
+import warnings
 
 import numpy as np
 import pytest
 
+from onnx_conformance.adapters import create_adapter
 from onnx_conformance.adapters.reference import Reference
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.runner.run import run_vectors
@@ -14,23 +19,51 @@ def hang():
         time.sleep(0.001)
 
 
+def backtrack():
+    re.fullmatch("(a+)+b", "a" * 60)
+
+
 def swell():
-    return np.ones(2**31, np.uint8)
+    held = np.ones(400 << 20, np.uint8)
+    for _ in range(2000):
+        time.sleep(0.01)
+    return held
 
 
-@pytest.mark.parametrize(("trouble", "message"), [(hang, "timeout"), (swell, "MemoryError")])
-def test_a_limit_costs_only_the_vector_that_passes_it(trouble, message):
+@pytest.mark.parametrize(
+    ("trouble", "system", "seconds", "message"),
+    [
+        (hang, sys.platform, 1, "timeout"),
+        (backtrack, sys.platform, 1, "timeout"),
+        (swell, sys.platform, 60, "MemoryError"),
+        (swell, "a system that limits no address space", 60, "MemoryError"),
+    ],
+)
+def test_a_limit_costs_only_the_vectors_that_pass_it(monkeypatch, trouble, system, seconds, message):
     vectors = [v for v in iter_vectors(operators={"Not"}) if "large" not in v.tags][:4]
 
     class Troubled(Reference):
         def load(self, model):
-            if model.proto().graph == vectors[2].model.graph:
+            if model.proto().graph in (vectors[1].model.graph, vectors[2].model.graph):
                 trouble()
             return super().load(model)
 
-    connection = Contained(Troubled({}))
-    connection.seconds, connection.memory = 1, 2**30
+    connection = Contained(lambda: Troubled({}))
+    assert next(run_vectors(connection, vectors[:1])).outcome == "pass"  # which imports all that it needs
+    connection.seconds, connection.memory = seconds, 200 << 20
+    monkeypatch.setattr(sys, "platform", system)
     results = list(run_vectors(connection, vectors))
     assert [result.id for result in results] == [vector.id for vector in vectors]
-    assert [result.outcome for result in results] == ["pass", "pass", "error", "pass"]
-    assert message in results[2].message and not results[2].refused
+    assert [result.outcome for result in results] == ["pass", "error", "error", "pass"]
+    assert all(message in result.message and not result.refused for result in results[1:3])
+
+
+def test_the_witness_leaves_the_process_as_it_was():
+    def state():
+        return np.geterr(), list(warnings.filters), locale.setlocale(locale.LC_ALL)
+
+    before = state()
+    connection = Contained(lambda: create_adapter("onnx.reference", {}))
+    results = list(run_vectors(connection, iter_vectors(operators={"StringNormalizer"})))
+    assert any(result.outcome == "pass" for result in results)
+    assert state() == before

@@ -1,5 +1,6 @@
 """What a published edition holds the next one to, and editions that correct only the text."""
 
+import gzip
 import json
 import re
 from dataclasses import replace
@@ -8,8 +9,13 @@ import pytest
 
 from onnx_conformance.claims.claim import EVALUATING, Claim
 from onnx_conformance.claims.profiles import PROFILES
-from onnx_conformance.corpus.edition import current_edition, find_manifest, published_editions
-from onnx_conformance.corpus.manifest import Errata
+from onnx_conformance.corpus.edition import (
+    corpus_breaches,
+    current_edition,
+    find_manifest,
+    published_editions,
+)
+from onnx_conformance.corpus.manifest import Errata, corpus_digest, load_entry
 from onnx_conformance.errors import InputError
 from onnx_conformance.reports.report import Implementation, Package, Report, Run, store_report
 from onnx_conformance.reports.validation import report_problems
@@ -155,6 +161,18 @@ def test_a_profile_keeps_the_vectors_that_it_had_in_an_edition(first, tmp_path, 
     monkeypatch.setitem(PROFILES[EVALUATING], "static", narrower)
     (breach,) = succession_breaches(entry_texts(good_vectors()), first.root / "editions", tmp_path)
     assert "1.json.gz had other vectors in the profile static" in str(breach)
+
+
+def test_a_manifest_cannot_vouch_for_itself_with_a_second_digest(later, tmp_path):
+    editions = later.root / "editions"
+    head, body = gzip.decompress((editions / "1.json.gz").read_bytes()).decode().split("\n", 1)
+    forged = json.loads("{" + body)
+    forged["vectors"].pop()
+    forged["digest"] = corpus_digest(map(load_entry, forged["vectors"]))
+    (editions / "1.json.gz").write_bytes(gzip.compress(f"{head}\n{json.dumps(forged)[1:]}".encode()))
+    by_gate = succession_breaches(entry_texts(good_vectors()), editions, tmp_path / "cache")
+    for breaches in (by_gate, corpus_breaches(good_vectors(), editions)):
+        assert "1.json.gz no longer has its digest; restore the file" in map(str, breaches)
 
 
 def test_a_page_cannot_go_unseen_with_its_record(later):
