@@ -3,15 +3,18 @@
 import ast
 import inspect
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from types import CodeType, ModuleType
+from types import CodeType, FrameType, ModuleType
 
 from onnx_conformance.errors import InputError
 
 _ABSENT = object()
+
+Calls = set[tuple[str | None, int]]  # the file and first line of each function
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,11 @@ class Slip:
         line = source.count("\n", 0, start) + 1
         return change_for(self.module, source[:start] + self.new + source[end:], line, self.names)
 
+    def can_change(self, calls: Calls) -> bool:
+        """Whether work that made these calls could go otherwise with the slip. Ask before it is made."""
+        code = getattr(self._change[0], "__code__", None)
+        return code is None or (code.co_filename, code.co_firstlineno) in calls
+
     @contextmanager
     def made(self) -> Iterator[None]:
         with ExitStack() as stack:
@@ -46,6 +54,21 @@ class Slip:
                 stack.enter_context(setting(self.module, name, value))
             stack.enter_context(setting(*self._change))
             yield
+
+
+@contextmanager
+def noting_calls() -> Iterator[Calls]:
+    calls: Calls = set()
+
+    def note(frame: FrameType, *_: object) -> None:
+        calls.add((frame.f_code.co_filename, frame.f_code.co_firstlineno))
+
+    before = sys.gettrace()
+    sys.settrace(note)
+    try:
+        yield calls
+    finally:
+        sys.settrace(before)
 
 
 def change_for(

@@ -60,7 +60,8 @@ def _examine(path: Path, digest: str) -> SoundFile | list[BuildProblem]:
     if file_digest(path) != digest:
         return [problem("the file changed during the build")]
     records = objects(document, "vectors")
-    uses = (use for record in records for use in load_features(part(record, "features")).operators)
+    triples = {use["triple"] for record in records for use in objects(part(record, "features"), "operators")}
+    uses = load_features({"operators": [{"triple": triple} for triple in triples]}).operators
     return SoundFile(
         digest, frozenset(str(record["kind"]) for record in records), frozenset(families_of(uses))
     )

@@ -11,12 +11,12 @@ from enum import IntEnum
 from functools import cache
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
-from types import CodeType, FrameType
+from types import CodeType
 from unittest.mock import patch
 
 from onnx_conformance.corpus.vector import Vector
 from onnx_conformance.errors import InputError
-from tools.faults.slips import change_for, setting, statements_at
+from tools.faults.slips import Calls, change_for, noting_calls, setting, statements_at
 from tools.gate.sources import PACKAGE, sources
 from tools.harness import run
 from tools.mutation.mutants import Mutant
@@ -78,16 +78,10 @@ def _time_is_up(*_: object) -> None:
     raise TimeoutError
 
 
-def _calls_of(vector: Vector) -> set[tuple[str | None, int]]:
-    """The file and first line of each function that the sound harness calls for the vector."""
-    calls: set[tuple[str | None, int]] = set()
-
-    def note(frame: FrameType, *_: object) -> None:
-        calls.add((frame.f_code.co_filename, frame.f_code.co_firstlineno))
-
-    sys.setprofile(note)
-    wrong = run.check(vector)
-    sys.setprofile(None)
+def _calls_of(vector: Vector) -> Calls:
+    """Those that the sound harness makes for the vector."""
+    with noting_calls() as calls:
+        wrong = run.check(vector)
     if wrong:
         raise InputError(f"{vector.id} fails without any mutant: {wrong}")
     return calls

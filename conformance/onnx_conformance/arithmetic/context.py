@@ -50,11 +50,11 @@ def current() -> Context:
 
 def open_question(question: str, when: object = True) -> None:
     """Note that, if any element of `when` is true, the operator's text allows other results than ours."""
-    if np.any(np.asarray(when)):
+    if np.count_nonzero(np.asarray(when)):
         current().questions.add(question)
 
 
 def no_bound(reason: str, when: object = True) -> None:
     """Note that, if any element of `when` is true, rounding alone could move the result by any amount."""
-    if np.any(np.asarray(when)):
+    if np.count_nonzero(np.asarray(when)):
         current().unbounded.append(reason)

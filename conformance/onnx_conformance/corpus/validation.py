@@ -97,6 +97,8 @@ def write_specimen(root: Path, specimen: Specimen) -> Path:
 
 def _check_layout(specimen: Specimen) -> None:
     """A vector may come from anyone, so nothing in it may lead out of its folder."""
+    if not (specimen.files or specimen.links):
+        return
     entries = [MODEL_PATH, *specimen.files, *(link.path for link in specimen.links)]
     for path in (*entries, *(link.target for link in specimen.links)):
         if not _PATH.fullmatch(path):

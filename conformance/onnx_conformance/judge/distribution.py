@@ -43,7 +43,8 @@ def ks_distance(draws: Array, law: Distribution) -> float:
         wanted = (ordered - first) / (second - first)
     else:
         scale = second * math.sqrt(2)
-        wanted = np.array([math.erfc((first - draw) / scale) / 2 for draw in ordered.tolist()])
+        with np.errstate(over="ignore"):
+            wanted = np.fromiter(map(math.erfc, ((first - ordered) / scale).tolist()), float) / 2
     steps = np.arange(draws.size + 1) / draws.size
     return float(np.maximum(steps[1:] - wanted, wanted - steps[:-1]).max())
 

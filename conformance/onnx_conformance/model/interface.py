@@ -8,7 +8,7 @@ from onnx_conformance.model.walking import initializer_names
 def fed_inputs(model: ModelProto) -> list[ValueInfoProto]:
     """The graph inputs that have no initializer, in their order."""
     constants = initializer_names(model.graph)
-    return [value for value in model.graph.input if value.name not in constants]
+    return [value for value in model.graph.input[:] if value.name not in constants]
 
 
 def input_names(model: ModelProto) -> list[str]:
@@ -16,7 +16,7 @@ def input_names(model: ModelProto) -> list[str]:
 
 
 def output_names(model: ModelProto) -> list[str]:
-    return [value.name for value in model.graph.output]
+    return [value.name for value in model.graph.output[:]]
 
 
 def message_kind_of(declared: ValueInfoProto) -> str:

@@ -1,6 +1,7 @@
 """What a model imports and holds, and which values its nodes read and write."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from operator import attrgetter
 
 from onnx import FunctionProto, GraphProto, ModelProto, NodeProto, OperatorSetIdProto, TypeProto, helper
 
@@ -11,7 +12,7 @@ FunctionKey = tuple[str, str, str]
 
 def imports(entries: Iterable[OperatorSetIdProto]) -> dict[str, int]:
     """The version of each domain; the highest, where a domain is imported twice."""
-    return {domain_name(entry.domain): entry.version for entry in sorted(entries, key=lambda e: e.version)}
+    return {domain_name(entry.domain): entry.version for entry in sorted(entries, key=attrgetter("version"))}
 
 
 def function_key(function: FunctionProto) -> FunctionKey:
@@ -24,7 +25,8 @@ def call_key(node: NodeProto) -> FunctionKey:
 
 
 def initializer_names(graph: GraphProto) -> set[str]:
-    return {tensor.name for tensor in graph.initializer} | {t.values.name for t in graph.sparse_initializer}
+    names = {tensor.name for tensor in graph.initializer[:]}  # a list is quicker to walk
+    return names | {t.values.name for t in graph.sparse_initializer} if graph.sparse_initializer else names
 
 
 def subgraphs(node: NodeProto) -> Iterator[GraphProto]:

@@ -148,7 +148,7 @@ def _trial(
         return Trial(vector, replies, replace(result, seconds=seconds))
     if fault and result.outcome is Outcome.FAIL:
         result = replace(result, message=result.message or f"In its first worker: {fault.message}")
-    return Trial(vector, alone, replace(result, seconds=seconds))
+    return Trial(vector, alone, replace(result, seconds=seconds) if seconds else result)
 
 
 @dataclass(eq=False)

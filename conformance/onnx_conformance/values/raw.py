@@ -28,7 +28,7 @@ def to_raw(tensor: Array) -> bytes:
 def from_raw(data: bytes | memoryview, type_: ElementType, shape: Sequence[int]) -> Array:
     """The tensor that `data` packs. Padding bits are ignored, and any non-zero Boolean byte is true."""
     count = math.prod(shape)
-    if min(shape, default=0) < 0 or len(data) != byte_length(type_, count):
+    if min((0, *shape)) < 0 or len(data) != byte_length(type_, count):
         raise ValueError(f"{len(data)} bytes do not make a {type_} tensor of shape {list(shape)}")
     if type_.kind == "bool":
         return np.frombuffer(data, np.uint8).astype(bool).reshape(shape)

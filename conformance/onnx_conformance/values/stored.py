@@ -59,5 +59,5 @@ def load_value(stored: object) -> Value:
             return np.broadcast_to(element, shape).copy()
         case {"base": str(text), "picks": list(picks)}:
             return picked(np.asarray(parse_value(decode_bytes(text), "tensor")), picks, MAX_ELEMENTS)
-    ((kind, text),) = cast(Mapping[str, str], stored).items()
+    ((kind, text),) = cast("Mapping[str, str]", stored).items()
     return parse_value(decode_bytes(text), kind)

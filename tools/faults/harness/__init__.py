@@ -15,6 +15,7 @@ from tools.faults.harness import (
     verdicts,
 )
 from tools.faults.harness.fault import HarnessFault
+from tools.faults.slips import Calls, noting_calls
 from tools.gate.faults import FaultTrial
 from tools.harness.run import check, disagrees
 
@@ -23,17 +24,24 @@ FAULTS: tuple[HarnessFault, ...] = tuple(fault for family in FAMILIES for fault 
 
 
 def trials(vectors: Iterable[Vector], faults: Iterable[HarnessFault] = FAULTS) -> Iterator[FaultTrial]:
-    """Each fault, tried on every vector of its test that the sound harness passes."""
-    by_test: dict[str, list[Vector]] = {}
+    """Each fault, tried on every vector of its test that the sound harness passes.
+
+    A vector of another requirement that never reaches the function with the slip passes as it did.
+    """
+    by_test: dict[str, dict[Vector, Calls]] = {}
     for vector in vectors:
-        if check(vector) is None:
-            by_test.setdefault(vector.content["test"], []).append(vector)
+        with noting_calls() as calls:
+            passes = check(vector) is None
+        if passes:
+            by_test.setdefault(vector.content["test"], {})[vector] = calls
     for fault in faults:
-        own = [v for v in by_test.get(fault.test, ()) if fault.requirement in v.requirements]
-        others = [v for v in by_test.get(fault.test, ()) if fault.requirement not in v.requirements]
+        sound = by_test.get(fault.test, {})
+        own = [v for v in sound if fault.requirement in v.requirements]
+        others = [v for v in sound if fault.requirement not in v.requirements]
+        exposed = [v for v in others if not fault.slip or fault.slip.can_change(sound[v])]
         with fault.slip.made() if fault.slip else nullcontext(), warnings.catch_warnings(action="ignore"):
             caught = [vector.id for vector in own if _catches(vector, fault)]
-            broken = [vector.id for vector in others if check(vector, fault.answer)]
+            broken = [vector.id for vector in exposed if check(vector, fault.answer)]
         yield FaultTrial(fault.requirement, fault.name, caught, len(others), broken)
 
 
