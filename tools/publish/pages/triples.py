@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,15 +49,18 @@ class TriplePage:
         )
 
 
-def write_triple_pages(
+@contextmanager
+def writing_triple_pages(
     site: Path, findings: Findings, listing: Listing, errata: Errata, pool: Executor
-) -> None:
+) -> Iterator[None]:
+    """The pool writes them while the caller does other work."""
     code = key_of(sources().digest(__name__), files_digest(Path(__file__).parent, "templates/*"))
     written, due = WrittenPages(site, "triple-pages", code), []
     for page in _pages(findings, listing, errata):
         file = findings.corpus.file(page.triple)
         if not written.is_current(triple_url(page.triple), findings.corpus.digests.get(file), page):
             due.append(pool.submit(page.write, site, file))
+    yield
     for job in due:
         job.result()
     written.finish(["vectors"])
