@@ -52,6 +52,25 @@ def test_a_rule_on_notaries_is_not_proved_by_a_nan_vector_and_a_fault_that_accep
     assert problem.kind == "unspecific-fault" and '"accepts everything" of report.notary' in problem.message
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [
+        slipping("compare", numerals)("report.notary", "in a constant", "_LONGEST = 2048", "_LONGEST = 0"),
+        slipping("compare", numerals)("report.notary", "in a function", "a is None or a != e", "True"),
+        replace(
+            slipping("compare", numerals)("report.notary", "and its own answer", "a != e", "a != e"),
+            answer=lambda _: {"outcome": "pass"},
+        ),
+    ],
+    ids=lambda fault: fault.name,
+)
+def test_sparing_the_vectors_that_miss_a_slip_hides_none_that_it_breaks(fault, monkeypatch):
+    vectors = [vector for vector in HARNESS if vector.content["test"] == "compare"]
+    (spared,) = harness.trials(vectors, [fault])
+    monkeypatch.setattr(HarnessFault, "can_change", lambda *_: True)
+    assert spared.broken and [spared] == list(harness.trials(vectors, [fault]))
+
+
 def test_a_checker_that_rejects_everything_proves_no_diagnostic():
     fault = checker_slipping(graphs)("graph-name-missing", "always", "and not body.proto.name", "")
     (trial,) = checker.trials(VALIDATION[::5], [fault])

@@ -1,4 +1,8 @@
-"""A witness of Python and NumPy alone can hang or outgrow memory, but not crash. So it needs no worker."""
+"""A witness of Python and NumPy alone, run in this process within limits of time and memory.
+
+That spares a worker. The price is that the clock strikes only once an array operation has ended, and that a
+crash inside NumPy fails the build.
+"""
 
 import locale
 import signal
@@ -27,6 +31,7 @@ class Contained(InProcess):
     def __init__(self, create: Callable[[], Adapter]) -> None:
         with _kept_apart():
             super().__init__(create())
+        np.eye(512) @ np.eye(512)  # OpenBLAS takes its buffer now, for it exits if a limit denies it one
 
     def exchange(self, requests: Iterable[tuple[Key, Message | Reply]]) -> Iterator[tuple[Key, Reply]]:
         """All the requests are answered before the first reply is given. A limit costs one request."""

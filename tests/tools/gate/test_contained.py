@@ -1,5 +1,7 @@
+import importlib
 import locale
 import re
+import signal
 import sys
 import time
 import warnings
@@ -7,10 +9,11 @@ import warnings
 import numpy as np
 import pytest
 
-from onnx_conformance.adapters import create_adapter
 from onnx_conformance.adapters.reference import Reference
+from onnx_conformance.adapters.upstream import UpstreamReference
 from onnx_conformance.corpus.files import iter_vectors
 from onnx_conformance.runner.run import run_vectors
+from tests.runner.toy_vectors import neg_vector
 from tools.gate.contained import Contained
 
 
@@ -60,10 +63,16 @@ def test_a_limit_costs_only_the_vectors_that_pass_it(monkeypatch, trouble, syste
 
 def test_the_witness_leaves_the_process_as_it_was():
     def state():
-        return np.geterr(), list(warnings.filters), locale.setlocale(locale.LC_ALL)
+        clock = signal.getitimer(signal.ITIMER_REAL), signal.getsignal(signal.SIGALRM)
+        return np.geterr(), list(warnings.filters), locale.setlocale(locale.LC_ALL), clock
 
+    class Meddling(UpstreamReference):
+        def load(self, model):
+            locale.setlocale(locale.LC_ALL, "C.UTF-8" if before[2] == "C" else "C")
+            return super().load(model)
+
+    importlib.import_module("onnx.reference")  # which may add filters of its own
     before = state()
-    connection = Contained(lambda: create_adapter("onnx.reference", {}))
-    results = list(run_vectors(connection, iter_vectors(operators={"StringNormalizer"})))
-    assert any(result.outcome == "pass" for result in results)
+    (result,) = run_vectors(Contained(lambda: Meddling({})), [neg_vector("plain")])
+    assert result.outcome == "pass"
     assert state() == before

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from tools.faults.slips import Slip
+from tools.faults.slips import Calls, Slip
 from tools.harness.operations import OPERATIONS, Json, Operation
 
 
@@ -19,6 +19,10 @@ class HarnessFault:
     test: str
     answer: Operation
     slip: Slip | None = None
+
+    def can_change(self, calls: Calls) -> bool:
+        """Whether it could give another answer than the sound harness gave with these calls."""
+        return self.answer is not OPERATIONS[self.test] or not self.slip or self.slip.can_change(calls)
 
 
 def slipping(test: str, module: ModuleType, **names: object) -> Callable[[str, str, str, str], HarnessFault]:
