@@ -58,4 +58,4 @@ def test_a_process_of_another_user_counts_with_its_resident_size():
 
 
 def test_the_system_has_room_for_all_that_it_writes():
-    assert ctypes.sizeof(macos._Usage) == 96
+    assert ctypes.sizeof(macos._ResourceUsage) == 96

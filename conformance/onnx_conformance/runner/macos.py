@@ -9,7 +9,7 @@ from functools import cache
 _RUSAGE_INFO_V0 = 0
 
 
-class _Usage(ctypes.Structure):
+class _ResourceUsage(ctypes.Structure):
     """`struct rusage_info_v0` of <sys/resource.h>."""
 
     _fields_ = (
@@ -27,6 +27,6 @@ def _system() -> ctypes.CDLL:
 
 def footprint(pid: int) -> int | None:
     """In bytes, as Activity Monitor shows it. None for a process that has gone, or is another user's."""
-    usage = _Usage()
+    usage = _ResourceUsage()
     failed = _system().proc_pid_rusage(pid, _RUSAGE_INFO_V0, ctypes.byref(usage))
     return None if failed else int(usage.phys_footprint)
